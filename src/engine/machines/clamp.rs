@@ -1,0 +1,49 @@
+//! The hold/release machine with no cap, without the plan: one clamp a tick and no branch.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Band, Best, Machine, Run, UNREACHED, Worth};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Clamp {
+    /// Release less hold: the cheapest entry, or the open trade's best exit net of the fee.
+    edge: i128,
+    /// Whether `edge` is an entry, so that the next gain starts a trade.
+    waiting: bool,
+    best: Best,
+    fee: i128,
+}
+
+impl Clamp {
+    pub fn new(fee: i128) -> Self {
+        Self { edge: UNREACHED, waiting: true, best: Best::default(), fee }
+    }
+}
+
+impl Machine for Clamp {
+    #[inline]
+    fn band(&self) -> Band {
+        Band { floor: self.edge, ceiling: self.edge + self.fee }
+    }
+
+    /// Worths are doubled and `waiting` rides in the low bit, so ties fall towards fewer trades.
+    #[inline]
+    fn sweep<W: Worth>(&mut self, run: &Run<'_, W>) {
+        let (one, fee, edge) = (W::from(true), W::from_wide(self.fee), W::from_wide(self.edge));
+        let mut edge = edge + edge + W::from(self.waiting);
+        let (mut rise, mut started) = (W::from(false), W::from(false));
+        for (&buy, &sell) in run.buy.iter().zip(run.sell) {
+            let raised = edge.max(sell + sell - (fee + fee));
+            rise = rise + (raised - edge);
+            started = started + ((raised - edge) & one);
+            edge = raised.min(buy + buy + one);
+        }
+        self.best.profit += (rise.into() + started.into()) / 2;
+        self.best.trades += started.into() as u64;
+        (self.edge, self.waiting) = (edge.into() >> 1, edge & one == one);
+    }
+
+    fn best(&self) -> Best {
+        self.best
+    }
+}

@@ -1,0 +1,115 @@
+//! The closed trades of a capped plan, ranked by what giving one up would cost.
+//!
+//! A plan loses a trade either by dropping one, which costs its gain, or by holding through the
+//! dip to the next, which costs that dip. The cheapest such step leaves the best plan with one
+//! trade fewer.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use serde::{Deserialize, Serialize};
+
+use super::vec_bytes;
+use crate::engine::plan::Fill;
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Link {
+    gain: i128,
+    /// What exiting here and entering the next trade earns over holding on.
+    dip: i128,
+    previous: u32,
+    next: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Shortlist {
+    links: Vec<Link>,
+    /// Entry and exit for each link, or nothing when only totals are wanted.
+    fills: Option<Vec<[Fill; 2]>>,
+    /// One entry a trade. Costs only rise, so an entry is refreshed only when it comes to the top.
+    ranking: BinaryHeap<Reverse<(i128, u32)>>,
+    last: u32,
+    /// Every eviction is followed by a push or by the end, so one free slot is enough.
+    free: Option<u32>,
+}
+
+impl Shortlist {
+    pub fn new(with_fills: bool) -> Self {
+        Self { links: Vec::new(), fills: with_fills.then(Vec::new), ranking: BinaryHeap::new(), last: NONE, free: None }
+    }
+
+    /// What [`Self::evict`] would cost.
+    #[inline]
+    pub fn cheapest(&self) -> Option<i128> {
+        self.ranking.peek().map(|Reverse((cost, _))| *cost)
+    }
+
+    /// Adds the latest trade. Until another follows, its `dip` must not be the cheapest step.
+    pub fn push(&mut self, gain: i128, dip: i128, fills: [Fill; 2]) {
+        fn put<T>(slots: &mut Vec<T>, slot: u32, value: T) {
+            match slots.get_mut(slot as usize) {
+                Some(place) => *place = value,
+                None => slots.push(value),
+            }
+        }
+        let slot = self.free.take().unwrap_or(self.links.len() as u32);
+        put(&mut self.links, slot, Link { gain, dip, previous: self.last, next: NONE });
+        if let Some(all) = &mut self.fills {
+            put(all, slot, fills);
+        }
+        if let Some(last) = self.links.get_mut(self.last as usize) {
+            last.next = slot;
+        }
+        self.last = slot;
+        self.ranking.push(Reverse((gain.min(dip), slot)));
+    }
+
+    /// Gives up one trade in the cheapest way, and returns the cost.
+    pub fn evict(&mut self) -> Option<i128> {
+        let Reverse((cost, slot)) = self.ranking.pop()?;
+        let Link { gain, dip, previous, next } = self.links[slot as usize];
+        if let Some(before) = self.links.get_mut(previous as usize) {
+            before.next = next;
+            before.dip += dip - cost;
+        }
+        match self.links.get_mut(next as usize) {
+            Some(after) => {
+                after.previous = previous;
+                after.gain += gain - cost;
+            }
+            None => self.last = previous,
+        }
+        if let Some(fills) = self.fills.as_mut().filter(|_| dip < gain) {
+            fills[next as usize][0] = fills[slot as usize][0];
+        }
+        self.free = Some(slot);
+        while let Some(mut top) = self.ranking.peek_mut() {
+            let Reverse((ranked, slot)) = *top;
+            let link = &self.links[slot as usize];
+            if link.gain.min(link.dip) == ranked {
+                break;
+            }
+            *top = Reverse((link.gain.min(link.dip), slot));
+        }
+        Some(cost)
+    }
+
+    /// Entry and exit of each trade, in time order.
+    pub fn fills(&self) -> Vec<[Fill; 2]> {
+        let mut found = Vec::new();
+        let mut slot = self.last;
+        while let Some(&fills) = self.fills.as_ref().and_then(|fills| fills.get(slot as usize)) {
+            found.push(fills);
+            slot = self.links[slot as usize].previous;
+        }
+        found.reverse();
+        found
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        vec_bytes(&self.links)
+            + self.fills.as_ref().map_or(0, vec_bytes)
+            + self.ranking.capacity() * size_of::<(i128, u32)>()
+    }
+}

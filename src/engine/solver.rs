@@ -1,0 +1,198 @@
+//! One series under one set of rules, from its first batch to its answer.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Backend, Supervisor, Trades,
+    intake::Intake,
+    plan::RoundTrip,
+    score::Score,
+    standby::Standby,
+    track::{Context, Track, needs_rolling},
+    valuation::Valuation,
+};
+use crate::model::{Decimal, Direction, Error, Include, Rules, Summary, Ticks};
+
+/// Totals stay below this many of their smallest units. No batch can carry one from here to overflow.
+const MAX_TOTAL: u128 = 10_u128.pow(37);
+
+/// Takes batches of ticks and knows the best profit after each. After an error it must be dropped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Solver {
+    rules: Rules,
+    include: Include,
+    valuation: Valuation,
+    intake: Intake,
+    /// Uncapped when there is a `standby`.
+    main: Track,
+    standby: Option<Box<Standby>>,
+    /// The settled trades of an uncapped `main`, withheld because a cap may yet undo them.
+    withheld: Vec<RoundTrip>,
+    score: Option<Score>,
+    #[serde(skip)]
+    backend: Backend,
+}
+
+/// What is left when the input ends.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The totals.
+    pub summary: Summary,
+    /// The trades that were not taken as they settled.
+    pub trades: Trades,
+    /// The best profit with at most 1, 2, ... trades, if it was asked for.
+    pub frontier: Vec<Decimal>,
+}
+
+impl Solver {
+    /// Names the serialised form. It changes whenever a saved state would be read differently.
+    pub const STATE_VERSION: u32 = 1;
+
+    /// A solver that has seen no ticks.
+    pub fn new(rules: Rules, include: Include) -> Self {
+        let valuation = Valuation::new(&rules);
+        let standby = Standby::new(&rules, include, &valuation).map(Box::new);
+        let main = Track::new(&rules, rules.max_trades.filter(|_| standby.is_none()), include, &valuation);
+        let (intake, backend) = (Intake::default(), Backend::default());
+        Self { rules, include, valuation, intake, main, standby, withheld: Vec::new(), score: None, backend }
+    }
+
+    /// Numbers ticks from `first_index`, for a new solver that is given part of a series.
+    pub fn starting_at(self, first_index: u64) -> Self {
+        Self { intake: Intake::starting_at(first_index), ..self }
+    }
+
+    #[cfg(test)]
+    pub(super) fn with_backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// The rules that it was made with.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// Whether trades pile up until [`Self::take_settled`] is called. A frontier needs them all anyway.
+    pub fn streams_trades(&self) -> bool {
+        self.include.trades && !self.include.frontier && self.rules.max_trades.is_none()
+    }
+
+    /// The ticks that it has taken.
+    pub fn tick_count(&self) -> u64 {
+        self.intake.tick_count
+    }
+
+    /// Takes the next batch.
+    pub fn feed(&mut self, ticks: &Ticks, supervisor: &mut dyn Supervisor) -> Result<(), Error> {
+        self.feed_part(ticks, 0..ticks.len(), supervisor)
+    }
+
+    /// Takes `range` of `ticks` as the next batch.
+    pub fn feed_part(
+        &mut self,
+        ticks: &Ticks,
+        range: Range<usize>,
+        supervisor: &mut dyn Supervisor,
+    ) -> Result<(), Error> {
+        let Self { rules, valuation, intake, main, standby, score, backend, .. } = self;
+        let standby_bytes = standby.as_ref().map_or(0, |standby| standby.heap_bytes());
+        let mut context = Context { valuation, backend: *backend, supervisor, other_bytes: standby_bytes };
+        intake.admit(ticks, range, rules, *backend, |stretch, positions| {
+            main.feed(stretch, &mut context)?;
+            if let Some(standby) = standby {
+                standby.remember(stretch);
+                context.other_bytes = standby.heap_bytes();
+            }
+            if !positions.is_empty() {
+                score.get_or_insert_default().feed(stretch, positions, valuation);
+            }
+            context.supervisor.allow(context.other_bytes + main.heap_bytes())
+        })?;
+        if let Some(standby) = standby {
+            if let Some(cap) = rules.max_trades {
+                // One more than the cap shows that the uncapped plan will never be the answer.
+                let room = (cap as usize).saturating_add(1) - self.withheld.len();
+                self.withheld.extend(main.take_settled().into_iter().take(room));
+            }
+            context.other_bytes = main.heap_bytes();
+            standby.catch_up(main.best().trades, intake.tick_count, &mut context)?;
+        }
+        let achieved = score.as_ref().map_or(0, |score| score.achieved(valuation));
+        if main.best().profit.unsigned_abs().max(achieved.unsigned_abs()) >= MAX_TOTAL {
+            return Err(Error::Limit(
+                "the total has reached 37 digits; lower rules.scale or start a new series".into(),
+            ));
+        }
+        supervisor.allow(self.heap_bytes())
+    }
+
+    /// The totals so far.
+    pub fn summary(&self) -> Summary {
+        let best = self.binding().unwrap_or(&self.main).best();
+        Summary {
+            profit: self.valuation.money(best.profit),
+            trade_count: best.trades,
+            tick_count: self.intake.tick_count,
+            rounded_count: self.intake.rounded_count,
+            achieved_profit: self.score.as_ref().map(|score| self.valuation.money(score.achieved(&self.valuation))),
+        }
+    }
+
+    /// Removes the trades that settled since the last call. None settles under a cap.
+    pub fn take_settled(&mut self) -> Trades {
+        let settled = self.main.take_settled();
+        self.trades(settled)
+    }
+
+    /// Ends the input.
+    pub fn finish(mut self) -> Outcome {
+        let summary = self.summary();
+        let trips = match self.binding() {
+            _ if !self.include.trades => Vec::new(),
+            Some(capped) => capped.unsettled(),
+            None => {
+                let mut trips = std::mem::take(&mut self.withheld);
+                trips.append(&mut self.main.take_settled());
+                trips.append(&mut self.main.unsettled());
+                trips
+            }
+        };
+        let source = self.standby.as_ref().and_then(|standby| standby.frontier_source()).unwrap_or(&self.main);
+        let frontier = if self.include.frontier { source.frontier() } else { Vec::new() };
+        let frontier = frontier.into_iter().map(|profit| self.valuation.money(profit)).collect();
+        Outcome { summary, trades: self.trades(trips), frontier }
+    }
+
+    /// An upper estimate of the work in a batch of `ticks`, in units of one tick of the simplest rules.
+    pub fn effort(&self, ticks: usize) -> u64 {
+        // A step of the general machine costs about this many of the others'.
+        const ROLLING_STEP: u64 = 4;
+        let layers = match &self.standby {
+            None => self.rules.max_trades.map_or(1, u64::from) * ticks as u64,
+            Some(standby) => standby.effort(ticks) + ticks as u64,
+        };
+        if needs_rolling(&self.rules) { ROLLING_STEP * layers } else { ticks as u64 }
+    }
+
+    /// The memory that grows with the input.
+    pub fn heap_bytes(&self) -> usize {
+        let standby = self.standby.as_ref().map_or(0, |standby| standby.heap_bytes());
+        self.main.heap_bytes() + standby + self.withheld.capacity() * size_of::<RoundTrip>()
+    }
+
+    fn binding(&self) -> Option<&Track> {
+        self.standby.as_ref()?.binding(self.main.best().trades)
+    }
+
+    fn trades(&self, trips: Vec<RoundTrip>) -> Trades {
+        Trades {
+            trips: trips.into(),
+            valuation: self.valuation,
+            mirrored: self.rules.direction == Direction::Short,
+            timed: self.intake.last_time.is_some(),
+            capped: self.rules.max_trades.is_some(),
+        }
+    }
+}

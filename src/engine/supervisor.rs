@@ -1,0 +1,43 @@
+//! How the engine's caller bounds its memory and work, and stops it.
+
+use crate::model::Error;
+
+/// Asked between short stretches of work whether the engine may go on.
+pub trait Supervisor {
+    /// The most ticks times trades that the layered machine may be given.
+    fn max_work(&self) -> u64;
+
+    /// Refuses when the solver's state is too large or its answer is no longer wanted.
+    fn allow(&mut self, state_bytes: usize) -> Result<(), Error>;
+}
+
+/// Fixed limits on one solver.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most memory that its state may take.
+    pub state_bytes: usize,
+    /// See [`Supervisor::max_work`].
+    pub work: u64,
+}
+
+impl Limits {
+    /// The limits of `profit solve`, and of a server that was given no others.
+    pub const DEFAULT: Self = Self { state_bytes: 1 << 30, work: 10_000_000_000 };
+}
+
+impl Supervisor for Limits {
+    fn max_work(&self) -> u64 {
+        self.work
+    }
+
+    fn allow(&mut self, state_bytes: usize) -> Result<(), Error> {
+        if state_bytes <= self.state_bytes {
+            return Ok(());
+        }
+        Err(Error::Limit(format!(
+            "this series needs more than the {} bytes of state that one call may hold; \
+             lower max_trades or reentry_delay, or leave out trades and frontier",
+            self.state_bytes
+        )))
+    }
+}

@@ -1,0 +1,137 @@
+//! What buying and selling are worth at a tick, as whole numbers, with every cost but the flat fee.
+
+use serde::{Deserialize, Serialize};
+
+use super::{machines::Band, scan::Bounds};
+use crate::model::{Decimal, MAX_GRID_UNITS, Objective, Rules, Side};
+
+/// Logarithms are rounded to this many decimals, after which all sums are exact.
+const LOG_DECIMALS: u32 = 12;
+const LOG_UNIT: f64 = 10_u64.pow(LOG_DECIMALS) as f64;
+/// Worths up to this size leave room to add up a run of them in 64 bits.
+const NARROW_WORTH: i64 = 1 << 50;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Measure {
+    /// `1 + rate` and `1 - rate`, in units fine enough for both costs to be whole.
+    Money { dear: i64, cheap: i64 },
+    /// The logarithms of the same two factors.
+    Log { dear: i64, cheap: i64 },
+}
+
+/// Converts between prices and worths.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Valuation {
+    measure: Measure,
+    /// The flat fee, as a worth.
+    pub fee: i128,
+    scale: u32,
+    worth_decimals: u32,
+}
+
+impl Valuation {
+    pub fn new(rules: &Rules) -> Self {
+        let scale = rules.grid_scale();
+        if rules.objective == Objective::LogReturn {
+            let rate = rules.fee_rate.to_units(8).expect("checked by Rules") as f64;
+            let measure = Measure::Log { dear: log((1e8 + rate) / 1e8), cheap: log((1e8 - rate) / 1e8) };
+            return Self { measure, fee: 0, scale, worth_decimals: LOG_DECIMALS };
+        }
+        let extra = rules.fee_rate.decimals().max(rules.fee.decimals().saturating_sub(scale));
+        let (one, rate) = (10_i64.pow(extra), rules.fee_rate.to_units(extra).expect("checked by Rules") as i64);
+        let fee = rules.fee.to_units(scale + extra).expect("checked by Rules");
+        Self {
+            measure: Measure::Money { dear: one + rate, cheap: one - rate },
+            fee,
+            scale,
+            worth_decimals: scale + extra,
+        }
+    }
+
+    /// What buying at `ask` costs. The rate is a cost at negative prices too.
+    #[inline]
+    pub fn buy(&self, ask: i64) -> i128 {
+        match self.measure {
+            Measure::Money { dear, cheap } => i128::from(ask) * i128::from(if ask < 0 { cheap } else { dear }),
+            Measure::Log { dear, .. } => (log(ask as f64 / self.grid_factor()) + dear).into(),
+        }
+    }
+
+    /// What selling at `bid` fetches.
+    #[inline]
+    pub fn sell(&self, bid: i64) -> i128 {
+        match self.measure {
+            Measure::Money { dear, cheap } => i128::from(bid) * i128::from(if bid < 0 { dear } else { cheap }),
+            Measure::Log { cheap, .. } => (log(bid as f64 / self.grid_factor()) + cheap).into(),
+        }
+    }
+
+    /// The net worth of a round trip between two prices.
+    pub fn gain(&self, side: Side, entry: i64, exit: i64) -> i128 {
+        let (bought, sold) = if side == Side::Long { (entry, exit) } else { (exit, entry) };
+        self.sell(sold) - self.buy(bought) - self.fee
+    }
+
+    /// Whether each price is its own worth.
+    pub fn is_identity(&self) -> bool {
+        matches!(self.measure, Measure::Money { dear: 1, cheap: 1 })
+    }
+
+    /// The prices that the rules accept.
+    pub fn legal_prices(&self) -> Bounds {
+        let low = if matches!(self.measure, Measure::Log { .. }) { 1 } else { -MAX_GRID_UNITS };
+        Bounds { low, high: MAX_GRID_UNITS }
+    }
+
+    /// The legal prices for which 64-bit arithmetic is enough.
+    pub fn narrow_prices(&self) -> Bounds {
+        match self.measure {
+            Measure::Money { .. } if self.fee > NARROW_WORTH.into() => Bounds { low: 1, high: 0 },
+            Measure::Money { dear, .. } => Bounds { low: -NARROW_WORTH / dear, high: NARROW_WORTH / dear },
+            Measure::Log { .. } => self.legal_prices(),
+        }
+    }
+
+    /// The lowest ask and the highest bid that surely lie within `band`, and are legal.
+    #[inline]
+    pub fn quiet_prices(&self, Band { floor, ceiling }: Band) -> Bounds {
+        let (low, high) = match self.measure {
+            Measure::Money { dear: 1, cheap: 1 } => (floor, ceiling),
+            Measure::Money { dear, cheap } => (
+                -(-floor).div_euclid(if floor < 0 { cheap } else { dear }.into()),
+                ceiling.div_euclid(if ceiling < 0 { dear } else { cheap }.into()),
+            ),
+            Measure::Log { dear, cheap } => {
+                // A worth rounds from up to 0.5 away; the other 0.1 covers all floating-point error.
+                let price = |worth: f64| libm::exp(worth / LOG_UNIT) * self.grid_factor();
+                let low = price((floor - i128::from(dear)) as f64 - 0.4).ceil();
+                (low as i128, price((ceiling - i128::from(cheap)) as f64 + 0.4) as i128)
+            }
+        };
+        let legal = self.legal_prices();
+        let (least, most) = (i128::from(legal.low), i128::from(legal.high));
+        Bounds { low: low.clamp(least, most + 1) as i64, high: high.clamp(least - 1, most) as i64 }
+    }
+
+    pub fn money(&self, worth: i128) -> Decimal {
+        Decimal::new(worth, self.worth_decimals)
+    }
+
+    pub fn price(&self, units: i64) -> Decimal {
+        Decimal::new(units.into(), self.scale)
+    }
+
+    pub fn scale(&self) -> u32 {
+        self.scale
+    }
+
+    fn grid_factor(&self) -> f64 {
+        10_u64.pow(self.scale) as f64
+    }
+}
+
+/// `libm` gives the same bits on every platform, which the system's logarithm does not.
+fn log(value: f64) -> i64 {
+    let scaled = libm::log(value) * LOG_UNIT;
+    (scaled + 0.5_f64.copysign(scaled)) as i64
+}

@@ -1,0 +1,224 @@
+//! Exact decimal numbers: how money is read, rounded onto the price grid and printed.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use super::MAX_GRID_UNITS;
+
+/// The number `digits * 10^exponent`. Equal values compare equal however they are spelled.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Decimal {
+    digits: i128,
+    exponent: i32,
+}
+
+/// A price in grid units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OnGrid {
+    /// The price times `10^scale`.
+    pub units: i64,
+    /// Whether rounding changed the value.
+    pub rounded: bool,
+}
+
+/// The text is not a plain or scientific decimal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("not a decimal number such as 0.25")]
+pub struct NotDecimal;
+
+/// Past a double's range, and small enough that printing any decimal is cheap.
+const MAX_EXPONENT: i32 = 9_999;
+/// One more digit always fits below this.
+const DIGITS_FULL: i128 = 10_i128.pow(37);
+
+impl Decimal {
+    /// `units / 10^decimals`.
+    pub fn new(units: i128, decimals: u32) -> Self {
+        Self { digits: units, exponent: -(decimals as i32) }
+    }
+
+    /// The shortest decimal that prints `value`, or `None` for NaN and infinity.
+    pub fn from_double(value: f64) -> Option<Self> {
+        zmij::Buffer::new().format(value).parse().ok()
+    }
+
+    /// The nearest double.
+    pub fn to_double(self) -> f64 {
+        format!("{}e{}", self.digits, self.exponent).parse().expect("digits and an exponent")
+    }
+
+    /// Whether the value is below zero.
+    pub fn is_negative(self) -> bool {
+        self.digits < 0
+    }
+
+    /// Whether the value is zero.
+    pub fn is_zero(self) -> bool {
+        self.digits == 0
+    }
+
+    /// How many decimals the value needs.
+    pub fn decimals(self) -> u32 {
+        self.trimmed().exponent.min(0).unsigned_abs()
+    }
+
+    /// The value times `10^decimals`, if that is a whole number that fits.
+    pub fn to_units(self, decimals: u32) -> Option<i128> {
+        let Self { digits, exponent } = self.trimmed();
+        let shift = u32::try_from(exponent + decimals as i32).ok()?;
+        digits.checked_mul(10_i128.checked_pow(shift)?)
+    }
+
+    /// Rounds half to even onto the grid of `10^-scale`. `None` is out of range.
+    pub fn to_grid(self, scale: u32) -> Option<OnGrid> {
+        let shift = self.exponent + scale as i32;
+        let size = self.digits.unsigned_abs();
+        let (whole, rounded) = match 10_u128.checked_pow(shift.unsigned_abs()) {
+            _ if size == 0 => (0, false),
+            factor if shift >= 0 => (size.checked_mul(factor?)?, false),
+            None => (0, true),
+            Some(divisor) => {
+                let (whole, rest) = (size / divisor, size % divisor);
+                let up = rest > divisor / 2 || (rest == divisor / 2 && whole % 2 == 1);
+                (whole + u128::from(up), rest != 0)
+            }
+        };
+        let units = i64::try_from(whole).ok().filter(|&units| units <= MAX_GRID_UNITS)?;
+        Some(OnGrid { units: if self.is_negative() { -units } else { units }, rounded })
+    }
+
+    /// The same value with no trailing zeros in its digits.
+    fn trimmed(mut self) -> Self {
+        if self.digits == 0 {
+            return Self::default();
+        }
+        while self.digits % 10 == 0 {
+            self = Self { digits: self.digits / 10, exponent: self.exponent + 1 };
+        }
+        self
+    }
+}
+
+impl PartialEq for Decimal {
+    fn eq(&self, other: &Self) -> bool {
+        let (a, b) = (self.trimmed(), other.trimmed());
+        (a.digits, a.exponent) == (b.digits, b.exponent)
+    }
+}
+
+impl Eq for Decimal {}
+
+impl FromStr for Decimal {
+    type Err = NotDecimal;
+
+    /// Past 38 significant digits, the last digit only records that more followed. That keeps
+    /// rounding onto the grid exact, and such a cost is refused for its decimals or its size.
+    fn from_str(text: &str) -> Result<Self, NotDecimal> {
+        let (mantissa, mut exponent) = match text.split_once(['e', 'E']) {
+            Some((mantissa, power)) => (mantissa, power.parse::<i32>().map_err(|_| NotDecimal)?.into()),
+            None => (text, 0_i64),
+        };
+        let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        if whole.is_empty() && fraction.is_empty() {
+            return Err(NotDecimal);
+        }
+        exponent -= fraction.len() as i64;
+        let mut digits = 0_i128;
+        for byte in whole.bytes().chain(fraction.bytes()) {
+            if !byte.is_ascii_digit() {
+                return Err(NotDecimal);
+            }
+            if digits < DIGITS_FULL {
+                digits = digits * 10 + i128::from(byte - b'0');
+            } else {
+                exponent += 1;
+                digits |= i128::from(byte != b'0');
+            }
+        }
+        let exponent = i32::try_from(exponent).map_err(|_| NotDecimal)?;
+        if exponent.unsigned_abs() > MAX_EXPONENT.unsigned_abs() {
+            return Err(NotDecimal);
+        }
+        Ok(Self { digits: if mantissa.starts_with('-') { -digits } else { digits }, exponent })
+    }
+}
+
+/// Plain, with no exponent and no trailing zeros.
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.digits == 0 {
+            return f.pad("0");
+        }
+        let mut buffer = itoa::Buffer::new();
+        let all = buffer.format(self.digits.unsigned_abs());
+        let digits = all.trim_end_matches('0');
+        let exponent = self.exponent + (all.len() - digits.len()) as i32;
+        let shift = exponent.unsigned_abs() as usize;
+        let zeros = |count| std::iter::repeat_n('0', count);
+        let mut text = String::with_capacity(digits.len() + shift + 3);
+        text.extend(self.is_negative().then_some('-'));
+        if exponent >= 0 {
+            text.push_str(digits);
+            text.extend(zeros(shift));
+        } else {
+            let (whole, fraction) = digits.split_at(digits.len().saturating_sub(shift));
+            text.push_str(if whole.is_empty() { "0" } else { whole });
+            text.push('.');
+            text.extend(zeros(shift - fraction.len()));
+            text.push_str(fraction);
+        }
+        f.pad(&text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(text: &str) -> Decimal {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn prints_plainly() {
+        for (text, plain) in [
+            ("7.000", "7"),
+            ("-36.980", "-36.98"),
+            ("+.15", "0.15"),
+            ("-0", "0"),
+            ("12.", "12"),
+            ("2.5e-5", "0.000025"),
+            ("1.2E3", "1200"),
+            ("1.00000000000000000000000000000000000000000000000", "1"),
+        ] {
+            assert_eq!(parsed(text).to_string(), plain);
+        }
+    }
+
+    #[test]
+    fn refuses_what_is_not_a_number() {
+        for text in ["", ".", "-", "two", "1,5", "1.2.3", "1e", "e5", "--1", "NaN", "inf", "1e99999"] {
+            assert_eq!(text.parse::<Decimal>(), Err(NotDecimal), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn rounds_half_to_even() {
+        for (text, units, rounded) in [
+            ("1.005", 100, true),
+            ("1.015", 102, true),
+            ("-2.675", -268, true),
+            ("1.00500000000000000000000000000000000000000000001", 101, true),
+            ("1.5", 150, false),
+            ("1e-300", 0, true),
+            ("0e300", 0, false),
+            ("4e16", MAX_GRID_UNITS, false),
+        ] {
+            assert_eq!(parsed(text).to_grid(2), Some(OnGrid { units, rounded }), "{text}");
+        }
+        assert_eq!(parsed("40000000000000000.01").to_grid(2), None);
+        assert_eq!(parsed("-1e300").to_grid(2), None);
+    }
+}
