@@ -60,7 +60,7 @@ pub fn check_columns(ticks: &Ticks, first_index: u64) -> Result<(), Error> {
         if let Some(other) = other.filter(|&other| other != length) {
             let problem =
                 format!("this batch has {other} {name} for {length} {bids_name}; send columns of equal length");
-            return Err(Error::invalid_tick(name, first_index + other.min(length) as u64, problem));
+            return Err(Error::invalid_tick(name, first_index.saturating_add(other.min(length) as u64), problem));
         }
     }
     Ok(())

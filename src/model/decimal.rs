@@ -38,6 +38,16 @@ impl Decimal {
         Self { digits: units, exponent: -(decimals as i32) }
     }
 
+    /// `digits * 10^exponent`.
+    pub fn from_parts(digits: i128, exponent: i32) -> Self {
+        Self { digits, exponent }
+    }
+
+    /// The digits and the exponent, as the value was spelled.
+    pub fn parts(self) -> (i128, i32) {
+        (self.digits, self.exponent)
+    }
+
     /// The shortest decimal that prints `value`, or `None` for NaN and infinity.
     pub fn from_double(value: f64) -> Option<Self> {
         zmij::Buffer::new().format(value).parse().ok()
@@ -71,8 +81,13 @@ impl Decimal {
     }
 
     /// Rounds half to even onto the grid of `10^-scale`. `None` is out of range.
+    #[inline]
     pub fn to_grid(self, scale: u32) -> Option<OnGrid> {
         let shift = self.exponent + scale as i32;
+        if let (Ok(digits), 0..=18) = (i64::try_from(self.digits), shift) {
+            let units = digits.checked_mul(10_i64.pow(shift as u32))?;
+            return (-MAX_GRID_UNITS..=MAX_GRID_UNITS).contains(&units).then_some(OnGrid { units, rounded: false });
+        }
         let size = self.digits.unsigned_abs();
         let (whole, rounded) = match 10_u128.checked_pow(shift.unsigned_abs()) {
             _ if size == 0 => (0, false),
@@ -146,19 +161,19 @@ impl FromStr for Decimal {
 }
 
 /// Plain, with no exponent and no trailing zeros.
-impl fmt::Display for Decimal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.digits == 0 {
-            return f.pad("0");
+impl From<Decimal> for String {
+    fn from(value: Decimal) -> Self {
+        if value.digits == 0 {
+            return "0".into();
         }
         let mut buffer = itoa::Buffer::new();
-        let all = buffer.format(self.digits.unsigned_abs());
+        let all = buffer.format(value.digits.unsigned_abs());
         let digits = all.trim_end_matches('0');
-        let exponent = self.exponent + (all.len() - digits.len()) as i32;
+        let exponent = value.exponent + (all.len() - digits.len()) as i32;
         let shift = exponent.unsigned_abs() as usize;
         let zeros = |count| std::iter::repeat_n('0', count);
         let mut text = String::with_capacity(digits.len() + shift + 3);
-        text.extend(self.is_negative().then_some('-'));
+        text.extend(value.is_negative().then_some('-'));
         if exponent >= 0 {
             text.push_str(digits);
             text.extend(zeros(shift));
@@ -169,7 +184,13 @@ impl fmt::Display for Decimal {
             text.extend(zeros(shift - fraction.len()));
             text.push_str(fraction);
         }
-        f.pad(&text)
+        text
+    }
+}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&String::from(*self))
     }
 }
 

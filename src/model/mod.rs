@@ -6,7 +6,7 @@ mod rules;
 mod solution;
 mod ticks;
 
-pub use decimal::{Decimal, OnGrid};
+pub use decimal::{Decimal, NotDecimal};
 pub use error::Error;
 pub use rules::{DEFAULT_SCALE, Direction, Include, MAX_SCALE, Objective, RATE_DECIMALS, Rules, Terms};
 pub use solution::{Execution, Side, Summary, Trade};

@@ -25,6 +25,13 @@ impl<T: Copy> Quotes<T> {
         self.asks.as_ref().unwrap_or(&self.bids)
     }
 
+    fn extend(&mut self, later: &Self) {
+        self.bids.extend(&later.bids);
+        if let Some(asks) = &mut self.asks {
+            asks.extend(later.asks());
+        }
+    }
+
     /// New quotes from the same change to each column.
     pub fn map<U>(&self, change: impl Fn(&[T]) -> Vec<U>) -> Quotes<U> {
         Quotes { bids: change(&self.bids), asks: self.asks.as_deref().map(change) }
@@ -90,6 +97,23 @@ impl Ticks {
     pub fn bytes(&self) -> usize {
         let (bids, asks) = self.column_lengths();
         8 * (bids + asks.unwrap_or(0) + self.times.len()) + 4 * self.positions.len()
+    }
+
+    /// Whether `other` has the same columns, so that the two can be joined.
+    pub fn has_columns_of(&self, other: &Self) -> bool {
+        let columns = |ticks: &Self| (ticks.column_names(), ticks.times.is_empty(), ticks.positions.is_empty());
+        columns(self) == columns(other)
+    }
+
+    /// Adds `later`, which has the same columns.
+    pub fn extend(&mut self, later: &Self) {
+        match (&mut self.prices, &later.prices) {
+            (Prices::Doubles(quotes), Prices::Doubles(later)) => quotes.extend(later),
+            (Prices::Fixed(quotes), Prices::Fixed(later)) => quotes.extend(later),
+            _ => unreachable!("batches of different forms are never joined"),
+        }
+        self.times.extend(&later.times);
+        self.positions.extend(&later.positions);
     }
 
     /// A copy of some ticks of a batch whose columns are of equal length.

@@ -1,0 +1,44 @@
+//! What the first message of a stream settles, and how later ones are held to it.
+
+use super::wire::{decode_include, decode_rules, pb};
+use crate::{
+    engine::Solver,
+    model::{Error, Rules},
+};
+
+/// Ticks fed between two collections of settled trades, which bounds how many pile up.
+const TICKS_BETWEEN_COLLECTIONS: usize = 1 << 15;
+
+pub struct Opening {
+    as_sent: pb::Rules,
+    rules: Rules,
+    include: pb::Include,
+}
+
+impl Opening {
+    /// Also returns the solver that it asks for.
+    pub fn new(rules: Option<&pb::Rules>, include: Option<pb::Include>) -> Result<(Self, Solver), Error> {
+        let (as_sent, include) = (rules.cloned().unwrap_or_default(), include.unwrap_or_default());
+        let rules = decode_rules(&as_sent)?;
+        let solver = Solver::new(rules.clone(), decode_include(include)?);
+        Ok((Self { as_sent, rules, include }, solver))
+    }
+
+    /// Refuses a message that changes the rules or what is included. It starts at tick `index`.
+    #[inline]
+    pub fn check(&self, rules: Option<&pb::Rules>, include: Option<pb::Include>, index: u64) -> Result<(), Error> {
+        let changed = match rules {
+            Some(rules) if *rules != self.as_sent && decode_rules(rules)? != self.rules => "rules",
+            _ if include.is_some_and(|include| include != self.include) => "include",
+            _ => return Ok(()),
+        };
+        let remedy = "set it in the first message, then leave it out or repeat it unchanged";
+        Err(Error::invalid(changed, format_args!("changed in the message that starts at tick {index}; {remedy}")))
+    }
+}
+
+/// The parts in which to feed a batch of `length` ticks. An empty batch is one empty part.
+pub fn parts(solver: &Solver, length: usize) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+    let width = if solver.streams_trades() { TICKS_BETWEEN_COLLECTIONS } else { length.max(1) };
+    (0..length.max(1)).step_by(width).map(move |start| start..length.min(start + width))
+}

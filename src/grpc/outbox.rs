@@ -1,0 +1,178 @@
+//! Answers on their way to a client that may read slowly, or never.
+
+use std::{collections::VecDeque, time::Duration};
+
+use tokio::{
+    sync::mpsc::{self, error::TrySendError},
+    time::timeout,
+};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Status, Streaming};
+
+use super::wire::pb;
+use crate::{
+    engine::{Outcome, Trades},
+    model::{Decimal, Summary},
+    resources::Lease,
+};
+
+/// Trades or frontier entries in one response: about 100 KiB, and 300 KiB at most.
+const PIECE_ITEMS: usize = 1024;
+/// Responses queued for the transport.
+const QUEUED_RESPONSES: usize = 8;
+/// Past this many unsent trades (16 MiB), the call waits for its reader.
+const BACKLOG_TRADES: usize = 1 << 18;
+/// A full queue that does not move within this time means a slow reader, whose answers are folded.
+const FOLD_AFTER: Duration = Duration::from_millis(10);
+
+pub type Responses<R> = ReceiverStream<Result<R, Status>>;
+
+/// Runs `work` in a task of its own, so that it goes on reading while the transport is not taking
+/// responses. The task is dropped as soon as the client has gone.
+pub fn respond<R: Send + 'static, F>(work: impl FnOnce(mpsc::Sender<Result<R, Status>>) -> F) -> Responses<R>
+where
+    F: Future<Output = ()> + Send + 'static,
+{
+    let (sender, receiver) = mpsc::channel(QUEUED_RESPONSES);
+    let work = work(sender.clone());
+    tokio::spawn(async move {
+        tokio::select! {
+            biased;
+            () = work => {}
+            () = sender.closed() => {}
+        }
+    });
+    ReceiverStream::new(receiver)
+}
+
+/// Runs `closing` while throwing input away: a client that is blocked in sending would never read the error.
+pub async fn discarding<T>(mut input: Streaming<T>, closing: impl Future<Output = ()>) {
+    let discard = async {
+        while let Ok(Some(_)) = input.message().await {}
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        () = closing => {}
+        () = discard => {}
+    }
+}
+
+/// The latest totals, with every trade that is still to be sent.
+pub struct Outbox<R> {
+    sender: mpsc::Sender<Result<R, Status>>,
+    /// Makes a response from a solution and `done`.
+    wrap: fn(pb::Solution, bool) -> R,
+    unsent: Option<(Summary, Trades)>,
+    /// `Some` once the input has ended.
+    frontier: Option<VecDeque<Decimal>>,
+    lease: Lease,
+    stall_timeout: Duration,
+}
+
+impl<R> Outbox<R> {
+    pub fn new(
+        sender: mpsc::Sender<Result<R, Status>>,
+        wrap: fn(pb::Solution, bool) -> R,
+        lease: Lease,
+        stall_timeout: Duration,
+    ) -> Self {
+        Self { sender, wrap, unsent: None, frontier: None, lease, stall_timeout }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.unsent.is_none()
+    }
+
+    /// Sends an answer if the reader keeps up, and otherwise folds it into the next.
+    pub async fn post(&mut self, summary: Summary, trades: Trades) -> Result<(), Status> {
+        let behind = !self.is_empty();
+        self.fold(summary, trades)?;
+        while !self.is_empty() {
+            match self.sender.clone().try_reserve_owned() {
+                Ok(slot) => drop(slot.send(Ok(self.next_piece()))),
+                Err(TrySendError::Full(_)) if !behind && timeout(FOLD_AFTER, self.send_piece()).await.is_ok() => {}
+                Err(_) => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits until the backlog is small again, and fails if the reader takes nothing for too long.
+    pub async fn wait_for_reader(&mut self) -> Result<(), Status> {
+        while self.backlog() > BACKLOG_TRADES {
+            if timeout(self.stall_timeout, self.send_piece()).await.is_err() {
+                return Err(self.give_up());
+            }
+        }
+        Ok(())
+    }
+
+    /// For a caller that must not wait: fails once the backlog is half as large again as it may be.
+    pub fn check_backlog(&mut self) -> Result<(), Status> {
+        if self.backlog() > BACKLOG_TRADES + BACKLOG_TRADES / 2 { Err(self.give_up()) } else { Ok(()) }
+    }
+
+    /// Sends one response as soon as there is room. Dropping the future loses nothing.
+    pub async fn send_piece(&mut self) {
+        match self.sender.clone().reserve_owned().await {
+            Ok(slot) => drop(slot.send(Ok(self.next_piece()))),
+            Err(_) => self.unsent = None,
+        }
+    }
+
+    /// Sends what is left, then the outcome's last piece with `done`, or the error.
+    pub async fn close(mut self, ending: Result<(Outcome, Lease), Status>) {
+        let ending = ending.and_then(|(outcome, lease)| {
+            drop(lease);
+            self.frontier = Some(outcome.frontier.into());
+            self.fold(outcome.summary, outcome.trades).inspect_err(|_| self.unsent = None)
+        });
+        let waited = self.wait_for_reader().await;
+        while !self.is_empty() {
+            self.send_piece().await;
+        }
+        if let Err(status) = ending.and(waited) {
+            let Self { sender, lease, frontier, .. } = self;
+            drop((lease, frontier));
+            let _ = sender.send(Err(status)).await;
+        }
+    }
+
+    fn fold(&mut self, summary: Summary, mut trades: Trades) -> Result<(), Status> {
+        if let Some((_, mut earlier)) = self.unsent.take() {
+            earlier.append(trades);
+            trades = earlier;
+        }
+        let bytes = trades.bytes() + self.frontier.as_ref().map_or(0, |frontier| frontier.len() * size_of::<Decimal>());
+        self.unsent = Some((summary, trades));
+        Ok(self.lease.resize(bytes)?)
+    }
+
+    fn backlog(&self) -> usize {
+        self.unsent.as_ref().map_or(0, |(_, trades)| trades.len())
+    }
+
+    fn give_up(&mut self) -> Status {
+        self.unsent = None;
+        Status::resource_exhausted(format!(
+            "over {BACKLOG_TRADES} trades are waiting to be read; read responses while you send"
+        ))
+    }
+
+    fn next_piece(&mut self) -> R {
+        let (summary, trades) = self.unsent.as_mut().expect("callers check that there is something to send");
+        let mut solution =
+            pb::Solution { trades: trades.take(PIECE_ITEMS).map(Into::into).collect(), ..(*summary).into() };
+        let mut more = trades.len() > 0;
+        if let Some(frontier) = self.frontier.as_mut().filter(|_| !more) {
+            solution.frontier = frontier.drain(..frontier.len().min(PIECE_ITEMS)).map(String::from).collect();
+            more = !frontier.is_empty();
+        }
+        if !more {
+            self.unsent = None;
+            let _ = self.lease.resize(0);
+        }
+        (self.wrap)(solution, !more && self.frontier.is_some())
+    }
+}

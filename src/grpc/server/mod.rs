@@ -1,0 +1,156 @@
+//! Puts the services on a socket, behind the limits and checks that make it safe to leave running.
+
+mod access;
+mod call;
+mod connections;
+mod gate;
+mod methods;
+mod metrics;
+mod request_body;
+mod settings;
+mod tls;
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::Context;
+use http::{HeaderName, Method};
+pub use metrics::code_name;
+pub use settings::Settings;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tonic::{codec::CompressionEncoding, service::Routes};
+use tonic_health::{ServingStatus, server::HealthReporter};
+use tower_http::cors::{AllowHeaders, CorsLayer};
+
+use self::{access::Access, connections::Connections, gate::Gate, metrics::Metrics};
+use super::{
+    profit_service::ProfitHandlers,
+    series_service::SeriesHandlers,
+    wire::{
+        DESCRIPTOR,
+        pb::{profit_service_server, series_service_server},
+    },
+};
+use crate::{
+    engine::Limits,
+    resources::Resources,
+    series::{Catalog, Location},
+};
+
+/// The empty name stands for the whole server.
+const HEALTH_NAMES: [&str; 3] = ["", profit_service_server::SERVICE_NAME, series_service_server::SERVICE_NAME];
+
+/// Serves until `shutdown` completes, then drains within the grace period.
+pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let location: Location = settings.store.parse().map_err(anyhow::Error::msg).context("--store")?;
+    let (tls, access) = (tls::acceptor(settings)?, Access::load(settings)?);
+    let listener = bind(&settings.listen).await?;
+    let address = listener.local_addr()?;
+    let limits = Limits { state_bytes: settings.max_call_memory, work: settings.max_work };
+    let resources = Resources::new(limits, settings.memory_budget)?;
+    let metrics = Arc::new(Metrics::new(resources.budget.clone()));
+    if let Some(address) = &settings.metrics_listen {
+        let listener = bind(address).await?;
+        tracing::info!(address = %listener.local_addr()?, "serving metrics");
+        tokio::spawn(metrics.clone().serve(listener));
+    }
+    if !address.ip().is_loopback() && (tls.is_none() || access.is_open()) {
+        let (encrypted, authenticated) = (tls.is_some(), !access.is_open());
+        tracing::warn!(
+            encrypted,
+            authenticated,
+            "listening beyond loopback unprotected; see --tls-cert, --tls-client-ca and --token-file"
+        );
+    }
+    let catalog = Catalog::start(&location, resources.clone(), metrics.commit_seconds.clone());
+    if location.exists() {
+        tokio::spawn(report_on_store(catalog.clone()));
+    }
+    let (health, routes) = routes(settings, &resources, catalog, &metrics)?;
+    set_health(&health, ServingStatus::Serving).await;
+    let gate = Gate::new(settings, routes, access, resources.budget.clone(), metrics.clone());
+    let draining = CancellationToken::new();
+    let connections = Connections::new(settings, tls, gate, cors(settings), metrics, draining.clone());
+    tracing::info!(%address, store = %location, "listening");
+
+    tokio::select! {
+        () = connections.accept(&listener) => {}
+        () = shutdown => {}
+    }
+    tracing::info!("shutting down");
+    set_health(&health, ServingStatus::NotServing).await;
+    draining.cancel();
+    // Accepting goes on meanwhile, so that a probe hears NOT_SERVING.
+    let drained = async {
+        tokio::select! {
+            () = connections.accept(&listener) => {}
+            () = connections.all_closed() => {}
+        }
+    };
+    // A little is kept back, so that the process has exited when the grace period ends.
+    if tokio::time::timeout(settings.grace_period.mul_f64(0.95), drained).await.is_err() {
+        tracing::warn!("the grace period ended with calls still open");
+    }
+    Ok(())
+}
+
+async fn bind(address: &str) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+}
+
+/// `ProfitService` needs no store, so a broken one is reported and does not stop the server.
+async fn report_on_store(catalog: Arc<Catalog>) {
+    if let Err(error) = catalog.list("", 1).await {
+        tracing::error!(%error, "SeriesService will fail until this is mended");
+    }
+}
+
+async fn set_health(health: &HealthReporter, status: ServingStatus) {
+    for name in HEALTH_NAMES {
+        health.set_service_status(name, status).await;
+    }
+}
+
+fn routes(
+    settings: &Settings,
+    resources: &Arc<Resources>,
+    catalog: Arc<Catalog>,
+    metrics: &Metrics,
+) -> anyhow::Result<(HealthReporter, Routes)> {
+    macro_rules! tuned {
+        ($server:expr) => {
+            [CompressionEncoding::Zstd, CompressionEncoding::Gzip]
+                .into_iter()
+                .fold($server, |server, encoding| server.accept_compressed(encoding).send_compressed(encoding))
+                .max_decoding_message_size(settings.max_message_size)
+        };
+    }
+    let (tick_counter, stall_timeout) = (metrics.ticks.clone(), settings.stall_timeout);
+    let profit = ProfitHandlers { resources: resources.clone(), tick_counter: tick_counter.clone(), stall_timeout };
+    let series = SeriesHandlers { catalog, resources: resources.clone(), tick_counter, stall_timeout };
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTOR)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
+    };
+    let (health, health_service) = tonic_health::server::health_reporter();
+    let routes = Routes::new(tuned!(profit_service_server::ProfitServiceServer::new(profit)))
+        .add_service(tuned!(series_service_server::SeriesServiceServer::new(series)))
+        .add_service(tuned!(health_service).max_decoding_message_size(4096))
+        .add_service(tuned!(reflection().build_v1()?))
+        .add_service(tuned!(reflection().build_v1alpha()?));
+    Ok((health, routes.prepare()))
+}
+
+/// `Some` turns gRPC-Web on.
+fn cors(settings: &Settings) -> Option<CorsLayer> {
+    (!settings.grpc_web_origins.is_empty()).then(|| {
+        CorsLayer::new()
+            .allow_origin(settings.grpc_web_origins.clone())
+            .allow_methods([Method::POST])
+            .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers(["grpc-status", "grpc-message", "grpc-status-details-bin"].map(HeaderName::from_static))
+            .max_age(Duration::from_secs(3600))
+    })
+}

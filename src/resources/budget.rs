@@ -1,0 +1,94 @@
+//! One memory budget for the state of all calls.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use crate::model::Error;
+
+/// Leases larger than this leave the last eighth of the budget to smaller ones, so that a few
+/// greedy calls cannot shut out ordinary ones.
+const SMALL_LEASE_BYTES: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct Budget {
+    used_bytes: AtomicUsize,
+    pub limit_bytes: usize,
+}
+
+/// A share of the budget, returned when dropped.
+#[derive(Debug)]
+pub struct Lease {
+    budget: Arc<Budget>,
+    bytes: usize,
+}
+
+impl Budget {
+    pub fn new(limit_bytes: usize) -> Arc<Self> {
+        Arc::new(Self { used_bytes: AtomicUsize::new(0), limit_bytes })
+    }
+
+    pub fn used_bytes(&self) -> usize {
+        self.used_bytes.load(Relaxed)
+    }
+
+    /// An empty lease.
+    pub fn lease(self: &Arc<Self>) -> Lease {
+        Lease { budget: self.clone(), bytes: 0 }
+    }
+}
+
+impl Lease {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Changes the share to `bytes`. Shrinking always succeeds.
+    #[inline]
+    pub fn resize(&mut self, bytes: usize) -> Result<(), Error> {
+        if bytes > self.bytes {
+            self.grow(bytes)?;
+        } else if bytes < self.bytes {
+            self.budget.used_bytes.fetch_sub(self.bytes - bytes, Relaxed);
+        }
+        self.bytes = bytes;
+        Ok(())
+    }
+
+    fn grow(&self, bytes: usize) -> Result<(), Error> {
+        let limit = self.budget.limit_bytes;
+        let ceiling = if bytes > SMALL_LEASE_BYTES { limit - limit / 8 } else { limit };
+        let grown = |used: usize| Some(used + (bytes - self.bytes)).filter(|&used| used <= ceiling);
+        self.budget.used_bytes.fetch_update(Relaxed, Relaxed, grown).map(drop).map_err(|_| {
+            Error::Limit(format!(
+                "the server's memory budget of {limit} bytes is in use; retry later, or raise --memory-budget"
+            ))
+        })
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        if self.bytes > 0 {
+            self.budget.used_bytes.fetch_sub(self.bytes, Relaxed);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_leases_leave_room_for_small_ones_and_all_is_returned() {
+        let budget = Budget::new(16 << 20);
+        let (mut large, mut small) = (budget.lease(), budget.lease());
+        large.resize(14 << 20).unwrap();
+        assert!(large.resize((14 << 20) + 1).is_err());
+        small.resize(1 << 20).unwrap();
+        assert_eq!(budget.used_bytes(), 15 << 20);
+        drop((large, small));
+        assert_eq!(budget.used_bytes(), 0);
+    }
+}

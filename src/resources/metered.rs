@@ -1,0 +1,89 @@
+//! A solver that draws on the shared budget and stops when nobody waits for it.
+
+use std::{ops::Range, sync::Arc};
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Lease, Resources, Workers};
+use crate::{
+    engine::{Limits, Outcome, Solver, Supervisor},
+    model::{Error, Ticks},
+};
+
+#[derive(Debug)]
+pub struct Meter {
+    limits: Limits,
+    lease: Lease,
+    /// Memory held for the solver's sake besides its own: a batch, a reply being built.
+    pub extra_bytes: usize,
+    /// Set while on a worker.
+    abandoned: Option<CancellationToken>,
+}
+
+impl Supervisor for Meter {
+    fn max_work(&self) -> u64 {
+        self.limits.work
+    }
+
+    fn allow(&mut self, state_bytes: usize) -> Result<(), Error> {
+        if self.abandoned.as_ref().is_some_and(CancellationToken::is_cancelled) {
+            return Err(Error::Cancelled);
+        }
+        self.limits.allow(state_bytes)?;
+        self.lease.resize(size_of::<Metered>() + state_bytes + self.extra_bytes)
+    }
+}
+
+/// Methods that can fail take it by value, because a solver is useless after an error.
+#[derive(Debug)]
+pub struct Metered {
+    pub solver: Solver,
+    pub meter: Meter,
+}
+
+impl Resources {
+    pub fn meter(&self, solver: Solver) -> Box<Metered> {
+        let meter = Meter { limits: self.limits, lease: self.budget.lease(), extra_bytes: 0, abandoned: None };
+        Box::new(Metered { solver, meter })
+    }
+}
+
+impl Metered {
+    /// Runs `job`, on a worker if it is heavy. Dropping the future stops the job at its next check.
+    pub async fn run<T: Send + 'static>(
+        mut self: Box<Self>,
+        resources: &Resources,
+        effort: u64,
+        job: impl FnOnce(&mut Solver, &mut Meter) -> Result<T, Error> + Send + 'static,
+    ) -> Result<(Box<Self>, T), Error> {
+        let _on_drop = (!Workers::is_light(effort))
+            .then(|| self.meter.abandoned.insert(CancellationToken::new()).clone().drop_guard());
+        let work = move || {
+            let value = job(&mut self.solver, &mut self.meter)?;
+            self.meter.abandoned = None;
+            Ok((self, value))
+        };
+        resources.workers.run(effort, work).await
+    }
+
+    /// Feeds `range` of `ticks`.
+    pub async fn feed(
+        self: Box<Self>,
+        resources: &Resources,
+        ticks: &Arc<Ticks>,
+        range: Range<usize>,
+    ) -> Result<Box<Self>, Error> {
+        let (effort, ticks) = (self.solver.effort(range.len()), ticks.clone());
+        Ok(self.run(resources, effort, move |solver, meter| solver.feed_part(&ticks, range, meter)).await?.0)
+    }
+
+    /// Ends the input. The lease covers the outcome.
+    pub async fn finish(self: Box<Self>, resources: &Resources) -> Result<(Outcome, Lease), Error> {
+        // Reading a plan out costs about as much for each of these bytes as a tick does.
+        let effort = self.solver.heap_bytes() as u64 / 4;
+        let Self { solver, meter: Meter { mut lease, .. } } = *self;
+        let outcome = resources.workers.run(effort, || solver.finish()).await;
+        lease.resize(outcome.trades.bytes() + size_of_val(outcome.frontier.as_slice()))?;
+        Ok((outcome, lease))
+    }
+}

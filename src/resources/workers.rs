@@ -1,0 +1,47 @@
+//! Threads for work that would hold up the network.
+
+use tokio::runtime::{Builder, Runtime};
+
+/// Work up to this effort takes a few milliseconds at worst, and usually less than a hand-over would.
+const INLINE_EFFORT: u64 = 1 << 16;
+/// More than there are cores, so that a medium job shares time with long ones instead of queueing.
+const MAX_THREADS: usize = 64;
+
+#[derive(Debug)]
+pub struct Workers(Option<Runtime>);
+
+impl Workers {
+    pub(super) fn start() -> std::io::Result<Self> {
+        let mut builder = Builder::new_current_thread();
+        builder.max_blocking_threads(MAX_THREADS).thread_name("profit-solver").on_thread_start(yield_to_the_network);
+        Ok(Self(Some(builder.build()?)))
+    }
+
+    pub fn is_light(effort: u64) -> bool {
+        effort <= INLINE_EFFORT
+    }
+
+    /// Runs `job` here if it is light, and otherwise on a worker.
+    pub async fn run<T: Send + 'static>(&self, effort: u64, job: impl FnOnce() -> T + Send + 'static) -> T {
+        if Self::is_light(effort) {
+            return job();
+        }
+        let task = self.0.as_ref().expect("present until dropped").spawn_blocking(job);
+        task.await.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        // The usual drop waits for the threads, which asynchronous code must not do.
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+/// Only Linux has a priority for each thread. Failing to lower it costs latency and nothing else.
+fn yield_to_the_network() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(19);
+}

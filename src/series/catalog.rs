@@ -1,0 +1,114 @@
+//! The series of one store: creating, finding, listing and deleting them.
+
+use std::sync::{Arc, Weak};
+
+use prometheus_client::metrics::histogram::Histogram;
+
+use super::{
+    Location, SeriesError, StoreError,
+    appender::Queues,
+    committer::Committer,
+    format::{decode_rules, decode_totals, encode_rules},
+    store::{Row, Store},
+    watchers::{POLL_INTERVAL, Watchers},
+};
+use crate::{
+    model::{Error, Rules, Summary, Terms},
+    resources::Resources,
+};
+
+const MAX_NAME_BYTES: usize = 1024;
+
+/// A series as it stood when it was read.
+#[derive(Clone, Debug)]
+pub struct Series {
+    pub(super) id: i64,
+    pub name: String,
+    pub rules: Rules,
+    pub summary: Summary,
+}
+
+impl Series {
+    /// `terms` on this series' grid, or its own rules.
+    pub fn other_rules(&self, terms: Option<Terms>) -> Result<Rules, Error> {
+        let (Some(terms), scale) = (terms, self.rules.grid_scale()) else { return Ok(self.rules.clone()) };
+        if terms.scale.is_some_and(|other| other != scale) {
+            return Err(Error::invalid(
+                "rules.scale",
+                format_args!("a series keeps its scale, here {scale}; leave it out"),
+            ));
+        }
+        Rules::new(Terms { scale: Some(scale), ..terms })
+    }
+}
+
+impl TryFrom<Row> for Series {
+    type Error = SeriesError;
+
+    fn try_from(row: Row) -> Result<Self, SeriesError> {
+        let name = String::from_utf8_lossy(&row.name).into_owned();
+        match (decode_rules(&name, &row.rules), decode_totals(row.id, row.tick_count, &row.totals)) {
+            (Some(rules), Some(summary)) => Ok(Self { id: row.id, name, rules, summary }),
+            _ => Err(StoreError::Damaged(format!("the record of series {name:?} fails its checksum")).into()),
+        }
+    }
+}
+
+pub struct Catalog {
+    pub(super) store: Arc<dyn Store>,
+    pub(super) resources: Arc<Resources>,
+    pub(super) committer: Committer,
+    pub(super) queues: Queues,
+    pub(super) watchers: Watchers,
+}
+
+pub(super) fn check_name(name: &str) -> Result<(), Error> {
+    match name.len() {
+        1..=MAX_NAME_BYTES => Ok(()),
+        length => Err(Error::invalid("name", format_args!("has {length} bytes; use 1 to {MAX_NAME_BYTES}"))),
+    }
+}
+
+impl Catalog {
+    /// Starts its background tasks, which end when it is dropped.
+    pub fn start(location: &Location, resources: Arc<Resources>, commit_seconds: Histogram) -> Arc<Self> {
+        let store = location.store();
+        let committer = Committer::start(store.clone(), commit_seconds);
+        let catalog =
+            Arc::new(Self { store, resources, committer, queues: Queues::default(), watchers: Watchers::default() });
+        tokio::spawn(keep_house(Arc::downgrade(&catalog)));
+        catalog
+    }
+
+    pub async fn create(&self, name: &str, rules: Rules) -> Result<Series, SeriesError> {
+        check_name(name)?;
+        self.store.insert(name, encode_rules(name, &rules)).await?;
+        let series = self.get(name).await?;
+        if series.rules == rules { Ok(series) } else { Err(SeriesError::OtherRules(series.name)) }
+    }
+
+    pub async fn get(&self, name: &str) -> Result<Series, SeriesError> {
+        check_name(name)?;
+        self.store.find(vec![name.into()]).await?.pop().ok_or_else(|| SeriesError::NotFound(name.into()))?.try_into()
+    }
+
+    /// Up to `limit` series whose names sort after `after`.
+    pub async fn list(&self, after: &str, limit: u32) -> Result<Vec<Series>, SeriesError> {
+        self.store.list(after, limit).await?.into_iter().map(Series::try_from).collect()
+    }
+
+    /// Whatever any replica still caches of the series fails its next compare-and-set.
+    pub async fn delete(&self, name: &str) -> Result<(), SeriesError> {
+        check_name(name)?;
+        if self.store.delete(name).await? { Ok(()) } else { Err(SeriesError::NotFound(name.into())) }
+    }
+}
+
+async fn keep_house(catalog: Weak<Catalog>) {
+    while let Some(catalog) = catalog.upgrade() {
+        catalog.queues.drop_idle();
+        catalog.poll_watched().await;
+        drop(catalog);
+        tokio::time::sleep(POLL_INTERVAL).await;
+    }
+}

@@ -1,0 +1,53 @@
+//! Group commit: whatever queued up during one transaction shares the next.
+
+use std::{sync::Arc, time::Instant};
+
+use prometheus_client::metrics::histogram::Histogram;
+use tokio::sync::{mpsc, oneshot};
+
+use super::{
+    StoreError,
+    store::{Store, StoreResult, Write},
+};
+
+/// A transaction takes no further write once it holds this much.
+const TRANSACTION_BYTES: usize = 32 << 20;
+
+/// The queue is bounded by its senders: a series has one write at a time, under a lease.
+pub struct Committer(mpsc::UnboundedSender<(Write, oneshot::Sender<StoreResult<bool>>)>);
+
+impl Committer {
+    pub fn start(store: Arc<dyn Store>, commit_seconds: Histogram) -> Self {
+        let (sender, mut queue) = mpsc::unbounded_channel();
+        let committer = Self(sender);
+        tokio::spawn(async move {
+            while let Some(first) = queue.recv().await {
+                let (mut next, mut bytes, mut writes, mut waiters) = (Some(first), 0, Vec::new(), Vec::new());
+                while let Some((write, waiter)) = next {
+                    bytes += write.blocks.iter().map(|block| block.bytes.len()).sum::<usize>();
+                    bytes += write.checkpoint.as_ref().map_or(0, Vec::len);
+                    writes.push(write);
+                    waiters.push(waiter);
+                    next = if bytes < TRANSACTION_BYTES { queue.try_recv().ok() } else { None };
+                }
+                let started = Instant::now();
+                let result = store.commit(writes).await;
+                commit_seconds.observe(started.elapsed().as_secs_f64());
+                if let Err(error) = &result {
+                    tracing::error!(%error, "a commit failed");
+                }
+                for (at, waiter) in waiters.into_iter().enumerate() {
+                    let _ = waiter.send(result.as_ref().map(|applied| applied[at]).map_err(Clone::clone));
+                }
+            }
+        });
+        committer
+    }
+
+    /// Returns once `write` is on disk, or `false` if the series had moved on or gone.
+    pub async fn commit(&self, write: Write) -> StoreResult<bool> {
+        let (sender, verdict) = oneshot::channel();
+        let _ = self.0.send((write, sender));
+        verdict.await.unwrap_or_else(|_| Err(StoreError::Unavailable("the server is stopping".into())))
+    }
+}

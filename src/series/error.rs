@@ -1,0 +1,36 @@
+//! Why an operation on a series failed.
+
+use crate::model::Error;
+
+/// A failure of the database, by what can be done about it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StoreError {
+    /// A retry may help.
+    #[error("the store is unavailable: {0}; retrying is safe")]
+    Unavailable(String),
+    /// The disk needs space.
+    #[error("the store's disk is full: {0}; free some space, then retry")]
+    Full(String),
+    /// Stored bytes are not what was written.
+    #[error("the store is damaged: {0}; restore it from a backup")]
+    Damaged(String),
+    /// It belongs to a newer release or to another program.
+    #[error("the store cannot be used: {0}")]
+    Unusable(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SeriesError {
+    #[error("there is no series named {0:?}; create it with CreateSeries")]
+    NotFound(String),
+    #[error("series {0:?} exists with other rules; use another name, or delete it first")]
+    OtherRules(String),
+    #[error("series {name:?} already holds other values at tick {index}; its next offset is {next_offset}")]
+    OtherTicks { name: String, index: u64, next_offset: u64 },
+    #[error("offset {offset} leaves a gap in series {name:?}; the expected offset is {next_offset}")]
+    Gap { name: String, offset: u64, next_offset: u64 },
+    #[error(transparent)]
+    Refused(#[from] Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}

@@ -1,0 +1,143 @@
+//! Consecutive ticks in the form in which they were sent, so a replay rounds and counts as they did.
+
+use std::ops::Range;
+
+use super::{place, seal, unseal};
+use crate::model::{Prices, Quotes, Ticks};
+
+/// Bounds what must be read to reach one tick.
+pub const MAX_BLOCK_TICKS: usize = 1 << 15;
+
+const FIXED: u8 = 1;
+const ASKS: u8 = 2;
+const TIMES: u8 = 4;
+const POSITIONS: u8 = 8;
+
+/// Encodes `range` of `ticks`, which starts at `first_index` of the series.
+pub fn encode_block(series_id: i64, first_index: u64, ticks: &Ticks, range: Range<usize>) -> Vec<u8> {
+    let flag = |flag: u8, present: bool| if present { flag } else { 0 };
+    let flags = flag(FIXED, matches!(ticks.prices, Prices::Fixed(_)))
+        | flag(ASKS, ticks.column_lengths().1.is_some())
+        | flag(TIMES, !ticks.times.is_empty())
+        | flag(POSITIONS, !ticks.positions.is_empty());
+    let mut body = Vec::with_capacity(ticks.bytes() / ticks.len() * range.len() + 64);
+    body.push(flags);
+    body.extend((range.len() as u32).to_le_bytes());
+    match &ticks.prices {
+        Prices::Doubles(Quotes { bids, asks }) => {
+            for column in [Some(bids), asks.as_ref()].into_iter().flatten() {
+                put(&mut body, &column[range.clone()], f64::to_le_bytes);
+            }
+        }
+        Prices::Fixed(Quotes { bids, asks }) => {
+            for column in [Some(bids), asks.as_ref()].into_iter().flatten() {
+                put_integers(&mut body, &column[range.clone()]);
+            }
+        }
+    }
+    if let Some(times) = ticks.times.get(range.clone()) {
+        put_integers(&mut body, times);
+    }
+    put(&mut body, ticks.positions.get(range).unwrap_or_default(), |position| [position as u8]);
+    seal(&place(series_id, first_index), body)
+}
+
+/// `None` for anything but a whole block that belongs at this place.
+pub fn decode_block(series_id: i64, first_index: u64, record: &[u8]) -> Option<Ticks> {
+    let body = &mut unseal(&place(series_id, first_index), record)?;
+    let ([flags], count) = (array(body)?, u32::from_le_bytes(array(body)?) as usize);
+    if flags >= 2 * POSITIONS || !(1..=MAX_BLOCK_TICKS).contains(&count) {
+        return None;
+    }
+    let has = |flag: u8| flags & flag != 0;
+    let prices = match has(FIXED) {
+        true => Prices::Fixed(quotes(has(ASKS), || take_integers(body, count))?),
+        false => Prices::Doubles(quotes(has(ASKS), || take(body, count, f64::from_le_bytes))?),
+    };
+    let times = if has(TIMES) { take_integers(body, count)? } else { Vec::new() };
+    let positions = take(body, if has(POSITIONS) { count } else { 0 }, |byte| i8::from_le_bytes(byte).into())?;
+    body.is_empty().then_some(Ticks { prices, times, positions })
+}
+
+fn quotes<T>(with_asks: bool, mut column: impl FnMut() -> Option<Vec<T>>) -> Option<Quotes<T>> {
+    Some(Quotes { bids: column()?, asks: if with_asks { Some(column()?) } else { None } })
+}
+
+/// The first value, then each step from one value to the next in the fewest bytes that hold them all.
+fn put_integers(body: &mut Vec<u8>, values: &[i64]) {
+    fn put_steps<const WIDTH: usize>(body: &mut Vec<u8>, values: &[i64]) {
+        body.push(WIDTH as u8);
+        let start = body.len();
+        body.resize(start + WIDTH * (values.len() - 1), 0);
+        for ((slot, before), after) in body[start..].as_chunks_mut::<WIDTH>().0.iter_mut().zip(values).zip(&values[1..])
+        {
+            slot.copy_from_slice(&after.wrapping_sub(*before).to_le_bytes()[..WIDTH]);
+        }
+    }
+    body.extend(values[0].to_le_bytes());
+    let steps = values.iter().zip(&values[1..]).map(|(before, after)| after.wrapping_sub(*before));
+    match steps.fold(0, |bits, step| bits | (step ^ (step >> 63))) {
+        ..0x80 => put_steps::<1>(body, values),
+        0x80..0x8000 => put_steps::<2>(body, values),
+        0x8000..0x8000_0000 => put_steps::<4>(body, values),
+        _ => put_steps::<8>(body, values),
+    }
+}
+
+fn take_integers(body: &mut &[u8], count: usize) -> Option<Vec<i64>> {
+    let mut value = i64::from_le_bytes(array(body)?);
+    let steps: Vec<i64> = match array(body)? {
+        [1] => take(body, count - 1, |bytes| i8::from_le_bytes(bytes).into()),
+        [2] => take(body, count - 1, |bytes| i16::from_le_bytes(bytes).into()),
+        [4] => take(body, count - 1, |bytes| i32::from_le_bytes(bytes).into()),
+        [8] => take(body, count - 1, i64::from_le_bytes),
+        _ => None,
+    }?;
+    let advance = |step| {
+        value = value.wrapping_add(step);
+        value
+    };
+    Some(std::iter::once(0).chain(steps).map(advance).collect())
+}
+
+fn put<T: Copy, const WIDTH: usize>(body: &mut Vec<u8>, values: &[T], write: impl Fn(T) -> [u8; WIDTH]) {
+    body.extend(values.iter().flat_map(|&value| write(value)));
+}
+
+fn take<T, const WIDTH: usize>(body: &mut &[u8], count: usize, read: impl Fn([u8; WIDTH]) -> T) -> Option<Vec<T>> {
+    Some(body.split_off(..count * WIDTH)?.as_chunks().0.iter().map(|&bytes| read(bytes)).collect())
+}
+
+fn array<const WIDTH: usize>(body: &mut &[u8]) -> Option<[u8; WIDTH]> {
+    body.split_off(..WIDTH)?.try_into().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_comes_back_and_any_damage_is_seen() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for flags in (0..16).cycle().take(640) {
+            let (count, bits) = (random.usize(1..12), random.u32(0..64));
+            let mut column =
+                |present: bool| (0..count * usize::from(present)).map(|_| random.i64(..) >> bits).collect::<Vec<_>>();
+            let fixed = Quotes { bids: column(true), asks: Some(column(true)).filter(|_| flags & ASKS != 0) };
+            let doubles = fixed.map(|column| column.iter().map(|&units| units as f64 / 7.0).collect());
+            let ticks = Ticks {
+                prices: if flags & FIXED != 0 { Prices::Fixed(fixed) } else { Prices::Doubles(doubles) },
+                times: column(flags & TIMES != 0),
+                positions: column(flags & POSITIONS != 0).iter().map(|value| (value % 2) as i32).collect(),
+            };
+            let start = random.usize(..count);
+            let mut record = encode_block(7, 100, &ticks, start..count);
+            assert_eq!(decode_block(7, 100, &record), Some(ticks.slice(start..count)));
+            assert_eq!((decode_block(8, 100, &record), decode_block(7, 101, &record)), (None, None));
+            let at = random.usize(..record.len());
+            assert_eq!(decode_block(7, 100, &record[..at]), None);
+            record[at] ^= 1 << random.u8(..8);
+            assert_eq!(decode_block(7, 100, &record), None);
+        }
+    }
+}

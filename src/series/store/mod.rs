@@ -1,0 +1,116 @@
+//! The interface that both databases serve. It moves bytes and knows nothing of their meaning.
+
+mod postgres;
+mod postgres_tls;
+mod sqlite;
+
+use std::{fmt, ops::Range, path::PathBuf, str::FromStr, sync::Arc};
+
+use super::{StoreError, format::VERSION};
+
+/// The most blocks that one read returns.
+const MAX_BLOCKS_A_READ: i64 = 4096;
+
+pub type StoreResult<T> = Result<T, StoreError>;
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// Never reused, so a series that was deleted and created again is another series.
+    pub id: i64,
+    pub name: Vec<u8>,
+    pub rules: Vec<u8>,
+    pub tick_count: u64,
+    pub totals: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub first_index: u64,
+    pub bytes: Vec<u8>,
+}
+
+/// Takes effect, whole, only if the series holds exactly `ticks.start` ticks.
+#[derive(Debug)]
+pub struct Write {
+    pub series_id: i64,
+    pub ticks: Range<u64>,
+    pub blocks: Vec<Block>,
+    pub totals: Vec<u8>,
+    pub checkpoint: Option<Vec<u8>>,
+}
+
+#[async_trait::async_trait]
+pub trait Store: Send + Sync {
+    /// Does nothing if the name is taken.
+    async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()>;
+
+    /// The rows of those `names` that exist, in any order.
+    async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>>;
+
+    /// In the byte order of names.
+    async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>>;
+
+    /// Whether there was such a series.
+    async fn delete(&self, name: &str) -> StoreResult<bool>;
+
+    async fn checkpoint(&self, series_id: i64) -> StoreResult<Option<Vec<u8>>>;
+
+    /// The blocks that hold `ticks`, in order, or the first several of them.
+    async fn blocks(&self, series_id: i64, ticks: Range<u64>) -> StoreResult<Vec<Block>>;
+
+    /// One durable transaction for writes to distinct series. Says which of them took effect.
+    async fn commit(&self, writes: Vec<Write>) -> StoreResult<Vec<bool>>;
+}
+
+/// Where series are kept. It prints without a password.
+#[derive(Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    Postgres(Box<postgres_tls::Target>),
+}
+
+impl Location {
+    /// Touches nothing until the store is first used.
+    pub(super) fn store(&self) -> Arc<dyn Store> {
+        match self {
+            Self::Sqlite(path) => Arc::new(sqlite::Sqlite::new(path)),
+            Self::Postgres(target) => Arc::new(postgres::Postgres::new(target)),
+        }
+    }
+
+    /// Whether using it would create no file.
+    pub fn exists(&self) -> bool {
+        !matches!(self, Self::Sqlite(path) if !path.exists())
+    }
+}
+
+impl FromStr for Location {
+    type Err = String;
+
+    /// Errors never quote `text`, which may hold a password.
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once("://") {
+            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(Box::new(text.parse()?))),
+            None if !text.is_empty() && !text.contains("password=") => Ok(Self::Sqlite(text.into())),
+            _ => Err("expected the path of a SQLite file, or a postgres:// URL".into()),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(path) => path.display().fmt(f),
+            Self::Postgres(target) => target.fmt(f),
+        }
+    }
+}
+
+fn check_version(found: i32) -> StoreResult<()> {
+    if found == VERSION {
+        return Ok(());
+    }
+    Err(StoreError::Unusable(format!(
+        "it has format version {found}, and this release reads version {VERSION}; upgrade profit"
+    )))
+}

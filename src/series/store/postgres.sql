@@ -1,0 +1,24 @@
+CREATE TABLE profit_format (version integer NOT NULL);
+
+CREATE TABLE profit_series (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name bytea NOT NULL UNIQUE,
+    rules bytea NOT NULL,
+    tick_count bigint NOT NULL DEFAULT 0,
+    totals bytea NOT NULL DEFAULT ''
+) WITH (fillfactor = 50);
+
+CREATE TABLE profit_blocks (
+    series_id bigint NOT NULL REFERENCES profit_series ON DELETE CASCADE,
+    first_index bigint NOT NULL,
+    bytes bytea NOT NULL,
+    PRIMARY KEY (series_id, first_index)
+);
+
+-- The default compression is slower than the disk.
+ALTER TABLE profit_blocks ALTER bytes SET STORAGE EXTERNAL;
+
+CREATE TABLE profit_checkpoints (
+    series_id bigint PRIMARY KEY REFERENCES profit_series ON DELETE CASCADE,
+    bytes bytea NOT NULL
+);

@@ -1,0 +1,195 @@
+//! The embedded store: one file, one connection that writes and one that reads.
+
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior::Immediate, params};
+use tokio::sync::Mutex;
+
+use super::{Block, MAX_BLOCKS_A_READ, Row, Store, StoreError, StoreResult, VERSION, Write, check_version};
+
+/// "PRFT", which marks the file as ours.
+const APPLICATION_ID: i32 = 0x5052_4654;
+
+type Slot = Arc<Mutex<Option<Connection>>>;
+
+pub struct Sqlite {
+    path: Arc<PathBuf>,
+    writer: Slot,
+    reader: Slot,
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        let cause = error.to_string();
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DiskFull) => Self::Full(cause),
+            Some(ErrorCode::NotADatabase) => Self::Unusable(cause),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::ConstraintViolation) | None => Self::Damaged(cause),
+            Some(_) => Self::Unavailable(cause),
+        }
+    }
+}
+
+fn open(path: &Path) -> StoreResult<Connection> {
+    // Two connections that turn a new file into a store at once can fail without waiting.
+    static OPENING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _one_at_a_time = OPENING.lock();
+    // Joined to "." so that no name has a special meaning, such as ":memory:".
+    let mut connection = Connection::open(Path::new(".").join(path))?;
+    connection.execute_batch(
+        "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
+    )?;
+    let is_blank = |connection: &Connection| {
+        connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get::<_, bool>(0))
+    };
+    if is_blank(&connection)? {
+        let transaction = connection.transaction_with_behavior(Immediate)?;
+        if is_blank(&transaction)? {
+            transaction.execute_batch(include_str!("sqlite.sql"))?;
+            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+            transaction.pragma_update(None, "user_version", VERSION)?;
+        }
+        transaction.commit()?;
+    }
+    let number = |pragma| connection.pragma_query_value(None, pragma, |row| row.get::<_, i32>(0));
+    if number("application_id")? != APPLICATION_ID {
+        return Err(StoreError::Unusable("the file is another program's database; give --store another path".into()));
+    }
+    check_version(number("user_version")?)?;
+    // The checkpoint syncs what a killed process wrote, before a retry is told that it is on disk.
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864; PRAGMA wal_checkpoint",
+    )?;
+    Ok(connection)
+}
+
+fn row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
+    let tick_count = row.get::<_, i64>(3)?.cast_unsigned();
+    Ok(Row { id: row.get(0)?, name: row.get(1)?, rules: row.get(2)?, tick_count, totals: row.get(4)? })
+}
+
+fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<bool> {
+    let (id, from, to) = (write.series_id, write.ticks.start as i64, write.ticks.end as i64);
+    let mut advance =
+        connection.prepare_cached("UPDATE series SET tick_count = ?, totals = ? WHERE id = ? AND tick_count = ?")?;
+    if advance.execute(params![to, write.totals, id, from])? == 0 {
+        return Ok(false);
+    }
+    let mut insert = connection.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?)")?;
+    for block in &write.blocks {
+        insert.execute(params![id, block.first_index as i64, block.bytes])?;
+    }
+    if let Some(checkpoint) = &write.checkpoint {
+        connection.prepare_cached("REPLACE INTO checkpoints VALUES (?, ?)")?.execute(params![id, checkpoint])?;
+    }
+    Ok(true)
+}
+
+impl Sqlite {
+    pub fn new(path: &Path) -> Self {
+        Self { path: Arc::new(path.into()), writer: Slot::default(), reader: Slot::default() }
+    }
+
+    /// A connection that failed is dropped, so the next use starts afresh.
+    async fn with<T: Send + 'static>(
+        &self,
+        slot: &Slot,
+        job: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        let (path, mut slot) = (self.path.clone(), slot.clone().lock_owned().await);
+        let task = tokio::task::spawn_blocking(move || {
+            let mut connection = slot.take().map_or_else(|| open(&path), Ok)?;
+            let value = job(&mut connection)?;
+            *slot = Some(connection);
+            Ok(value)
+        });
+        task.await.map_err(|failure| StoreError::Unavailable(failure.to_string()))?
+    }
+}
+
+#[async_trait::async_trait]
+impl Store for Sqlite {
+    async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
+        let values = (name.as_bytes().to_vec(), rules);
+        let sql = "INSERT INTO series (name, rules) VALUES (?, ?) ON CONFLICT DO NOTHING";
+        self.with(&self.writer, move |connection| connection.prepare_cached(sql)?.execute(values).map(drop)).await
+    }
+
+    async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
+        self.with(&self.reader, move |connection| {
+            let snapshot = connection.transaction()?;
+            let mut query = snapshot.prepare_cached("SELECT * FROM series WHERE name = ?")?;
+            names.iter().filter_map(|name| query.query_row([name], row).optional().transpose()).collect()
+        })
+        .await
+    }
+
+    async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>> {
+        let values = (after.as_bytes().to_vec(), limit);
+        let sql = "SELECT * FROM series WHERE name > ? ORDER BY name LIMIT ?";
+        self.with(&self.reader, move |connection| connection.prepare_cached(sql)?.query_map(values, row)?.collect())
+            .await
+    }
+
+    async fn delete(&self, name: &str) -> StoreResult<bool> {
+        let name = name.as_bytes().to_vec();
+        self.with(&self.writer, move |connection| {
+            Ok(connection.execute("DELETE FROM series WHERE name = ?", [name])? > 0)
+        })
+        .await
+    }
+
+    async fn checkpoint(&self, series_id: i64) -> StoreResult<Option<Vec<u8>>> {
+        let sql = "SELECT bytes FROM checkpoints WHERE series_id = ?";
+        self.with(&self.reader, move |connection| {
+            connection.prepare_cached(sql)?.query_row([series_id], |row| row.get(0)).optional()
+        })
+        .await
+    }
+
+    async fn blocks(&self, series_id: i64, ticks: Range<u64>) -> StoreResult<Vec<Block>> {
+        let sql = "SELECT first_index, bytes FROM blocks WHERE series_id = ?1 AND first_index < ?3
+                   AND first_index >= (SELECT max(first_index) FROM blocks WHERE series_id = ?1 AND first_index <= ?2)
+                   ORDER BY first_index LIMIT ?4";
+        let values = [series_id, ticks.start as i64, ticks.end as i64, MAX_BLOCKS_A_READ];
+        let block = |row: &rusqlite::Row<'_>| {
+            Ok(Block { first_index: row.get::<_, i64>(0)?.cast_unsigned(), bytes: row.get(1)? })
+        };
+        self.with(&self.reader, move |connection| connection.prepare_cached(sql)?.query_map(values, block)?.collect())
+            .await
+    }
+
+    async fn commit(&self, writes: Vec<Write>) -> StoreResult<Vec<bool>> {
+        self.with(&self.writer, move |connection| {
+            let transaction = connection.transaction_with_behavior(Immediate)?;
+            let applied = writes.iter().map(|write| apply(&transaction, write)).collect::<Result<_, _>>()?;
+            transaction.commit()?;
+            Ok(applied)
+        })
+        .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_full_disk_stores_nothing_and_service_resumes() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Sqlite::new(&folder.path().join("full.db"));
+        store.insert("a", Vec::new()).await.unwrap();
+        store.with(&store.writer, |connection| connection.pragma_update(None, "max_page_count", 12)).await.unwrap();
+        let write = || {
+            let blocks = vec![Block { first_index: 0, bytes: vec![1; 1 << 20] }];
+            vec![Write { series_id: 1, ticks: 0..5, blocks, totals: Vec::new(), checkpoint: None }]
+        };
+        assert!(matches!(store.commit(write()).await, Err(StoreError::Full(_))));
+        assert_eq!(store.list("", 1).await.unwrap()[0].tick_count, 0);
+        assert_eq!(store.commit(write()).await, Ok(vec![true]));
+    }
+}

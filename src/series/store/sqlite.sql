@@ -1,0 +1,19 @@
+CREATE TABLE series (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name BLOB NOT NULL UNIQUE,
+    rules BLOB NOT NULL,
+    tick_count INTEGER NOT NULL DEFAULT 0,
+    totals BLOB NOT NULL DEFAULT x''
+) STRICT;
+
+CREATE TABLE blocks (
+    series_id INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+    first_index INTEGER NOT NULL,
+    bytes BLOB NOT NULL,
+    PRIMARY KEY (series_id, first_index)
+) STRICT;
+
+CREATE TABLE checkpoints (
+    series_id INTEGER PRIMARY KEY REFERENCES series ON DELETE CASCADE,
+    bytes BLOB NOT NULL
+) STRICT;

@@ -1,0 +1,78 @@
+//! Tells watchers when a series grows: at once for appends made here, by polling for other replicas'.
+
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard},
+    time::Duration,
+};
+
+use tokio::sync::watch;
+
+use super::{Catalog, Series, SeriesError};
+use crate::model::Summary;
+
+/// One query covers all watched series. Unlike a notification, a poll cannot be lost.
+pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
+
+/// The latest totals, or why there will be no more.
+pub type Update = Result<Summary, SeriesError>;
+
+/// By series id, with the series' name.
+type Watched = HashMap<i64, (String, watch::Sender<Update>)>;
+
+#[derive(Default)]
+pub struct Watchers(Mutex<Watched>);
+
+impl Watchers {
+    fn lock(&self) -> MutexGuard<'_, Watched> {
+        self.0.lock().expect("nothing panics under this lock")
+    }
+
+    /// Totals that are no newer than the last are ignored, and an error is final.
+    pub fn publish(&self, series_id: i64, update: Update) {
+        let mut watched = self.lock();
+        let Some((_, sender)) = watched.get(&series_id) else { return };
+        let ends = update.is_err();
+        sender.send_if_modified(|current| {
+            let stale = matches!((&*current, &update), (Ok(old), Ok(new)) if new.tick_count <= old.tick_count);
+            if !stale {
+                *current = update;
+            }
+            !stale
+        });
+        if ends {
+            watched.remove(&series_id);
+        }
+    }
+}
+
+impl Catalog {
+    pub async fn watch(&self, name: &str) -> Result<watch::Receiver<Update>, SeriesError> {
+        let Series { id, name, summary, .. } = self.get(name).await?;
+        let receiver =
+            self.watchers.lock().entry(id).or_insert_with(|| (name, watch::Sender::new(Ok(summary)))).1.subscribe();
+        self.watchers.publish(id, Ok(summary));
+        Ok(receiver)
+    }
+
+    pub(super) async fn poll_watched(&self) {
+        let watched: Vec<(i64, String)> = {
+            let mut watched = self.watchers.lock();
+            watched.retain(|_, (_, sender)| !sender.is_closed());
+            watched.iter().map(|(&id, (name, _))| (id, name.clone())).collect()
+        };
+        if watched.is_empty() {
+            return;
+        }
+        let rows = self.store.find(watched.iter().map(|(_, name)| name.clone().into_bytes()).collect()).await;
+        let mut rows = rows.map(|rows| rows.into_iter().map(|row| (row.id, row)).collect::<HashMap<_, _>>());
+        for (id, name) in watched {
+            let update = match &mut rows {
+                Ok(rows) => rows.remove(&id).ok_or(SeriesError::NotFound(name)).and_then(Series::try_from),
+                // A dashboard that is told can reconnect; one that silently stands still misleads.
+                Err(error) => Err(error.clone().into()),
+            };
+            self.watchers.publish(id, update.map(|series| series.summary));
+        }
+    }
+}
