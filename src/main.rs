@@ -1,2 +1,5 @@
-//! x
-fn main() {}
+//! The `profit` binary.
+
+fn main() -> std::process::ExitCode {
+    profit_service::run()
+}

@@ -1,0 +1,118 @@
+//! What `solve` and `watch` share: the prices to read, the rules, and where to solve.
+
+use std::{
+    io::{self, IsTerminal},
+    path::{Path, PathBuf},
+};
+
+use clap::error::ErrorKind;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use super::{
+    rules::{RuleFlags, as_flag},
+    session::Place,
+    tell,
+};
+use crate::{
+    grpc::client,
+    input::{self, Loaded, Source},
+    model::{MAX_SCALE, RATE_DECIMALS, Rules, Terms},
+};
+
+/// A file smaller than this is read before a bar could be seen.
+const PROGRESS_FROM_BYTES: u64 = 16 << 20;
+
+#[derive(clap::Args)]
+pub struct Job {
+    /// CSV, TSV, a plain list, JSON, JSON Lines or Parquet, gzipped or not; - or nothing reads stdin
+    pub file: Option<PathBuf>,
+    /// Prices separated by commas, in place of a file
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, conflicts_with_all = ["file", "reading"])]
+    prices: Option<String>,
+    /// Print JSON, one object a line
+    #[arg(long)]
+    pub json: bool,
+    /// Solve on this server instead of in this process
+    #[arg(long, value_name = "URL")]
+    server: Option<String>,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    pub reading: input::Options,
+    #[command(flatten)]
+    client: client::Options,
+}
+
+impl Job {
+    /// Checked before any input is read, as far as that can be done without the scale.
+    pub fn terms(&self) -> anyhow::Result<Terms> {
+        let terms = self.rules.over(&Terms::default());
+        let scale = terms.scale.unwrap_or(terms.fee.decimals().saturating_sub(RATE_DECIMALS).min(MAX_SCALE));
+        Rules::new(Terms { scale: Some(scale), ..terms.clone() }).map_err(as_flag)?;
+        Ok(terms)
+    }
+
+    pub fn place(&self) -> anyhow::Result<Place> {
+        Place::new(self.server.as_deref(), &self.client)
+    }
+
+    /// Whether the prices have an end that can be read without waiting.
+    pub fn is_finite(&self) -> bool {
+        self.prices.is_some() || self.file.as_ref().is_some_and(|file| file.is_file())
+    }
+
+    pub fn load(&self, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
+        let Some(list) = &self.prices else {
+            if self.file.is_none() && io::stdin().is_terminal() {
+                clap::Error::raw(
+                    ErrorKind::MissingRequiredArgument,
+                    "give a FILE, --prices, or prices on stdin; see --help\n",
+                )
+                .exit();
+            }
+            return load_file(self.file.as_deref().unwrap_or("-".as_ref()), &self.reading, terms, keep_rows);
+        };
+        let prices = list.split([',', ' ']).filter(|price| !price.is_empty());
+        for (number, price) in (1..).zip(prices.clone()) {
+            price
+                .parse::<crate::model::Decimal>()
+                .map_err(|problem| anyhow::anyhow!("--prices: price {number}, {price:?}, is {problem}"))?;
+        }
+        let options = input::Options { decimal: Some(input::number::Mark::Point), ..input::Options::default() };
+        input::load(
+            Source::memory("--prices", prices.collect::<Vec<_>>().join("\n").into()),
+            &options,
+            terms,
+            keep_rows,
+        )
+    }
+}
+
+/// Reads a file with a progress bar on a terminal, and prints the notes on it.
+pub fn load_file(path: &Path, options: &input::Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
+    let progress =
+        ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden()).with_finish(ProgressFinish::AndClear);
+    let source = Source::open(path, &progress)?;
+    let template = match progress.length() {
+        Some(PROGRESS_FROM_BYTES..) => Some("reading {wide_bar} {bytes}/{total_bytes}, {eta} left"),
+        Some(_) => None,
+        None => Some("reading, {bytes} so far").filter(|_| !io::stdin().is_terminal()),
+    };
+    if let Some(template) = template {
+        progress.set_style(ProgressStyle::with_template(template)?);
+        progress.set_draw_target(ProgressDrawTarget::stderr());
+    }
+    let loaded = input::load(source, options, terms, keep_rows);
+    progress.finish_and_clear();
+    loaded.inspect(|loaded| loaded.notes.iter().for_each(|line| note(line)))
+}
+
+pub fn note(line: &str) {
+    tell(format_args!("{}{line}", if line.starts_with("warning") { "" } else { "note: " }));
+}
+
+pub fn note_rounding(count: u64, scale: u32) {
+    if count > 0 {
+        note(&format!("{} rounded to {scale} decimals", super::report::counted(count, "price")));
+    }
+}

@@ -1,0 +1,90 @@
+//! The `profit` command.
+
+mod health;
+mod job;
+mod report;
+mod rules;
+mod series;
+mod serve;
+mod session;
+mod solve;
+mod watch;
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "Examples:
+  profit solve --prices 3,2,6,5,0,3 --max-trades 2
+  profit solve prices.csv --fee-rate 0.001 --chart best.svg
+  tail -n +1 -f ticks.csv | profit watch --fee 0.02
+  profit serve";
+
+/// The most that anyone could have made from a series of prices, and the trades that make it
+#[derive(Parser)]
+#[command(name = "profit", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the gRPC server
+    Serve(serve::Serve),
+    /// Find the best profit in a file or a list of prices
+    Solve(solve::Solve),
+    /// Follow a feed: show the running profit, and each trade as it settles
+    Watch(watch::Watch),
+    /// List, show, append to and delete a server's stored series
+    Series(series::Series),
+    /// Ask a server whether it is serving; exit 0 if it is
+    Health(health::Health),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command in the process's arguments: 0 for success, 1 for a failure and 2 for bad usage.
+pub fn run() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Serve(serve) => serve.run(),
+        Command::Solve(solve) => solve.run(),
+        Command::Watch(watch) => watch.run(),
+        Command::Series(series) => series.run(),
+        Command::Health(health) => health.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "profit", &mut script);
+            io::stdout().write_all(&script).map_err(Into::into)
+        }
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader of our output has all that it wanted.
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            tell(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// A line on stderr. Nothing can be done if that is closed.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+/// For subcommands that call a server. Its one worker keeps the connection alive between calls.
+fn client_runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()
+}

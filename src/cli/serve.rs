@@ -1,0 +1,77 @@
+//! `profit serve`: logs, signals and the process's limits around the server.
+
+use std::io::{self, IsTerminal};
+
+use tracing_subscriber::EnvFilter;
+
+use crate::grpc::server::{self, Settings};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Logs go to stderr; JSON has one line a call. RUST_LOG filters them
+    #[arg(long, env = "PROFIT_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Serve {
+    pub fn run(self) -> anyhow::Result<()> {
+        let json = self.log_format == LogFormat::Json;
+        let asked =
+            std::env::var("RUST_LOG").unwrap_or_else(|_| if json { "info" } else { "info,profit::call=off" }.into());
+        // At their finest levels these crates print headers, and so tokens.
+        let quieted =
+            ["h2", "hyper", "tonic_web", "tower_http", "tokio_postgres"].map(|name| format!("{name}=warn")).join(",");
+        let logs = tracing_subscriber::fmt()
+            .with_env_filter(EnvFilter::new(format!("{asked},{quieted}")))
+            .with_writer(io::stderr);
+        let logs = logs.log_internal_errors(false);
+        if json {
+            logs.json().flatten_event(true).init()
+        } else {
+            logs.with_ansi(io::stderr().is_terminal()).init()
+        }
+        allow_many_connections();
+        let runtime = tokio::runtime::Runtime::new()?;
+        let result = runtime.block_on(async { server::serve(&self.settings, interruption()?).await });
+        // Whatever is still running was not acknowledged, so nothing is lost by leaving it.
+        runtime.shutdown_background();
+        result
+    }
+}
+
+/// The usual soft limit of 1,024 descriptors is far below `--max-connections`.
+fn allow_many_connections() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+        let limit = getrlimit(Nofile);
+        let _ = setrlimit(Nofile, Rlimit { current: limit.maximum, ..limit });
+    }
+}
+
+/// Completes at Ctrl-C or SIGTERM. Both are caught from this call on.
+#[cfg(unix)]
+pub fn interruption() -> io::Result<impl Future<Output = ()> + use<>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+/// Completes at Ctrl-C.
+#[cfg(not(unix))]
+pub fn interruption() -> io::Result<impl Future<Output = ()> + use<>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,105 @@
+//! What each column is called and what the sample shows in it.
+
+use anyhow::{Context, bail};
+
+use super::{Kind, names};
+use crate::input::{
+    number::{self, Evidence},
+    records::Record,
+    time::{Parser, Stamp},
+};
+
+/// Values that are enough to tell what a column holds.
+const VALUES_JUDGED: usize = 200;
+
+pub struct Column<'a> {
+    pub index: usize,
+    pub names: Vec<String>,
+    /// Its first cells that are not missing.
+    pub values: Vec<&'a [u8]>,
+    /// What most of them are.
+    pub kind: Kind,
+    pub parser: Parser,
+    /// Those of them that read as times.
+    pub stamps: Vec<Stamp>,
+}
+
+impl<'a> Column<'a> {
+    pub fn new(index: usize, names: Vec<String>, data: &'a [Record]) -> Self {
+        let all = data.iter().map(|row| row.cell(index)).filter(|cell| !cell.is_empty());
+        let values: Vec<_> = all.clone().filter(|cell| !number::is_missing(cell)).take(VALUES_JUDGED).collect();
+        let count = |kind: &Kind| values.iter().filter(|cell| Kind::of(cell) == *kind).count();
+        let commonest = [Kind::Text, Kind::Time, Kind::Number].into_iter().max_by_key(count);
+        let mut parser = Parser::for_sample(all);
+        let stamps = values.iter().filter_map(|cell| parser.parse(cell)).collect();
+        Self {
+            index,
+            names,
+            kind: commonest.filter(|_| !values.is_empty()).unwrap_or(Kind::Missing),
+            values,
+            parser,
+            stamps,
+        }
+    }
+
+    pub fn is_named(&self, list: &str) -> bool {
+        self.names.iter().any(|name| names::is(name, list))
+    }
+
+    /// Whether most of its values are times, and all of those pass `test`.
+    pub fn has_times(&self, test: impl Fn(&Stamp) -> bool) -> bool {
+        2 * self.stamps.len() > self.values.len() && self.stamps.iter().all(test)
+    }
+
+    /// Whether it holds whole numbers that only rise, or only fall.
+    pub fn counts(&self, rising: bool) -> bool {
+        let ordered = |a: &Stamp, b: &Stamp| if rising { a.readings <= b.readings } else { a.readings > b.readings };
+        self.is_whole() && self.stamps.is_sorted_by(ordered)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        !self.values.is_empty() && self.values.iter().all(|cell| cell.iter().all(u8::is_ascii_digit))
+    }
+
+    pub fn evidence(&self) -> impl Iterator<Item = Evidence> {
+        self.values.iter().filter_map(|cell| Some(number::parse(cell)?.evidence))
+    }
+
+    /// How a message names it.
+    pub fn label(&self) -> String {
+        if self.names.is_empty() { format!("{}", self.index + 1) } else { format!("{:?}", self.names.join(" ")) }
+    }
+}
+
+pub fn list<'a>(columns: impl IntoIterator<Item = &'a Column<'a>>) -> String {
+    const MOST: usize = 40;
+    let labels: Vec<_> = columns.into_iter().map(Column::label).collect();
+    let more = labels.len().checked_sub(MOST + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
+    labels[..labels.len().min(MOST)].join(", ") + &more
+}
+
+/// The column that `flag` asks for by name or by number.
+pub fn resolve(columns: &[Column<'_>], flag: &str, wanted: &str) -> anyhow::Result<usize> {
+    let by_number = wanted.parse::<usize>().ok().filter(|number| (1..=columns.len()).contains(number));
+    if let Some(number) = by_number {
+        return Ok(number - 1);
+    }
+    let plain = |name: &str| name.to_lowercase().replace([' ', '_', '<', '>'], "");
+    let called = |same: &dyn Fn(&str) -> bool| -> Vec<&Column<'_>> {
+        columns
+            .iter()
+            .filter(|column| same(&column.names.join(" ")) || column.names.iter().any(|name| same(name)))
+            .collect()
+    };
+    let mut found = called(&|name| name == wanted);
+    if found.is_empty() {
+        found = called(&|name| plain(name) == plain(wanted));
+    }
+    if found.len() > 1 {
+        bail!("{flag} {wanted:?} fits several columns ({}); give a full name or a number", list(found));
+    }
+    found
+        .first()
+        .map(|column| column.index)
+        .with_context(|| format!("{flag} {wanted:?} is no column; there are {}", list(columns)))
+}

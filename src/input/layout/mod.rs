@@ -1,0 +1,215 @@
+//! Picks the columns of prices, times, symbols and positions.
+
+mod columns;
+mod header;
+pub mod names;
+
+use anyhow::{bail, ensure};
+use columns::{Column, list, resolve};
+
+use super::{
+    Notes, Options,
+    number::{self, Evidence, Mark},
+    records::{Record, Table},
+    style::Style,
+    time::Parser,
+};
+
+/// What a cell holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Missing,
+    Number,
+    Time,
+    Text,
+}
+
+impl Kind {
+    pub fn of(cell: &[u8]) -> Self {
+        match cell.trim_ascii() {
+            cell if number::parse(cell).is_some() => Self::Number,
+            cell if number::is_missing(cell) => Self::Missing,
+            cell if Parser::default().parse(cell).is_some() => Self::Time,
+            _ => Self::Text,
+        }
+    }
+
+    pub fn is_typed(self) -> bool {
+        matches!(self, Self::Number | Self::Time)
+    }
+}
+
+#[derive(Default)]
+pub struct Layout {
+    /// The price, or the bid and the ask.
+    pub prices: Vec<usize>,
+    /// None, one column, or a date and a time of day.
+    pub time: Vec<usize>,
+    pub symbol: Option<usize>,
+    pub position: Option<usize>,
+    pub parser: Parser,
+    pub style: Style,
+    /// The fields that a row may fill, and those that it may have with trailing separators.
+    pub width: usize,
+    pub padded_width: usize,
+    pub header_rows: Vec<Record>,
+}
+
+/// Leaves only rows of data in the table's sample.
+pub fn detect(table: &mut Table, options: &Options, notes: &mut Notes) -> anyhow::Result<Layout> {
+    table.sample.retain(|row| row.filled().next().is_some());
+    let (names, header_rows) = match &table.names {
+        Some(names) => (
+            names.iter().map(|name| Vec::from_iter(Some(name.clone()).filter(|name| !name.is_empty()))).collect(),
+            Vec::new(),
+        ),
+        None => {
+            let header = header::find(&table.sample);
+            let titles = header.data_start - header.rows.len();
+            if let Some(first) = table.sample.get(header.data_start).filter(|_| titles > 0 || header.rows.len() > 1) {
+                notes.push(format!("the data begin on line {}", first.line));
+            }
+            let only_a_header = table.sample.len() == 1 && !header.rows.is_empty();
+            ensure!(
+                header.data_start < table.sample.len() || table.sample.is_empty() || only_a_header,
+                "no row holds a number"
+            );
+            table.sample.drain(..header.data_start);
+            (header.names, header.rows)
+        }
+    };
+    let Some(first) = table.sample.first() else { return Ok(Layout { prices: vec![0], ..Layout::default() }) };
+    let columns: Vec<_> =
+        names.into_iter().enumerate().map(|(index, names)| Column::new(index, names, &table.sample)).collect();
+    let asked = |flag: &str, wanted: &Option<String>| {
+        wanted.as_deref().filter(|&wanted| wanted != "none").map(|wanted| resolve(&columns, flag, wanted)).transpose()
+    };
+    let flags =
+        [("--column", &options.column), ("--bid-column", &options.bid_column), ("--ask-column", &options.ask_column)];
+    let mut prices: Vec<usize> =
+        flags.into_iter().filter_map(|(flag, wanted)| asked(flag, wanted).transpose()).collect::<Result<_, _>>()?;
+    let position = asked("--position-column", &options.position_column)?;
+    let (asked_time, mut symbol) =
+        (asked("--time-column", &options.time_column)?, asked("--symbol-column", &options.symbol_column)?);
+
+    let mut free: Vec<&Column<'_>> = columns.iter().collect();
+    free.retain(|column| !prices.contains(&column.index) && ![position, symbol].contains(&Some(column.index)));
+    let mut time = if columns.len() > 1 { choose_time(&free, asked_time) } else { Vec::new() };
+    free.retain(|column| !time.contains(&column.index));
+    if options.symbol_column.is_none() {
+        symbol = choose_symbol(&free).filter(|_| columns.len() > 1);
+    }
+    free.retain(|column| Some(column.index) != symbol);
+    if prices.is_empty() {
+        prices = if columns.len() == 1 { vec![0] } else { choose_prices(&free, &columns)? };
+    }
+    if options.time_column.as_deref() == Some("none") {
+        time.clear();
+    }
+    ensure!(symbol.is_some() || options.symbol.is_none(), "no column holds symbols; name one with --symbol-column");
+    ensure!(!time.is_empty() || !options.sort, "--sort needs times; name their column with --time-column");
+    notes.extend(describe(&columns, &prices, &time));
+
+    let others = columns.iter().filter(|column| column.kind == Kind::Number && !time.contains(&column.index));
+    let proven: Vec<Mark> = [Mark::Point, Mark::Comma]
+        .into_iter()
+        .filter(|&mark| others.clone().flat_map(Column::evidence).any(|evidence| evidence == Evidence::Only(mark)))
+        .collect();
+    let typed = table.separator.is_none()
+        && prices.iter().all(|&at| columns[at].values.iter().all(|cell| !cell.contains(&b',')));
+    let hint = if typed { Some(Mark::Point) } else { proven.first().copied().filter(|_| proven.len() == 1) };
+    Ok(Layout {
+        parser: time.first().map(|&at| columns[at].parser.clone()).unwrap_or_default(),
+        style: Style::new(options.decimal, hint, table.separator == Some(b';')),
+        width: if table.names.is_some() { usize::MAX } else { columns.len() },
+        padded_width: first.cells.len(),
+        prices,
+        time,
+        symbol,
+        position,
+        header_rows,
+    })
+}
+
+fn choose_time(free: &[&Column<'_>], asked: Option<usize>) -> Vec<usize> {
+    let named = |column: &Column<'_>| column.names.iter().any(|name| names::is_time(name));
+    // Without a name, numbers count as times only in the first column, and only at the size of this era's.
+    let plausible = |stamp: &super::time::Stamp| {
+        stamp.dated && stamp.readings[0].is_some_and(|time| (3e17..4e18).contains(&(time as f64)))
+    };
+    let unnamed_epoch = |column: &Column<'_>| {
+        column.index == 0
+            && column.has_times(plausible)
+            && !column.is_named(names::CLOSE)
+            && !column.is_named(names::PRICE)
+    };
+    let candidates = free.iter().filter(|column| named(column) || column.kind == Kind::Time || unnamed_epoch(column));
+    let rank = |column: &&&Column<'_>| {
+        let (dated, clocked) = (column.has_times(|stamp| stamp.dated), column.has_times(|stamp| stamp.clocked));
+        let readable = column.has_times(|_| true);
+        (Some(column.index) == asked, readable, dated, named(column), clocked, std::cmp::Reverse(column.index))
+    };
+    let asked_column = free.iter().filter(|column| Some(column.index) == asked);
+    let Some(best) = candidates.chain(asked_column).max_by_key(rank) else { return Vec::new() };
+    let is_time_of_day = |column: &&&Column<'_>| {
+        let compact = column.is_named("time zeit uhrzeit")
+            && column.is_whole()
+            && column.values.iter().all(|cell| cell.len() <= 6);
+        column.index != best.index && (compact || column.has_times(|stamp| stamp.clocked && !stamp.dated))
+    };
+    let clock = free.iter().find(is_time_of_day).filter(|_| best.has_times(|stamp| stamp.dated && !stamp.clocked));
+    [Some(best), clock].into_iter().flatten().map(|column| column.index).collect()
+}
+
+fn choose_symbol(free: &[&Column<'_>]) -> Option<usize> {
+    let named = |name| {
+        free.iter()
+            .find(|column| column.is_named(name) && (column.kind == Kind::Text || name != "stock" && column.is_whole()))
+    };
+    names::SYMBOL.split(' ').find_map(named).map(|column| column.index)
+}
+
+fn choose_prices(free: &[&Column<'_>], all: &[Column<'_>]) -> anyhow::Result<Vec<usize>> {
+    let having =
+        |test: &dyn Fn(&Column<'_>) -> bool| free.iter().copied().filter(|column| test(column)).collect::<Vec<_>>();
+    let named = |list: &str| having(&|column| column.is_named(list));
+    let candle = ["o", "h", "l"].iter().all(|letter| !named(letter).is_empty());
+    let by_name = [
+        named(names::CLOSE),
+        having(&|column| column.names.iter().any(|name| names::is_qualified_close(name) || (candle && name == "c"))),
+        named(names::PRICE),
+        named(names::LAST),
+    ];
+    let is_index = |column: &Column<'_>| {
+        (column.is_named(names::INDEX) && column.is_whole())
+            || (column.index == 0 && column.names.is_empty() && column.counts(true))
+    };
+    let numbers = having(&|column| column.kind == Kind::Number && !is_index(column));
+    let candidates =
+        match (by_name.into_iter().find(|found| !found.is_empty()), &named(names::BID)[..], &named(names::ASK)[..]) {
+            (Some(found), ..) => found,
+            (None, [bid], [ask]) => return Ok(vec![bid.index, ask.index]),
+            _ if !named(names::ADJUSTED).is_empty() => named(names::ADJUSTED),
+            _ if numbers.is_empty() && free.len() == 1 => free.to_vec(),
+            _ => numbers,
+        };
+    match candidates[..] {
+        [only] => Ok(vec![only.index]),
+        [] => bail!("no column holds prices; name one of {} with --column", list(all)),
+        _ => bail!("several columns could be the price: {}; name one with --column", list(candidates)),
+    }
+}
+
+fn describe(columns: &[Column<'_>], prices: &[usize], time: &[usize]) -> Option<String> {
+    let labels = |chosen: &[usize]| chosen.iter().map(|&at| columns[at].label()).collect::<Vec<_>>().join(" and ");
+    let what = if prices.len() == 1 { "prices from column" } else { "bids and asks from columns" };
+    let order = match time {
+        [] if columns[0].counts(false) && columns[0].values.len() > 2 && !prices.contains(&0) => {
+            "rows taken as oldest first; warning: column 1 counts down, so if it is the time, add --time-column 1"
+                .into()
+        }
+        [] => "rows taken as oldest first".into(),
+        _ => format!("times from {}", labels(time)),
+    };
+    (columns.len() > 1 || !columns[0].names.is_empty()).then(|| format!("{what} {}, {order}", labels(prices)))
+}

@@ -1,0 +1,56 @@
+//! What a column's name says about it.
+
+/// Each list holds names in lower case, without blanks or punctuation.
+pub const CLOSE: &str = "close closelast closeprice closingprice closing schluss schlusskurs clôture cloture cierre chiusura \
+                         fechamento zamkniecie slotkoers 收盘 收盘价 終値";
+pub const PRICE: &str = "price kurs preis prix cours precio prezzo preço koers tradeprice px 价格";
+pub const LAST: &str = "last lastprice pxlast ltp lasttrade lasttradedprice zuletzt letzter dernier último ultimo";
+pub const ADJUSTED: &str = "adjclose adjustedclose";
+pub const BID: &str = "bid bidprice bidpx bestbid bestbidprice bidclose closebid geld";
+pub const ASK: &str = "ask askprice askpx bestask bestaskprice askclose closeask offer offerprice brief";
+pub const TIME: &str = "time date datetime timestamp ts t dt unix epoch day month period start opentime closetime datum zeit \
+                        uhrzeit fecha data hora heure 日期 时间 日付";
+/// In order of preference.
+pub const SYMBOL: &str = "symbol ticker sym instrument pair productid tscode isin stock asset coin security code name";
+pub const INDEX: &str = "index idx id no nr row unnamed0 level0 indexlevel0";
+
+/// Units and currencies, which do not change what a column is.
+const UNITS: &str = "usd usdt eur gbp jpy chf cad aud inr utc gmt ms ns us s in";
+
+/// The words of a name, without units, numbering ("4. close") or anything in brackets.
+fn words(name: &str) -> Vec<String> {
+    let bare = name.split(['(', '[']).find(|part| !part.trim().is_empty()).unwrap_or("");
+    let all = bare.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase);
+    let numbering =
+        |at: usize, word: &str| at == 0 && word.len() == 1 && word.bytes().all(|byte| byte.is_ascii_digit());
+    all.enumerate()
+        .filter(|(at, word)| !(numbering(*at, word) || (*at > 0 && in_list(word, UNITS))))
+        .map(|(_, word)| word)
+        .collect()
+}
+
+fn in_list(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
+pub fn is(name: &str, list: &str) -> bool {
+    in_list(&words(name).concat(), list)
+}
+
+/// Such as "AAPL.Close", but not "Prev Close".
+pub fn is_qualified_close(name: &str) -> bool {
+    let words = words(name);
+    words.last().is_some_and(|word| word == "close")
+        && !words.iter().any(|word| in_list(word, "adj adjusted prev previous pre prior bid ask"))
+}
+
+/// Such as "trade_date" or "Gmt time".
+pub fn is_time(name: &str) -> bool {
+    is(name, TIME) || words(name).iter().any(|word| in_list(word, "time date datetime timestamp ts"))
+}
+
+/// Whether a cell with this text marks its row as a header.
+pub fn is_known(cell: &[u8]) -> bool {
+    let name = String::from_utf8_lossy(cell);
+    name.trim().len() > 1 && [CLOSE, PRICE, LAST, ADJUSTED, BID, ASK, TIME].iter().any(|list| is(&name, list))
+}

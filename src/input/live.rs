@@ -1,0 +1,99 @@
+//! Reads rows as they arrive. What a whole file would settle later is settled at once, or refused.
+
+use anyhow::{Context, anyhow, bail, ensure};
+
+use super::{
+    Notes, Options, Source,
+    number::{Evidence, Mark},
+    rows::Rows,
+    time::Order,
+};
+use crate::model::MAX_SCALE;
+
+/// What a feed yields.
+pub enum Live {
+    /// A remark on how it is being read.
+    Note(String),
+    /// A row with a price.
+    Tick(LiveTick),
+}
+
+/// One row, on the grid.
+pub struct LiveTick {
+    /// Set where the feed has a column of symbols.
+    pub symbol: Option<String>,
+    /// The price, or the bid.
+    pub bid: i64,
+    /// Set where the feed has quotes.
+    pub ask: Option<i64>,
+    /// Set where the feed has positions.
+    pub position: Option<i32>,
+    /// Its prices that rounding changed.
+    pub rounded_count: u64,
+}
+
+impl Live {
+    /// Hands on each row before it waits for the next. Errors name the source.
+    pub fn follow(
+        source: Source,
+        options: &Options,
+        scale: u32,
+        positive: bool,
+        emit: impl FnMut(Self) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let name = source.name.clone();
+        follow(source, options, scale, positive, emit).context(name)
+    }
+}
+
+fn follow(
+    source: Source,
+    options: &Options,
+    scale: u32,
+    positive: bool,
+    mut emit: impl FnMut(Live) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    ensure!(!options.sort, "--sort needs a whole file, and a feed has no end");
+    let mut notes = Notes::new();
+    let mut rows = Rows::open(source, options, true, &mut notes)?;
+    notes.drain(..).try_for_each(|note| emit(Live::Note(note)))?;
+    let mut orders = Vec::<Order>::new();
+    rows.for_each(|row, layout, symbols| {
+        let (Some(quote), line) = (row.quote, row.line) else { return Ok(()) };
+        if !layout.time.is_empty() {
+            orders.resize_with(orders.len().max(row.series + 1), Order::default);
+            orders[row.series].observe(layout.parser.parse(row.time), row.time, line);
+            if let Some(line) = orders[row.series].step_back(options.date_order) {
+                bail!(
+                    "line {line}: the time goes back, and a feed must be oldest first; give a whole file by its name"
+                );
+            }
+        }
+        let mut mark = Mark::Point;
+        if quote.iter().any(|number| matches!(number.evidence, Evidence::Unsure(_))) {
+            mark = layout.style.commit(&mut notes, line)?;
+            notes.drain(..).try_for_each(|note| emit(Live::Note(note)))?;
+        }
+        let beyond = || {
+            anyhow!(
+                "line {line}: the price is beyond the 4e{} that scale {scale} can hold; lower --scale",
+                MAX_SCALE - scale
+            )
+        };
+        let [bid, ask] = quote.map(|number| number.under(mark).to_grid(scale).ok_or_else(beyond));
+        let (bid, ask) = (bid?, Some(ask?).filter(|_| layout.prices.len() == 2));
+        ensure!(
+            !positive || ask.iter().chain([&bid]).all(|price| price.units > 0),
+            "line {line}: log return needs prices above 0"
+        );
+        emit(Live::Tick(LiveTick {
+            symbol: symbols.get_index(row.series).map(|symbol| String::from_utf8_lossy(symbol).into_owned()),
+            bid: bid.units,
+            ask: ask.map(|ask| ask.units),
+            position: layout.position.map(|_| row.position.into()),
+            rounded_count: u64::from(bid.rounded) + u64::from(ask.is_some_and(|ask| ask.rounded)),
+        }))
+    })?;
+    rows.conclude(&mut notes)?;
+    notes.into_iter().try_for_each(|note| emit(Live::Note(note)))
+}

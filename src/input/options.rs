@@ -1,0 +1,40 @@
+//! The flags that settle what a file leaves open.
+
+use super::{number::Mark, time::DateOrder};
+
+/// How to read a price file.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reading the file", group(clap::ArgGroup::new("quotes").args(["bid_column", "ask_column"]).multiple(true)))]
+#[group(id = "reading")]
+pub struct Options {
+    /// The price column, by name or by number from 1
+    #[arg(long, value_name = "NAME|N", conflicts_with = "quotes")]
+    pub column: Option<String>,
+    /// The column of bids, at which the trader sells
+    #[arg(long, value_name = "NAME|N", requires = "ask_column")]
+    pub bid_column: Option<String>,
+    /// The column of asks, at which the trader buys
+    #[arg(long, value_name = "NAME|N", requires = "bid_column")]
+    pub ask_column: Option<String>,
+    /// The time column; "none" takes the rows in the file's order
+    #[arg(long, value_name = "NAME|N")]
+    pub time_column: Option<String>,
+    /// The column of what you held after each row (-1, 0 or 1), to score against the best
+    #[arg(long, value_name = "NAME|N")]
+    pub position_column: Option<String>,
+    /// The column that tells series apart; "none" reads the file as one series
+    #[arg(long, value_name = "NAME|N")]
+    pub symbol_column: Option<String>,
+    /// Read only this symbol's rows
+    #[arg(long)]
+    pub symbol: Option<String>,
+    /// The decimal mark, where numbers such as 1,234 leave it open
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<Mark>,
+    /// The order of day, month and year, where dates such as 01/02/03 leave it open
+    #[arg(long, value_name = "ORDER")]
+    pub date_order: Option<DateOrder>,
+    /// Sort rows by time; rows with equal times keep their order
+    #[arg(long)]
+    pub sort: bool,
+}

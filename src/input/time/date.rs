@@ -1,0 +1,83 @@
+//! Calendar dates, with a reading for each order of day, month and year.
+
+use jiff::civil::{Date, date};
+
+/// Days since 1970 under each `DateOrder`, where the date exists.
+pub type Days = [Option<i32>; 3];
+
+/// How each month's name begins in English, German, French, Spanish, Italian, Portuguese and Dutch.
+const MONTHS: [&str; 12] = [
+    "jan jän ene gen",
+    "feb fév fev",
+    "mar mär mrz mrt maa",
+    "apr avr abr",
+    "may mai mag mei",
+    "jun juin giu",
+    "jul juil lug",
+    "aug aoû aou ago",
+    "sep set",
+    "oct okt ott out",
+    "nov",
+    "dec dez déc dic",
+];
+const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+const FILLERS: [&str; 12] = ["t", "st", "nd", "rd", "th", "of", "at", "de", "年", "月", "日", "m"];
+/// Two-digit years up to this are in the 2000s.
+const LAST_SHORT_YEAR: i16 = 50;
+
+#[derive(Clone, Copy)]
+struct Part {
+    value: i16,
+    digits: usize,
+}
+
+pub fn parse(text: &[u8]) -> Option<Days> {
+    let text = str::from_utf8(text).ok().filter(|text| text.len() < 64)?;
+    let month = named_month(text)?;
+    let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).collect();
+    let numbers = match numbers[..] {
+        [compact] if compact.len() == 8 && ("1800".."2200").contains(&&compact[..4]) => {
+            vec![&compact[..4], &compact[4..6], &compact[6..]]
+        }
+        _ => numbers,
+    };
+    let parts: Option<Vec<Part>> =
+        numbers.iter().map(|digits| Some(Part { value: digits.parse().ok()?, digits: digits.len() })).collect();
+    let first = Part { value: 1, digits: 1 };
+    Some(match (month, &parts?[..]) {
+        (None, &[year, month, day]) if year.digits == 4 => [days(year, month, day); 3],
+        (None, &[a, b, c]) => [days(c, b, a), days(c, a, b), days(a, b, c)],
+        (None, &[year, month] | &[month, year]) if year.digits == 4 => [days(year, month, first); 3],
+        (Some(month), &[year, day]) if year.digits == 4 => [days(year, month, day); 3],
+        (Some(month), &[day, year]) => [days(year, month, day); 3],
+        (Some(month), &[year]) => [days(year, month, first); 3],
+        _ => return None,
+    })
+}
+
+/// The outer `None` means a word that no date has.
+fn named_month(text: &str) -> Option<Option<Part>> {
+    if text.contains(|c: char| c.is_ascii_punctuation() && !"-/.,'_".contains(c) || c.is_ascii_control()) {
+        return None;
+    }
+    let mut month = None;
+    for word in text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase) {
+        match MONTHS.iter().position(|starts| starts.split(' ').any(|start| word.starts_with(start))) {
+            Some(number) => month = Some(Part { value: number as i16 + 1, digits: 1 }),
+            None if FILLERS.contains(&&*word) || WEEKDAYS.iter().any(|start| word.starts_with(start)) => {}
+            None => return None,
+        }
+    }
+    Some(month)
+}
+
+fn days(year: Part, month: Part, day: Part) -> Option<i32> {
+    let year = match year.digits {
+        2 => year.value + if year.value <= LAST_SHORT_YEAR { 2000 } else { 1900 },
+        4 => year.value,
+        _ => return None,
+    };
+    let small = |part: Part| (part.digits <= 2).then_some(part.value as i8);
+    let since_1970 = Date::new(year, small(month)?, small(day)?).ok()?.duration_since(date(1970, 1, 1));
+    Some((since_1970.as_hours() / 24) as i32)
+}

@@ -1,0 +1,195 @@
+//! Times as people write them, and the order that they put rows in.
+
+mod clock;
+mod date;
+mod order;
+
+pub(super) use order::{Direction, Order, Verdict};
+
+use super::number::{self, Mark};
+
+const SECOND: i128 = 1_000_000_000;
+const HOUR: i128 = 3600 * SECOND;
+const DAY: i128 = 24 * HOUR;
+/// Smaller numbers are counters, spreadsheet serials or times of day, not epoch seconds.
+const SMALLEST_EPOCH: i128 = 100_000_000;
+/// Each unit is told from the next by size: epoch seconds reach this in the year 2286.
+const SECONDS_END: i128 = 10_000_000_000;
+
+/// How a date of three numbers is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum DateOrder {
+    /// Day, month, year
+    Dmy,
+    /// Month, day, year
+    Mdy,
+    /// Year, month, day
+    Ymd,
+}
+
+/// One cell's time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    /// Nanoseconds under each [`DateOrder`], where it is a real date under that order.
+    pub readings: [Option<i128>; 3],
+    /// Whether it has a day, so that it is a moment and not only a rank.
+    pub dated: bool,
+    /// Whether it has a time of day.
+    pub clocked: bool,
+    /// Whether it has a zone, so that no clock change can turn it back.
+    pub zoned: bool,
+}
+
+/// Reads the times of one column.
+#[derive(Clone, Debug, Default)]
+pub struct Parser {
+    /// Numbers are dates such as 20240110.
+    compact: bool,
+    /// The column passes through 1970 in milliseconds, where they are as small as seconds.
+    small_milliseconds: bool,
+    /// Consecutive rows mostly share a date, which is then read once.
+    last_date: (Vec<u8>, date::Days),
+}
+
+impl Parser {
+    /// A parser for the column that begins with `sample`.
+    pub fn for_sample<'a>(sample: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
+        let mut numbers = sample.filter(|cell| number::parse(cell).is_some()).peekable();
+        let size = |cell| Some(number::parse(cell)?.value.to_units(0)?.abs());
+        Self {
+            compact: numbers.peek().is_some()
+                && numbers.clone().all(|cell| Self::default().compact_date(cell).is_some()),
+            small_milliseconds: numbers.filter_map(size).any(|size| (SECONDS_END..2 * SECONDS_END).contains(&size)),
+            ..Self::default()
+        }
+    }
+
+    /// `None` if the trimmed cell is no time at all.
+    #[inline]
+    pub fn parse(&mut self, cell: &[u8]) -> Option<Stamp> {
+        // The colon of an ISO time is looked for first, since most times are that.
+        let colon = if cell.get(13) == Some(&b':') && cell[10] != b':' {
+            Some(13)
+        } else {
+            cell.iter().position(|&byte| byte == b':')
+        };
+        match colon {
+            Some(colon) => self.with_clock(cell, colon),
+            None if cell.len() <= 19 && cell.iter().all(u8::is_ascii_digit) && !self.compact => {
+                let whole = cell.iter().fold(0, |whole, digit| whole * 10 + u64::from(digit - b'0'));
+                self.epoch(i128::from(whole) * SECOND).filter(|_| !cell.is_empty())
+            }
+            None => self.without_colon(cell),
+        }
+    }
+
+    #[inline]
+    fn with_clock(&mut self, cell: &[u8], colon: usize) -> Option<Stamp> {
+        let hour_digits = cell[..colon].iter().rev().take(2).take_while(|byte| byte.is_ascii_digit()).count();
+        let (date, time) = cell.split_at(colon - hour_digits);
+        let time = clock::parse(time)?;
+        if date.is_empty() && time.rest.is_empty() {
+            return Some(Stamp {
+                readings: [Some(time.nanoseconds); 3],
+                dated: false,
+                clocked: true,
+                zoned: time.zoned,
+            });
+        }
+        let days = if time.rest.is_empty() { self.days(date) } else { self.days(&[date, b" ", time.rest].concat()) };
+        stamp(days, Some(time.nanoseconds), time.zoned)
+    }
+
+    fn without_colon(&mut self, cell: &[u8]) -> Option<Stamp> {
+        match number::parse(cell) {
+            Some(_) if self.compact => self.compact_date(cell),
+            Some(number) => self.epoch(whole_nanos(number.under(Mark::Point))?),
+            None => stamp(self.days(cell), None, false).or_else(|| {
+                let (date, time) = cell.split_at(cell.iter().rposition(|byte| b" T_".contains(byte))?);
+                let (time, zoned) = time[1..].strip_suffix(b"Z").map_or((&time[1..], false), |time| (time, true));
+                stamp(self.days(date), Some(clock::compact(time)?), zoned)
+            }),
+        }
+    }
+
+    fn compact_date(&mut self, cell: &[u8]) -> Option<Stamp> {
+        let (date, time) = cell.split_at_checked(8).filter(|(_, time)| matches!(time.len(), 0 | 4 | 6 | 9))?;
+        let time = if time.is_empty() { None } else { Some(clock::compact(time)?) };
+        stamp(self.days(date), time, false)
+    }
+
+    /// `billionths` is the cell's number times 1e9.
+    #[inline]
+    fn epoch(&self, billionths: i128) -> Option<Stamp> {
+        let size = billionths.checked_abs()?;
+        let nanoseconds = match size {
+            _ if size < SECONDS_END * SECOND && !self.small_milliseconds => billionths,
+            _ if size < SECONDS_END * SECOND * 1_000 => billionths / 1_000,
+            _ if size < SECONDS_END * SECOND * 1_000_000 => billionths / 1_000_000,
+            _ => billionths / SECOND,
+        };
+        let dated = size >= SMALLEST_EPOCH * SECOND || self.small_milliseconds;
+        Some(Stamp { readings: [Some(nanoseconds); 3], dated, clocked: dated, zoned: true })
+    }
+
+    #[inline]
+    fn days(&mut self, text: &[u8]) -> date::Days {
+        if self.last_date.0 != text {
+            self.last_date = (text.to_vec(), date::parse(text).unwrap_or_default());
+        }
+        self.last_date.1
+    }
+}
+
+/// A number times 1e9, without what is finer than that.
+fn whole_nanos(value: crate::model::Decimal) -> Option<i128> {
+    let (digits, exponent) = value.parts();
+    let factor = 10_i128.checked_pow((exponent + 9).unsigned_abs())?;
+    if exponent + 9 < 0 { Some(digits / factor) } else { digits.checked_mul(factor) }
+}
+
+#[inline]
+fn stamp(days: date::Days, time: Option<i128>, zoned: bool) -> Option<Stamp> {
+    let readings = days.map(|days| Some(i128::from(days?) * DAY + time.unwrap_or(0)));
+    days.iter().any(Option::is_some).then_some(Stamp { readings, dated: true, clocked: time.is_some(), zoned })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Option<Stamp> {
+        Parser::for_sample([text.as_bytes()].into_iter()).parse(text.as_bytes())
+    }
+
+    #[test]
+    fn many_spellings_give_one_moment() {
+        let spellings = "2024-01-13T16:30:00Z|2024-01-13 16:30|2024-01-13T18:30:00.000+02:00|2024-01-13 11:30:00-0500|\
+            2024.01.13 16:30:00|2024/1/13 4:30 PM|13.01.2024 16:30|1/13/2024 4:30:00 pm|13-Jan-2024 16:30|Jan 13, 2024 16:30|\
+            Sat, 13 Jan 2024 16:30:00 GMT|Sat Jan 13 11:30:00 EST 2024|January 13th 2024, 4:30 p.m.|13. Januar 2024 16:30|\
+            2024年1月13日 16:30|20240113 163000|20240113T163000Z|20240113163000|202401131630|20240113 16:30:00,000|\
+            Sat Jan 13 2024 17:30:00 GMT+0100 (Central European Standard Time)|2024-01-13T17:30:00+01:00[Europe/Paris]|\
+            1705163400|1705163400000|1705163400000000|1705163400000000000|1705163400.0|1.7051634e9";
+        for text in spellings.split('|') {
+            let readings: Vec<_> = read(text).expect(text).readings.into_iter().flatten().collect();
+            assert!(readings.iter().all(|&reading| reading == 1_705_163_400 * SECOND), "{text}: {readings:?}");
+        }
+    }
+
+    #[test]
+    fn a_date_of_small_numbers_has_a_reading_for_each_order() {
+        let days = |text| read(text).unwrap().readings.map(|reading| reading.map(|nanoseconds| nanoseconds / DAY));
+        assert_eq!(days("01/02/1970"), [Some(31), Some(1), None]);
+        assert_eq!(days("01-02-03"), [Some(12084), Some(12054), Some(11356)]);
+        assert_eq!(days("12/31/69"), [None, Some(-1), None]);
+    }
+
+    #[test]
+    fn other_text_is_no_time() {
+        for text in
+            ["", "Total", "2024-02-30", "25:61", "XYZ 12", "1-2", "Exported 2024-01-10", "2024-01-10 990.5", "May"]
+        {
+            assert_eq!(read(text), None, "{text}");
+        }
+    }
+}

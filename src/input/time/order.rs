@@ -1,0 +1,194 @@
+//! Which way a series' rows run, under each reading of its dates.
+
+use anyhow::bail;
+
+use super::{DateOrder, HOUR, Stamp};
+use crate::input::{Notes, Options, quoted};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    OldestFirst,
+    NewestFirst,
+    /// To be sorted.
+    Mixed,
+}
+
+/// How to put a series in order.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub direction: Direction,
+    /// The readings of its dates that remain possible. Empty when its times are of no use.
+    pub readings: Vec<usize>,
+    /// Why its times do not name moments in order, if they do not.
+    pub doubt: Option<&'static str>,
+}
+
+/// How well the rows fit one direction.
+#[derive(Clone, Copy, Default)]
+struct Fit {
+    furthest: Option<i128>,
+    advances: u64,
+    /// The first line that steps back by no more than a clock change does.
+    clock_change: Option<u64>,
+    /// The first line that steps back otherwise.
+    broken: Option<u64>,
+}
+
+impl Fit {
+    #[inline]
+    fn observe(&mut self, time: i128, tolerance: i128, line: u64) {
+        let furthest = self.furthest.get_or_insert(time);
+        if time > *furthest {
+            *furthest = time;
+            self.advances += 1;
+        } else if time < *furthest {
+            if furthest.saturating_sub(time) <= tolerance { &mut self.clock_change } else { &mut self.broken }
+                .get_or_insert(line);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    forward: Fit,
+    backward: Fit,
+    unreadable: u64,
+    first_unreadable: Option<u64>,
+}
+
+impl Reading {
+    #[inline]
+    fn observe(&mut self, time: Option<i128>, tolerance: i128, line: u64) {
+        let Some(time) = time else {
+            self.unreadable += 1;
+            self.first_unreadable.get_or_insert(line);
+            return;
+        };
+        self.forward.observe(time, tolerance, line);
+        self.backward.observe(-time, tolerance, line);
+    }
+
+    /// The direction that fits best, and how well it does.
+    fn best(&self) -> (Direction, &Fit) {
+        let rank = |fit: &Fit| (fit.broken.is_none(), fit.advances, fit.broken);
+        match rank(&self.backward) > rank(&self.forward) {
+            true => (Direction::NewestFirst, &self.backward),
+            false => (Direction::OldestFirst, &self.forward),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Order {
+    /// Only the first is kept up until a date reads differently under the others.
+    readings: [Reading; 3],
+    diverged: bool,
+    rows: u64,
+    any_dated: bool,
+    /// The first time with no digit in it, such as "Total".
+    first_word: Option<(u64, String)>,
+}
+
+impl Order {
+    #[inline]
+    pub fn observe(&mut self, stamp: Option<Stamp>, text: &[u8], line: u64) {
+        let times = stamp.map_or([None; 3], |stamp| stamp.readings);
+        let tolerance = if stamp.is_some_and(|stamp| stamp.clocked && !stamp.zoned) { HOUR } else { 0 };
+        if !self.diverged && (times[0] != times[1] || times[0] != times[2]) {
+            (self.diverged, self.readings) = (true, [self.readings[0]; 3]);
+        }
+        for (reading, time) in self.readings.iter_mut().zip(times).take(if self.diverged { 3 } else { 1 }) {
+            reading.observe(time, tolerance, line);
+        }
+        self.rows += 1;
+        self.any_dated |= stamp.is_some_and(|stamp| stamp.dated);
+        if stamp.is_none() && !text.iter().any(u8::is_ascii_digit) && !crate::input::number::is_missing(text) {
+            self.first_word.get_or_insert_with(|| (line, quoted(text)));
+        }
+    }
+
+    /// The readings under which the fewest rows are no dates.
+    fn candidates(&self, given: Option<DateOrder>) -> Vec<usize> {
+        let all = if !self.diverged { 0..1 } else { given.map_or(0..3, |order| order as usize..order as usize + 1) };
+        let fewest = all.clone().map(|at| self.readings[at].unreadable).min();
+        all.filter(|&at| Some(self.readings[at].unreadable) == fewest).collect()
+    }
+
+    /// For rows that cannot be turned round: the line at which every reading has gone back in time.
+    pub fn step_back(&self, given: Option<DateOrder>) -> Option<u64> {
+        let line = |fit: Fit| fit.broken.or(fit.clock_change.filter(|_| fit.advances == 0));
+        self.candidates(given)
+            .into_iter()
+            .map(|at| line(self.readings[at].forward))
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .max()
+    }
+
+    /// `subject` begins each note, and names the series where there are several.
+    pub fn verdict(&self, options: &Options, subject: &str, notes: &mut Notes) -> anyhow::Result<Verdict> {
+        let mut readings = self.candidates(options.date_order);
+        let Reading { unreadable, first_unreadable, .. } = self.readings[readings[0]];
+        if let Some(line) = first_unreadable {
+            if options.sort {
+                bail!("line {line}: the time cannot be read, so --sort cannot place the row");
+            }
+            if 2 * unreadable > self.rows {
+                notes.push(format!(
+                    "warning: {subject}times cannot be read (line {line}), so the file's order is taken as oldest first"
+                ));
+                return Ok(Verdict {
+                    direction: Direction::OldestFirst,
+                    readings: Vec::new(),
+                    doubt: Some("they cannot be read"),
+                });
+            }
+            if let Some((line, word)) = &self.first_word {
+                bail!("line {line}: {word} is not a time; remove the row if it is a total or a remark");
+            }
+            notes.push(format!("warning: {subject}{unreadable} times cannot be read, first on line {line}; those rows keep their places"));
+        }
+        let fit = |at: usize| self.readings[at].best();
+        let furthest_break = readings.iter().filter_map(|&at| fit(at).1.broken).max().unwrap_or(0);
+        let in_order: Vec<usize> = readings.iter().copied().filter(|&at| fit(at).1.broken.is_none()).collect();
+        if in_order.is_empty() && !options.sort {
+            bail!("line {furthest_break}: {subject}the time is out of order; mend the row, or add --sort");
+        }
+        if !in_order.is_empty() {
+            readings = in_order;
+        }
+        let mut doubt = match () {
+            _ if !self.any_dated => Some("they have no date"),
+            _ if unreadable > 0 => Some("some cannot be read"),
+            _ if readings.len() > 1 => Some("day, month and year are ambiguous; add --date-order"),
+            _ => None,
+        };
+        // A short year hardly ever comes first, so that reading counts only when it is the last one left.
+        if readings.len() > 1 {
+            readings.retain(|&at| at != DateOrder::Ymd as usize);
+        }
+        let (direction, best) = fit(readings[0]);
+        if options.sort {
+            return Ok(Verdict { direction: Direction::Mixed, readings, doubt });
+        }
+        if readings.iter().any(|&at| fit(at).0 != direction) {
+            bail!("{subject}{}", Verdict::AMBIGUOUS);
+        }
+        if direction == Direction::NewestFirst {
+            notes.push(format!("{subject}rows are newest first, so they were reversed"));
+        }
+        if let Some(line) = best.clock_change {
+            let taken = "taken as the autumn clock change, so rows keep their order; --sort would sort them";
+            notes.push(format!("warning: {subject}line {line}: the time steps back by up to an hour, {taken}"));
+            doubt = doubt.or(Some("they step back at a clock change"));
+        }
+        Ok(Verdict { direction, readings, doubt })
+    }
+}
+
+impl Verdict {
+    pub const AMBIGUOUS: &str =
+        "the order of the rows depends on whether day or month comes first; add --date-order dmy or --date-order mdy";
+    pub const UNTIMED: Self =
+        Self { direction: Direction::OldestFirst, readings: Vec::new(), doubt: Some("the file has none") };
+}
