@@ -85,7 +85,9 @@ impl Session {
                 remote.sent_ticks += ticks.len() as u64;
                 let request = pb::WatchMaxProfitRequest { ticks: Some(ticks.into()), ..Default::default() };
                 // If the call has ended, its responses say why.
-                let _ = remote.requests.as_ref().map(|requests| requests.blocking_send(request));
+                if let Some(requests) = &remote.requests {
+                    let _ = requests.blocking_send(request);
+                }
                 remote.receive(sink)
             }
         }

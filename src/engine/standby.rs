@@ -28,6 +28,12 @@ struct Backlog {
     times: Vec<i64>,
 }
 
+impl Backlog {
+    fn bytes(&self) -> usize {
+        8 * (self.bids.capacity() + self.asks.capacity() + self.times.capacity())
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Standby {
     /// `None` once it could only be refused.
@@ -86,6 +92,7 @@ impl Standby {
         };
         self.running |= needed || self.backlog.bids.len() >= MAX_BACKLOG_TICKS;
         if self.running {
+            context.other_bytes += self.backlog.bytes();
             let Backlog { first_index, bids, asks, times } = std::mem::take(&mut self.backlog);
             layered.feed(
                 Stretch { first_index, bids: &bids, asks: &asks, times: &times, names: ["bids", "asks"] },
@@ -126,7 +133,6 @@ impl Standby {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        let Backlog { bids, asks, times, .. } = &self.backlog;
-        8 * (bids.capacity() + asks.capacity() + times.capacity()) + self.layered.as_ref().map_or(0, Track::heap_bytes)
+        self.backlog.bytes() + self.layered.as_ref().map_or(0, Track::heap_bytes)
     }
 }

@@ -1,6 +1,9 @@
 //! How the command line reaches a server.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use anyhow::{Context, anyhow};
 use tonic::{
@@ -113,7 +116,8 @@ impl Options {
     }
 
     fn bearer(&self) -> anyhow::Result<Bearer> {
-        let Some(text) = self.token_file.as_ref().map(read).transpose()?.or_else(|| std::env::var("PROFIT_TOKEN").ok())
+        let Some(text) =
+            self.token_file.as_deref().map(read).transpose()?.or_else(|| std::env::var("PROFIT_TOKEN").ok())
         else {
             return Ok(Bearer(None));
         };
@@ -125,7 +129,7 @@ impl Options {
     }
 }
 
-fn read(file: &PathBuf) -> anyhow::Result<String> {
+fn read(file: &Path) -> anyhow::Result<String> {
     crate::text::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
 }
 

@@ -59,7 +59,8 @@ impl Delimited {
     /// A cell may span lines, but one that holds whole rows comes from a stray quote.
     fn check_quotes(&self, record: &mut Record) -> anyhow::Result<()> {
         let mut later_lines = record.cells.iter().flat_map(|cell| cell.split(|&byte| byte == b'\n').skip(1));
-        record.line -= later_lines.clone().count() as u64;
+        // A quote that is still open at the end has swallowed the last line end too.
+        record.line = record.line + u64::from(self.reader.is_done()) - later_lines.clone().count() as u64;
         let is_row = |line: &[u8]| {
             let cells = || line.split(|&byte| byte == self.separator);
             cells().count() >= record.cells.len() && cells().any(|cell| Kind::of(cell).is_typed())

@@ -1,0 +1,158 @@
+//! Stores that are old, newer, damaged or out of reach.
+
+use std::fs;
+
+use tonic::Code;
+
+use crate::{
+    access::Authority,
+    series_service::{append, create, get, solve, whole},
+    stores::{Store, on_both_stores},
+    support::{
+        Server, assert_refused, assert_serves, best_with_fee, drain, fee, pb,
+        postgres::{PASSWORD, Postgres},
+        prices, walk,
+    },
+};
+
+on_both_stores!(damage_is_an_error_and_never_a_wrong_profit, a_newer_format_is_refused);
+
+async fn damage_is_an_error_and_never_a_wrong_profit(store: Store) {
+    let (mut server, series) = (store.serve(), walk(7, 70_013));
+    let expected = |count: usize| (best_with_fee(&series[..count], 5).to_string(), count as u64);
+    let part = |start: usize, end: usize| prices(series[start..end].to_vec());
+    create(&server, "a", fee("5")).await.unwrap();
+    append(&server, "a", 0, part(0, 70_000)).await.unwrap();
+    append(&server, "a", 70_000, part(70_000, 70_010)).await.unwrap();
+
+    store.execute("UPDATE @checkpoints SET bytes = substr(bytes, 2)").await;
+    server.restart();
+    assert_eq!(
+        append(&server, "a", 70_010, part(70_010, 70_011)).await.unwrap(),
+        expected(70_011),
+        "a bad checkpoint is replayed"
+    );
+
+    store
+        .execute(
+            "UPDATE @blocks SET bytes = (SELECT bytes FROM @blocks WHERE first_index = 0) WHERE first_index = 32768",
+        )
+        .await;
+    server.restart();
+    assert_eq!(
+        append(&server, "a", 70_011, part(70_011, 70_012)).await.unwrap(),
+        expected(70_012),
+        "opening reads no history"
+    );
+    assert_refused(solve(&server, whole("a")).await, Code::DataLoss, &["tick 32768", "backup"]);
+
+    store.execute("DELETE FROM @blocks WHERE first_index = 70011").await;
+    server.restart();
+    assert_refused(append(&server, "a", 70_012, part(70_012, 70_013)).await, Code::DataLoss, &["tick 70011"]);
+
+    store.execute("UPDATE @series SET tick_count = 5").await;
+    assert_refused(get(&server, "a").await, Code::DataLoss, &["checksum"]);
+    server.series().delete_series(pb::DeleteSeriesRequest { name: "a".into() }).await.unwrap();
+}
+
+async fn a_newer_format_is_refused(store: Store) {
+    let mut server = store.serve();
+    create(&server, "a", None).await.unwrap();
+    store
+        .execute(if matches!(store, Store::Sqlite(_)) {
+            "PRAGMA user_version = 2"
+        } else {
+            "UPDATE @format SET version = 2"
+        })
+        .await;
+    server.restart();
+    for _ in 0..2 {
+        assert_refused(append(&server, "a", 0, prices([1])).await, Code::FailedPrecondition, &["version 2", "upgrade"]);
+    }
+    assert_serves(&mut server.profit()).await;
+}
+
+#[tokio::test]
+async fn another_programs_file_is_left_alone() {
+    let server = Server::start("");
+    rusqlite::Connection::open(server.path("profit.db")).unwrap().execute_batch("CREATE TABLE theirs (x)").unwrap();
+    let before = fs::read(server.path("profit.db")).unwrap();
+    assert_refused(create(&server, "a", None).await, Code::FailedPrecondition, &["another program"]);
+    assert_eq!(fs::read(server.path("profit.db")).unwrap(), before);
+}
+
+/// The fixtures hold every form of block and every rule. They are never regenerated.
+async fn check_version_1(server: &Server) {
+    for (name, profit, tick_count, rounded_count, achieved) in [
+        ("doubles", "8", 6, 1, ""),
+        ("quotes", "17.28", 4, 0, "8.69"),
+        ("long", "0.69314718056", 70_000, 0, ""),
+        ("空", "0", 0, 0, ""),
+    ] {
+        let stored = get(server, name).await.unwrap();
+        assert_eq!(
+            (&*stored.profit, stored.tick_count, stored.rounded_count, &*stored.achieved_profit),
+            (profit, tick_count, rounded_count, achieved)
+        );
+        assert_eq!(solve(server, whole(name)).await.unwrap(), stored);
+    }
+    assert_eq!(append(server, "doubles", 5, prices([9, 11])).await.unwrap(), ("10".into(), 7));
+    assert_eq!(append(server, "long", 70_000, prices([400])).await.unwrap(), ("1.38629436112".into(), 70_001));
+    let later = pb::SolveSeriesRequest { start_time: Some(20), ..whole("quotes") };
+    assert_eq!(solve(server, later).await.unwrap().tick_count, 3);
+}
+
+#[tokio::test]
+async fn a_version_1_sqlite_store_opens() {
+    let server = Server::start("");
+    fs::write(server.path("profit.db"), include_bytes!("../fixtures/store-v1.db")).unwrap();
+    check_version_1(&server).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_version_1_postgres_store_opens() {
+    let cluster = Postgres::start();
+    cluster.execute(include_str!("../fixtures/store-v1.sql")).await;
+    check_version_1(&Server::start(&format!("--store {}", cluster.url()))).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn service_resumes_when_the_database_returns_and_the_password_is_never_logged() {
+    let cluster = Postgres::start();
+    let server = Server::start_with("", &[("PROFIT_STORE", &cluster.url()), ("RUST_LOG", "trace")]);
+    create(&server, "a", None).await.unwrap();
+    append(&server, "a", 0, prices([1])).await.unwrap();
+    let watcher = server.series().watch_series(pb::WatchSeriesRequest { name: "a".into() }).await.unwrap().into_inner();
+    cluster.crash();
+    assert_refused(append(&server, "a", 1, prices([5])).await, Code::Unavailable, &["retry"]);
+    assert_refused(drain(watcher).await.1, Code::Unavailable, &[]);
+    assert_serves(&mut server.profit()).await;
+    cluster.resume();
+    assert_eq!(append(&server, "a", 1, prices([5])).await.unwrap(), ("4".into(), 2));
+    assert!(!server.log().contains(PASSWORD));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn postgres_is_reached_over_tls_and_verified_on_request() {
+    let (cluster, authority) = (Postgres::start(), Authority::new());
+    let serve = |query: &str| Server::start(&format!("--store {}?{query}", cluster.url()));
+    assert_refused(create(&serve("sslmode=require"), "a", None).await, Code::Unavailable, &["TLS"]);
+    let (certificate, key) = authority.issue();
+    let (certificate, key) = (cluster.write("cert.pem", &certificate), cluster.write("key.pem", &key));
+    cluster.crash();
+    cluster.configure(&format!(
+        "ssl = on\nssl_cert_file = '{}'\nssl_key_file = '{}'",
+        certificate.display(),
+        key.display()
+    ));
+    cluster.resume();
+    let trusting = |authority: &Authority| {
+        format!("sslmode=verify-full&sslrootcert={}", cluster.write("ca.pem", &authority.pem()).display())
+    };
+    create(&serve("sslmode=require"), "a", None).await.unwrap();
+    get(&serve(&trusting(&authority)), "a").await.unwrap();
+    assert_refused(get(&serve(&trusting(&Authority::new())), "a").await, Code::Unavailable, &["certificate"]);
+}

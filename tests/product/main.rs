@@ -1,0 +1,22 @@
+//! The product as users meet it: the real binary, real sockets and real databases.
+//!
+//! Tests that need PostgreSQL are ignored by default. With `POSTGRES_BIN` set to the folder of its
+//! programs, `cargo test -- --ignored` runs them.
+
+#![cfg(unix)]
+
+mod access;
+mod command_line;
+mod durability;
+mod faults;
+mod files;
+mod lifecycle;
+mod limits;
+mod live;
+mod outputs;
+mod profit_service;
+mod series_service;
+mod sight_and_reach;
+mod stores;
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,61 @@
+//! Lets one test run against both stores.
+
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use crate::support::{Server, postgres::Postgres};
+
+pub enum Store {
+    Sqlite(TempDir),
+    Postgres(Postgres),
+}
+
+impl Store {
+    pub fn sqlite() -> Self {
+        Self::Sqlite(TempDir::new().unwrap())
+    }
+
+    pub fn file(folder: &TempDir) -> PathBuf {
+        folder.path().join("series.db")
+    }
+
+    /// Another replica on this store.
+    pub fn serve(&self) -> Server {
+        Server::start(&match self {
+            Self::Sqlite(folder) => format!("--store {}", Self::file(folder).display()),
+            Self::Postgres(cluster) => format!("--store {}", cluster.url()),
+        })
+    }
+
+    /// Changes the database behind the server's back. `@` stands for the tables' prefix.
+    pub async fn execute(&self, sql: &str) {
+        match self {
+            Self::Sqlite(folder) => {
+                rusqlite::Connection::open(Self::file(folder)).unwrap().execute_batch(&sql.replace('@', "")).unwrap()
+            }
+            Self::Postgres(cluster) => cluster.execute(&sql.replace('@', "profit_")).await,
+        }
+    }
+}
+
+/// Makes a test for each store out of each `async fn(Store)`.
+macro_rules! on_both_stores {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use crate::{stores::Store, support::postgres::Postgres};
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn sqlite() {
+                super::$test(Store::sqlite()).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            #[ignore = "needs PostgreSQL"]
+            async fn postgres() {
+                super::$test(Store::Postgres(Postgres::start())).await;
+            }
+        }
+    )+};
+}
+pub(crate) use on_both_stores;
