@@ -22,7 +22,7 @@ pub mod internals {
         engine::{Limits, Solver},
         grpc::wire::WireTicks,
         input::{Options, Source, load},
-        model::{Decimal, Direction, Include, Prices, Quotes, Rules, Terms, Ticks},
+        model::{Decimal, Include, Prices, Quotes, Rules, Terms, Ticks},
         series::format::{decode_block, decode_rules, decode_totals, encode_block, place, seal},
     };
 }

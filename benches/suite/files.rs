@@ -1,0 +1,68 @@
+//! `profit solve` on a long CSV, beside libraries that only read it.
+
+use std::{
+    io::{BufWriter, Write},
+    process::Stdio,
+    time::Duration,
+};
+
+use profit_service::internals::Decimal;
+
+use crate::{
+    measure::{Target, best_of, figure, heading, memory_mib, row},
+    peers::python,
+    support::{best_with_fee, profit, walk},
+};
+
+const ROWS: usize = 10_000_000;
+
+pub fn run() {
+    heading("A CSV of 10M rows");
+    let prices = walk(1, ROWS);
+    let expected = format!("Best profit {} from", Decimal::new(best_with_fee(&prices, 0).into(), 2));
+    for times in ["ISO", "epoch"] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut out = BufWriter::new(file.as_file());
+        writeln!(out, "time,price,size").unwrap();
+        for (second, cents) in (1_700_000_000..).zip(&prices) {
+            let moment = jiff::Timestamp::from_second(second).unwrap();
+            let time =
+                if times == "ISO" { moment.strftime("%F %T").to_string() } else { moment.as_millisecond().to_string() };
+            writeln!(out, "{time},{}.{:02},{}", cents / 100, cents % 100, cents % 7 * 100).unwrap();
+        }
+        out.into_inner().unwrap().sync_all().unwrap();
+
+        let mut peak = 0.0;
+        let (ours, printed) = best_of(3, || {
+            let child =
+                profit().arg("solve").arg(file.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+            // A process that has exited reports no memory.
+            while let Some(mib) = memory_mib(child.id(), "VmHWM") {
+                peak = mib.max(peak);
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            child.wait_with_output().unwrap().stdout
+        });
+        assert!(printed.starts_with(expected.as_bytes()));
+        for (package, version, target) in [("pandas", "3.1.2", Target::AtLeast(2.0)), ("polars", "2.2.0", Target::None)]
+        {
+            let [theirs, sum] = python(package, version, "read_csv.py", file.path());
+            assert!((100.0 * sum / prices.iter().sum::<i64>() as f64 - 1.0).abs() < 1e-9);
+            let other = format!("{package} {version} `read_csv`, {} s", figure(theirs));
+            row(
+                &format!("Read and solve, {times} times"),
+                &format!("{} s", figure(ours)),
+                &other,
+                theirs / ours,
+                target,
+            );
+        }
+        row(
+            &format!("Peak memory, {times} times"),
+            &format!("{} MiB", figure(peak)),
+            "100 MiB",
+            peak / 100.0,
+            Target::AtMost(1.0),
+        );
+    }
+}

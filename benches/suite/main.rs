@@ -1,0 +1,53 @@
+//! Every benchmark, with its answers checked. Prints the tables of `docs/performance.md`.
+//!
+//! `cargo bench` runs them all, and `cargo bench -- engine wire` only those sections.
+
+mod baselines;
+mod engine;
+mod files;
+mod generator;
+mod live;
+mod measure;
+mod peers;
+mod series;
+mod shapes;
+mod soak;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+mod wire;
+
+const SECTIONS: [(&str, fn()); 7] = [
+    ("engine", engine::run),
+    ("peers", peers::run),
+    ("wire", wire::run),
+    ("live", live::run),
+    ("series", series::run),
+    ("soak", soak::run),
+    ("files", files::run),
+];
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [command, kind] = &arguments[..]
+        && command == baselines::COMMAND
+    {
+        return baselines::serve(kind);
+    }
+    // `cargo test --all-targets` runs this binary too, unoptimised and without this flag.
+    if !arguments.iter().any(|argument| argument == "--bench") {
+        return;
+    }
+    let chosen: Vec<_> = arguments.iter().filter(|argument| !argument.starts_with('-')).collect();
+    assert!(
+        chosen.iter().all(|name| SECTIONS.iter().any(|(known, _)| known == name)),
+        "sections: {:?}",
+        SECTIONS.map(|section| section.0)
+    );
+    for (name, run) in SECTIONS {
+        if name != "engine" && !cfg!(target_os = "linux") {
+            println!("\nThe {name} section needs Linux.");
+        } else if chosen.is_empty() || chosen.iter().any(|chosen| *chosen == name) {
+            run();
+        }
+    }
+}

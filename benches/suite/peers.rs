@@ -1,0 +1,63 @@
+//! Trades as labels, beside the Python libraries that researchers use for them.
+
+use std::{fs, hint::black_box, path::Path, process::Command};
+
+use profit_service::internals::{Include, Limits, Prices, Quotes, Rules, Solver, Terms, Ticks};
+
+use crate::{
+    measure::{Target, best_of, figure, heading, row},
+    support::{Output, walk},
+};
+
+const TICKS: usize = 1_000_000;
+
+/// Runs `script` with `package` installed, and returns the two numbers that it prints.
+/// Each peer has its own environment, since their pandas versions conflict.
+pub fn python(package: &str, version: &str, script: &str, data: &Path) -> [f64; 2] {
+    let succeed = |command: &mut Command| {
+        let output = Output::of(command, b"");
+        assert_eq!(output.code, 0, "{command:?}: {}", output.stderr);
+        output.stdout
+    };
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{package}-{version}"));
+    if !home.join("ready").exists() {
+        succeed(Command::new("python3").args(["-m", "venv"]).arg(&home));
+        succeed(Command::new(home.join("bin/pip")).args(["install", &format!("{package}=={version}")]));
+        fs::write(home.join("ready"), "").unwrap();
+    }
+    let mut command = Command::new(home.join("bin/python"));
+    command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
+    let printed = succeed(command.arg(format!("benches/peers/{script}")).arg(package).arg(data));
+    printed.split_whitespace().map(|number| number.parse().unwrap()).collect::<Vec<_>>().try_into().unwrap()
+}
+
+pub fn run() {
+    heading("Trades on a walk of 1M doubles at 0.1% a side: time a tick");
+    // Steps of up to 0.05 on a price that starts at 120.
+    let prices: Vec<f64> = walk(1, TICKS).iter().map(|cents| (cents - 988_000) as f64 / 100.0).collect();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, prices.iter().flat_map(|price| price.to_le_bytes()).collect::<Vec<_>>()).unwrap();
+    let step = |(hold, release): (f64, f64), price: &f64| {
+        (hold.max(release - price * 1.001), release.max(hold + price * 0.999))
+    };
+    let expected = prices.iter().fold((f64::MIN, 0.0), step).1;
+
+    let rules = Rules::new(Terms { fee_rate: "0.001".parse().unwrap(), ..Terms::default() }).unwrap();
+    let ticks = Ticks::from(Prices::Doubles(Quotes::single(prices)));
+    let (ours, best) = best_of(20, || {
+        let mut solver = Solver::new(rules.clone(), Include { trades: true, frontier: false });
+        solver.feed(black_box(&ticks), &mut { Limits::DEFAULT }).unwrap();
+        let outcome = solver.finish();
+        black_box(outcome.trades.collect::<Vec<_>>());
+        outcome.summary.profit.to_double()
+    });
+    assert!((best / expected - 1.0).abs() < 1e-9);
+    for (package, version, least) in [("vectorbt", "1.2.2", 2.0), ("tstrends", "0.6.0", 1000.0)] {
+        let [theirs, earned] = python(package, version, "labels.py", file.path());
+        assert!((0.8..1.0 + 1e-9).contains(&(earned / best)), "{package} earns {earned} of {best}");
+        let each = |seconds: f64| figure(seconds * 1e9 / TICKS as f64);
+        let other =
+            format!("{package} {version}, {} ns, earning {:.2}% of the best", each(theirs), 100.0 * earned / best);
+        row("Plan with trades", &format!("{} ns", each(ours)), &other, theirs / ours, Target::AtLeast(least));
+    }
+}

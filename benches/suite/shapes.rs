@@ -1,0 +1,84 @@
+//! The series that are measured, and the textbook loops that check and pace the engine.
+
+use std::hint::black_box;
+
+use crate::support::walk;
+
+/// A day of real trades, with the price in the second field. `BENCH_TICKS` names another such file.
+const REAL_TICKS: &str = "../shared/market/ticks_large_BAC_trades.csv";
+
+/// Each with a fee that leaves it some trades.
+pub fn all(length: usize) -> Vec<(&'static str, Vec<i64>, i64)> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut made =
+        |price: &mut dyn FnMut(i64, i64) -> i64| (0..length as i64).map(|at| price(at, random.i64(0..1000))).collect();
+    let mut shapes = vec![
+        ("walk", walk(1, length), 10),
+        ("noise", made(&mut |_, noise| noise), 10),
+        ("rising", made(&mut |at, _| at), 10),
+        ("sawtooth", made(&mut |at, _| at % 50), 10),
+        ("widening", made(&mut |at, _| at * (1 - 2 * (at % 2))), 10),
+    ];
+    shapes.extend(real(length).map(|prices| ("real", prices, 150)));
+    shapes
+}
+
+/// The real ticks, repeated up to `length`.
+pub fn real(length: usize) -> Option<Vec<i64>> {
+    let text = std::fs::read_to_string(std::env::var("BENCH_TICKS").unwrap_or(REAL_TICKS.into())).ok()?;
+    let prices: Vec<i64> = text.lines().map(|line| line.split(',').nth(1).unwrap().parse().unwrap()).collect();
+    Some(prices.into_iter().cycle().take(length).collect())
+}
+
+/// The hold/release table, a tick at a time.
+pub struct Textbook {
+    hold: Vec<i64>,
+    release: Vec<i64>,
+    capped: bool,
+    fee: i64,
+}
+
+impl Textbook {
+    pub fn new(cap: Option<u32>, fee: i64) -> Self {
+        let layers = cap.unwrap_or(1) as usize;
+        Self { hold: vec![i64::MIN / 2; layers], release: vec![0; layers], capped: cap.is_some(), fee }
+    }
+
+    pub fn solve(cap: Option<u32>, fee: i64, prices: &[i64]) -> i64 {
+        Self::new(cap, fee).feed(black_box(prices).iter().copied())
+    }
+
+    /// Returns the best profit so far. No cap and a cap of two keep their state in registers, as their textbook forms do.
+    pub fn feed(&mut self, prices: impl Iterator<Item = i64>) -> i64 {
+        let fee = self.fee;
+        match (self.capped, &mut self.hold[..], &mut self.release[..]) {
+            (false, [hold], [release]) => {
+                let step = |(hold, release): (i64, i64), price: i64| {
+                    (hold.max(release - price), release.max(hold + price - fee))
+                };
+                (*hold, *release) = prices.fold((*hold, *release), step);
+            }
+            (true, [hold_1, hold_2], [release_1, release_2]) => {
+                let step = |[hold_1, release_1, hold_2, release_2]: [i64; 4], price: i64| {
+                    [
+                        hold_1.max(-price),
+                        release_1.max(hold_1 + price - fee),
+                        hold_2.max(release_1 - price),
+                        release_2.max(hold_2 + price - fee),
+                    ]
+                };
+                [*hold_1, *release_1, *hold_2, *release_2] =
+                    prices.fold([*hold_1, *release_1, *hold_2, *release_2], step);
+            }
+            (_, hold, release) => prices.for_each(|price| {
+                let mut below = 0;
+                for (hold, release) in hold.iter_mut().zip(&mut *release) {
+                    let before = std::mem::replace(release, (*release).max(*hold + price - fee));
+                    *hold = (*hold).max(below - price);
+                    below = before;
+                }
+            }),
+        }
+        self.release[self.release.len() - 1]
+    }
+}
