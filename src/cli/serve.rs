@@ -1,10 +1,16 @@
 //! `profit serve`: logs, signals and the process's limits around the server.
 
-use std::io::{self, IsTerminal};
+use std::{
+    cell::Cell,
+    io::{self, IsTerminal},
+    time::{Duration, Instant},
+};
 
 use tracing_subscriber::EnvFilter;
 
 use crate::grpc::server::{self, Settings};
+
+const RETURN_MEMORY_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum LogFormat {
@@ -39,11 +45,26 @@ impl Serve {
             logs.with_ansi(io::stderr().is_terminal()).init()
         }
         allow_many_connections();
-        let runtime = tokio::runtime::Runtime::new()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().on_thread_park(return_memory).build()?;
+        // An idle server must wake to return memory too.
+        runtime.spawn(async {
+            loop {
+                tokio::time::sleep(RETURN_MEMORY_EVERY).await;
+            }
+        });
         let result = runtime.block_on(async { server::serve(&self.settings, interruption()?).await });
         // Whatever is still running was not acknowledged, so nothing is lost by leaving it.
         runtime.shutdown_background();
         result
+    }
+}
+
+/// The allocator keeps what a burst has freed until each thread asks it not to.
+fn return_memory() {
+    thread_local!(static LAST: Cell<Instant> = Cell::new(Instant::now()));
+    if LAST.get().elapsed() >= RETURN_MEMORY_EVERY {
+        mimalloc::collect(true);
+        LAST.set(Instant::now());
     }
 }
 

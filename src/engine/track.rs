@@ -137,12 +137,18 @@ impl Feeder {
             let valuation = context.valuation;
             if self.narrow_prices.is_none() {
                 check_prices(ticks, context)?;
-                machine.sweep(&wide.of(ticks, valuation, self.mirrored));
+                machine.sweep(
+                    &wide.run(ticks, self.mirrored, |buy, sell| valuation.worths(ticks, buy, sell, |worth| worth)),
+                );
             } else if valuation.is_identity() && !self.mirrored {
                 let Stretch { first_index, bids, asks, times, .. } = ticks;
                 machine.sweep(&Run { first_index, buy: asks, sell: bids, buy_prices: asks, sell_prices: bids, times });
             } else {
-                machine.sweep(&narrow.of(ticks, valuation, self.mirrored));
+                machine.sweep(
+                    &narrow.run(ticks, self.mirrored, |buy, sell| {
+                        valuation.narrow_worths(ticks, buy, sell, context.backend)
+                    }),
+                );
             }
             at += ticks.bids.len();
             steps += ticks.bids.len() * machine.layers();
@@ -201,17 +207,20 @@ struct Worths<W> {
 }
 
 impl<W: Worth> Worths<W> {
+    /// `fill` writes what buying and selling are worth.
     #[inline]
-    fn of<'a>(&'a mut self, ticks: Stretch<'a>, valuation: &Valuation, mirrored: bool) -> Run<'a, W> {
+    fn run<'a>(&'a mut self, ticks: Stretch<'a>, mirrored: bool, fill: impl FnOnce(&mut [W], &mut [W])) -> Run<'a, W> {
         let Stretch { first_index, bids, asks, times, .. } = ticks;
-        let signed = |worth: i128| W::from_exact(if mirrored { -worth } else { worth });
-        self.buy.clear();
-        self.buy.extend(asks.iter().map(|&ask| signed(valuation.buy(ask))));
-        self.sell.clear();
-        self.sell.extend(bids.iter().map(|&bid| signed(valuation.sell(bid))));
-        match mirrored {
-            false => Run { first_index, buy: &self.buy, sell: &self.sell, buy_prices: asks, sell_prices: bids, times },
-            true => Run { first_index, buy: &self.sell, sell: &self.buy, buy_prices: bids, sell_prices: asks, times },
+        let [buy, sell] = [&mut self.buy, &mut self.sell].map(|worths| {
+            worths.resize(worths.len().max(bids.len()), W::from(false));
+            &mut worths[..bids.len()]
+        });
+        fill(buy, sell);
+        if !mirrored {
+            return Run { first_index, buy, sell, buy_prices: asks, sell_prices: bids, times };
         }
+        buy.iter_mut().for_each(|worth| *worth = -*worth);
+        sell.iter_mut().for_each(|worth| *worth = -*worth);
+        Run { first_index, buy: sell, sell: buy, buy_prices: bids, sell_prices: asks, times }
     }
 }

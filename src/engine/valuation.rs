@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{machines::Band, scan::Bounds};
+use super::{
+    intake::Stretch,
+    machines::Band,
+    scan::{Backend, Bounds},
+};
 use crate::model::{Decimal, MAX_GRID_UNITS, Objective, Rules, Side};
 
 /// Logarithms are rounded to this many decimals, after which all sums are exact.
@@ -64,6 +68,22 @@ impl Valuation {
             Measure::Money { dear, cheap } => i128::from(bid) * i128::from(if bid < 0 { dear } else { cheap }),
             Measure::Log { cheap, .. } => (log(bid as f64 / self.grid_factor()) + cheap).into(),
         }
+    }
+
+    /// What buying and selling are worth at each of `ticks`, as `fit` stores them.
+    pub fn worths<W>(&self, ticks: Stretch<'_>, buy: &mut [W], sell: &mut [W], fit: impl Fn(i128) -> W) {
+        buy.iter_mut().zip(ticks.asks).for_each(|(worth, &ask)| *worth = fit(self.buy(ask)));
+        sell.iter_mut().zip(ticks.bids).for_each(|(worth, &bid)| *worth = fit(self.sell(bid)));
+    }
+
+    /// The same for ticks within [`Self::narrow_prices`].
+    #[inline]
+    pub fn narrow_worths(&self, ticks: Stretch<'_>, buy: &mut [i64], sell: &mut [i64], backend: Backend) {
+        let Measure::Money { dear, cheap } = self.measure else {
+            return self.worths(ticks, buy, sell, |worth| worth as i64);
+        };
+        backend.multiply(ticks.asks, [dear, cheap], buy);
+        backend.multiply(ticks.bids, [cheap, dear], sell);
     }
 
     /// The net worth of a round trip between two prices.

@@ -4,6 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use tokio::{
     sync::mpsc::{self, error::TrySendError},
+    task::yield_now,
     time::timeout,
 };
 use tokio_stream::wrappers::ReceiverStream;
@@ -16,8 +17,8 @@ use crate::{
     resources::Lease,
 };
 
-/// Trades or frontier entries in one response: about 100 KiB, and 300 KiB at most.
-const PIECE_ITEMS: usize = 1024;
+/// Trades or frontier entries in one response: few enough to make without holding up other calls.
+const PIECE_ITEMS: usize = 256;
 /// Responses queued for the transport.
 const QUEUED_RESPONSES: usize = 8;
 /// Past this many unsent trades (16 MiB), the call waits for its reader.
@@ -94,6 +95,9 @@ impl<R> Outbox<R> {
                 Err(TrySendError::Full(_)) if !behind && timeout(FOLD_AFTER, self.send_piece()).await.is_ok() => {}
                 Err(_) => break,
             }
+            if !self.is_empty() {
+                yield_now().await;
+            }
         }
         Ok(())
     }
@@ -115,6 +119,9 @@ impl<R> Outbox<R> {
 
     /// Sends one response as soon as there is room. Dropping the future loses nothing.
     pub async fn send_piece(&mut self) {
+        if self.backlog() > PIECE_ITEMS {
+            yield_now().await;
+        }
         match self.sender.clone().reserve_owned().await {
             Ok(slot) => drop(slot.send(Ok(self.next_piece()))),
             Err(_) => self.unsent = None,

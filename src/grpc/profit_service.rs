@@ -1,6 +1,7 @@
 //! The handlers of `ProfitService`.
 
-use std::{sync::Arc, time::Duration};
+use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::Duration};
+use tokio_stream::Stream;
 
 use prometheus_client::metrics::counter::Counter;
 use tonic::{Request, Response, Status, Streaming};
@@ -102,6 +103,29 @@ impl ProfitHandlers {
     }
 }
 
+type Read = Result<Option<pb::StreamMaxProfitRequest>, Status>;
+
+/// Adds small batches that have already arrived to `ticks`, so that they share one pass through the
+/// engine. It never waits. Returns what it read and could not add.
+async fn join_arrived(
+    input: &mut Streaming<pb::StreamMaxProfitRequest>,
+    ticks: &mut WireTicks,
+    opening: &Opening,
+) -> Option<Read> {
+    poll_fn(|context| {
+        while ticks.is_small() {
+            let Poll::Ready(read) = Pin::new(&mut *input).poll_next(context) else { break };
+            match &read {
+                Some(Ok(pb::StreamMaxProfitRequest { rules, include, ticks: Some(later) }))
+                    if opening.check(rules.as_ref(), *include, 0).is_ok() && ticks.join(later) => {}
+                _ => return Poll::Ready(Some(read.transpose())),
+            }
+        }
+        Poll::Ready(None)
+    })
+    .await
+}
+
 #[tonic::async_trait]
 impl pb::profit_service_server::ProfitService for ProfitHandlers {
     async fn max_profit(
@@ -137,8 +161,13 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
         let (mut metered, mut reply) = (self.resources.meter(solver), Reply::default());
         while let Some(message) = next {
             opening.check(message.rules.as_ref(), message.include, metered.solver.tick_count())?;
-            (metered, reply) = self.collect(metered, self.decode(message.ticks)?, reply).await?;
-            next = input.message().await?;
+            let mut ticks = message.ticks.unwrap_or_default();
+            let unjoined = join_arrived(&mut input, &mut ticks, &opening).await;
+            (metered, reply) = self.collect(metered, self.decode(Some(ticks))?, reply).await?;
+            next = match unjoined {
+                Some(read) => read?,
+                None => input.message().await?,
+            };
         }
         Ok(Response::new(pb::StreamMaxProfitResponse {
             solution: Some(self.conclude(metered, reply, Curves::default()).await?),

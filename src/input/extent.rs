@@ -13,14 +13,14 @@ pub struct Extent {
 }
 
 impl Extent {
-    #[inline]
-    pub fn observe(&mut self, number: Number, line: u64) {
+    #[inline(always)]
+    pub fn observe(&mut self, number: &Number, line: u64) {
         let spelling = |number: &Number| (number.value.parts().1, number.evidence);
         let size = |number: &Number| number.value.parts().0.unsigned_abs();
-        match self.largest.iter_mut().find(|(other, _)| spelling(other) == spelling(&number)) {
-            Some(slot) if size(&slot.0) < size(&number) => *slot = (number, line),
+        match self.largest.iter_mut().find(|(other, _)| spelling(other) == spelling(number)) {
+            Some(slot) if size(&slot.0) < size(number) => *slot = (*number, line),
             Some(_) => {}
-            None => self.largest.push((number, line)),
+            None => self.largest.push((*number, line)),
         }
         if number.value.parts().0 <= 0 {
             self.first_not_positive.get_or_insert(line);

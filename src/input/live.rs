@@ -4,7 +4,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 
 use super::{
     Notes, Options, Source,
-    number::{Evidence, Mark},
+    number::{Evidence, Mark, Number},
     rows::Rows,
     time::Order,
 };
@@ -59,7 +59,7 @@ fn follow(
     notes.drain(..).try_for_each(|note| emit(Live::Note(note)))?;
     let mut orders = Vec::<Order>::new();
     rows.for_each(|row, layout, symbols| {
-        let (Some(quote), line) = (row.quote, row.line) else { return Ok(()) };
+        let (Some(bid), line) = (row.prices.first(), row.line) else { return Ok(()) };
         if !layout.time.is_empty() {
             orders.resize_with(orders.len().max(row.series + 1), Order::default);
             orders[row.series].observe(layout.parser.parse(row.time), row.time, line);
@@ -70,7 +70,7 @@ fn follow(
             }
         }
         let mut mark = Mark::Point;
-        if quote.iter().any(|number| matches!(number.evidence, Evidence::Unsure(_))) {
+        if row.prices.iter().any(|number| matches!(number.evidence, Evidence::Unsure(_))) {
             mark = layout.style.commit(&mut notes, line)?;
             notes.drain(..).try_for_each(|note| emit(Live::Note(note)))?;
         }
@@ -80,8 +80,8 @@ fn follow(
                 MAX_SCALE - scale
             )
         };
-        let [bid, ask] = quote.map(|number| number.under(mark).to_grid(scale).ok_or_else(beyond));
-        let (bid, ask) = (bid?, Some(ask?).filter(|_| layout.prices.len() == 2));
+        let on_grid = |number: &Number| number.under(mark).to_grid(scale).ok_or_else(beyond);
+        let (bid, ask) = (on_grid(bid)?, row.prices.get(1).map(on_grid).transpose()?);
         ensure!(
             !positive || ask.iter().chain([&bid]).all(|price| price.units > 0),
             "line {line}: log return needs prices above 0"

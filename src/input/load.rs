@@ -115,12 +115,14 @@ fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> an
         }
         let series = growing[row.series].get_or_insert_default();
         all_rows.as_mut().map(|writer| write_row(writer, &row)).transpose()?;
-        let Some(quote) = &row.quote else { return Ok(()) };
-        quote[..price_columns].iter().for_each(|&number| series.extent.observe(number, row.line));
+        if row.prices.is_empty() {
+            return Ok(());
+        }
+        row.prices.iter().for_each(|number| series.extent.observe(number, row.line));
         if has_times {
             series.order.observe(layout.parser.parse(row.time), row.time, row.line);
         }
-        buffered += series.chunk.push(&row, &quote[..price_columns]);
+        buffered += series.chunk.push(&row);
         if buffered > BUFFER_BYTES + BUFFER_BYTES_A_SERIES * growing.len() {
             buffered = 0;
             park_all(&mut growing, &mut spool)?;
@@ -180,8 +182,9 @@ fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> an
 fn write_row(writer: &mut csv::Writer<SpooledTempFile>, row: &Row<'_>) -> csv::Result<()> {
     writer.write_field(itoa::Buffer::new().format(row.series))?;
     writer.write_field(row.time)?;
-    let spelled =
-        |(mark, side): (Mark, usize)| row.quote.map(|quote| String::from(quote[side].under(mark))).unwrap_or_default();
+    let spelled = |(mark, side): (Mark, usize)| {
+        row.prices.get(side).map(|price| String::from(price.under(mark))).unwrap_or_default()
+    };
     writer.write_record([(Mark::Point, 0), (Mark::Point, 1), (Mark::Comma, 0), (Mark::Comma, 1)].map(spelled))
 }
 

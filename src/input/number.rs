@@ -33,7 +33,7 @@ pub struct Number {
 
 impl Number {
     /// Its value in a column whose decimal mark is `mark`.
-    #[inline]
+    #[inline(always)]
     pub fn under(self, mark: Mark) -> Decimal {
         let (digits, exponent) = self.value.parts();
         match self.evidence {
@@ -55,13 +55,13 @@ pub fn is_missing(cell: &[u8]) -> bool {
 }
 
 /// `None` if the trimmed cell is not a number under either mark.
-#[inline]
+#[inline(always)]
 pub fn parse(cell: &[u8]) -> Option<Number> {
     plain(cell).or_else(|| dressed(str::from_utf8(cell).ok()?))
 }
 
 /// Up to 18 digits with at most a minus and a point, which is nearly every price.
-#[inline]
+#[inline(always)]
 fn plain(cell: &[u8]) -> Option<Number> {
     let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
     if unsigned.len() > 18 || !unsigned.last()?.is_ascii_digit() {

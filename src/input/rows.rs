@@ -20,8 +20,8 @@ pub struct Row<'a> {
     pub series: usize,
     /// As written.
     pub time: &'a [u8],
-    /// The bid and the ask, which are the same for one price. `None` where a price is missing.
-    pub quote: Option<[Number; 2]>,
+    /// The price, or the bid and the ask. Empty where one is missing.
+    pub prices: &'a [Number],
     pub position: i8,
 }
 
@@ -48,6 +48,7 @@ pub struct Rows {
     sample: std::vec::IntoIter<Record>,
     records: Box<dyn Records>,
     record: Record,
+    prices: Vec<Number>,
     joined_time: Vec<u8>,
     last_series: usize,
     missing: Tally,
@@ -66,6 +67,7 @@ impl Rows {
             sample: table.sample.into_iter(),
             records: table.records,
             record: Record::default(),
+            prices: Vec::new(),
             joined_time: Vec::new(),
             last_series: 0,
             missing: Tally::default(),
@@ -82,8 +84,8 @@ impl Rows {
         while self.advance()? {
             let line = self.record.line;
             let at_line = |error: anyhow::Error| anyhow!("line {line}: {error}");
-            let first = number::parse(self.record.cell(self.layout.prices[0]));
-            if first.is_none() && self.is_aside() {
+            let complete = self.parse_prices();
+            if !complete && self.is_aside() {
                 continue;
             }
             if let Some((line, text)) = &self.footer {
@@ -91,8 +93,8 @@ impl Rows {
             }
             self.check_width().map_err(at_line)?;
             let Some(series) = self.series().map_err(at_line)? else { continue };
-            let quote = self.quote(first).map_err(at_line)?;
-            let position = if quote.is_some() { self.position().map_err(at_line)? } else { 0 };
+            if complete { self.observe_style() } else { self.skip_missing() }.map_err(at_line)?;
+            let position = if complete { self.position().map_err(at_line)? } else { 0 };
             let time = match self.layout.time[..] {
                 [date, clock] => {
                     self.joined_time.clear();
@@ -104,7 +106,7 @@ impl Rows {
                 [time] => self.record.cell(time),
                 _ => b"",
             };
-            visit(Row { line, series, time, quote, position }, &mut self.layout, &self.symbols)?;
+            visit(Row { line, series, time, prices: &self.prices, position }, &mut self.layout, &self.symbols)?;
         }
         Ok(())
     }
@@ -125,7 +127,7 @@ impl Rows {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) -> anyhow::Result<bool> {
         match self.sample.next() {
             Some(record) => self.record = record,
@@ -135,6 +137,7 @@ impl Rows {
     }
 
     /// Whether a row without a price is blank, a comment, a repeated header or prose.
+    #[cold]
     fn is_aside(&mut self) -> bool {
         let record = &self.record;
         let Some(first) = record.filled().next() else {
@@ -159,7 +162,7 @@ impl Rows {
         is_prose
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_width(&mut self) -> anyhow::Result<()> {
         let (fields, Layout { width, padded_width, .. }) = (self.record.cells.len(), &self.layout);
         if fields > *width
@@ -180,7 +183,7 @@ impl Rows {
     }
 
     /// `None` for a symbol that is not wanted.
-    #[inline]
+    #[inline(always)]
     fn series(&mut self) -> anyhow::Result<Option<usize>> {
         let Some(symbol) = self.layout.symbol.map(|column| self.record.cell(column)) else { return Ok(Some(0)) };
         if self.symbols.get_index(self.last_series).is_none_or(|last| last != symbol) {
@@ -195,27 +198,42 @@ impl Rows {
         Ok(self.wants(symbol).then_some(self.last_series))
     }
 
-    #[inline]
-    fn quote(&mut self, first: Option<Number>) -> anyhow::Result<Option<[Number; 2]>> {
-        let Self { record, layout, .. } = self;
-        let mut check = |column: usize, parsed: Option<Number>| match (parsed, record.cell(column)) {
-            (Some(number), cell) => layout.style.observe(number.evidence, record.line, cell).map(|()| parsed),
-            (None, cell) if number::is_missing(cell) => Ok(None),
-            (None, cell) if str::from_utf8(cell).is_err() => {
-                bail!("{} is not UTF-8 text; save the file as UTF-8", quoted(cell))
-            }
-            (None, cell) => bail!("{} is not a number", quoted(cell)),
-        };
-        let bid = check(layout.prices[0], first)?;
-        let ask = layout.prices.get(1).map_or(Ok(bid), |&column| check(column, number::parse(record.cell(column))))?;
-        let quote = bid.zip(ask).map(Into::into);
-        if quote.is_none() {
-            self.missing.add(self.record.line);
+    /// Returns whether every price is a number.
+    #[inline(always)]
+    fn parse_prices(&mut self) -> bool {
+        self.prices.clear();
+        for &column in &self.layout.prices {
+            let Some(number) = number::parse(self.record.cell(column)) else { return false };
+            self.prices.push(number);
         }
-        Ok(quote)
+        true
     }
 
-    #[inline]
+    #[inline(always)]
+    fn observe_style(&mut self) -> anyhow::Result<()> {
+        let Self { record, layout, prices, .. } = self;
+        for (number, &column) in prices.iter().zip(&layout.prices) {
+            layout.style.observe(number.evidence, record.line, || record.cell(column))?;
+        }
+        Ok(())
+    }
+
+    /// Refuses a price that is neither a number nor missing.
+    #[cold]
+    fn skip_missing(&mut self) -> anyhow::Result<()> {
+        self.prices.clear();
+        self.missing.add(self.record.line);
+        let mut cells = self.layout.prices.iter().map(|&column| self.record.cell(column));
+        match cells.find(|cell| !number::is_missing(cell) && number::parse(cell).is_none()) {
+            Some(cell) if str::from_utf8(cell).is_err() => {
+                bail!("{} is not UTF-8 text; save the file as UTF-8", quoted(cell))
+            }
+            Some(cell) => bail!("{} is not a number", quoted(cell)),
+            None => Ok(()),
+        }
+    }
+
+    #[inline(always)]
     fn position(&self) -> anyhow::Result<i8> {
         let Some(cell) = self.layout.position.map(|column| self.record.cell(column)) else { return Ok(0) };
         let units = number::parse(cell).and_then(|number| number.value.to_units(0)).filter(|units| units.abs() <= 1);

@@ -35,9 +35,9 @@ pub struct Chunk {
 
 impl Chunk {
     /// Returns the bytes that it added, roughly.
-    #[inline]
-    pub fn push(&mut self, row: &Row<'_>, prices: &[Number]) -> usize {
-        for number in prices {
+    #[inline(always)]
+    pub fn push(&mut self, row: &Row<'_>) -> usize {
+        for number in row.prices {
             let unsure = match number.evidence {
                 Evidence::Unsure(mark) => 1 + mark as i64,
                 _ => 0,
@@ -48,10 +48,10 @@ impl Chunk {
         self.times.extend_from_slice(row.time);
         self.time_ends.extend((self.times.len() as u32).to_le_bytes());
         self.rows += 1;
-        8 * prices.len() + 5 + row.time.len()
+        8 * row.prices.len() + 5 + row.time.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_price(&mut self, value: Decimal, unsure: i64) {
         let (digits, exponent) = match value.parts() {
             (digits, exponent) if digits.unsigned_abs() < 1 << 53 && exponent.unsigned_abs() < 128 => {
@@ -65,7 +65,7 @@ impl Chunk {
         self.prices.extend((digits << 10 | unsure << 8 | exponent & 0xff).to_le_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     fn price(&self, at: usize, mark: Mark) -> Decimal {
         let word = i64::from_le_bytes(self.prices.as_chunks().0[at]);
         let value = match i64::from(word as i8) {
@@ -151,7 +151,7 @@ pub struct SeriesReader<'a> {
 }
 
 impl SeriesReader<'_> {
-    #[inline]
+    #[inline(always)]
     fn chunk_of(&mut self, row: usize, with_times: bool) -> io::Result<(&Chunk, usize)> {
         let (parked, sorted) = (&self.series.parked, self.series.verdict.direction == Direction::Mixed);
         let current = self

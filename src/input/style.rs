@@ -30,16 +30,17 @@ impl Style {
     }
 
     /// Refuses a cell that contradicts the flag or an earlier cell.
-    #[inline]
-    pub fn observe(&mut self, evidence: Evidence, line: u64, cell: &[u8]) -> anyhow::Result<()> {
+    #[inline(always)]
+    pub fn observe<'a>(&mut self, evidence: Evidence, line: u64, cell: impl Fn() -> &'a [u8]) -> anyhow::Result<()> {
         match evidence {
-            Evidence::Only(mark) if self.only[mark as usize].is_none() => return self.first_proof(mark, line, cell),
-            Evidence::Unsure(mark) => drop(self.unsure[mark as usize].get_or_insert_with(|| (line, quoted(cell)))),
+            Evidence::Only(mark) if self.only[mark as usize].is_none() => return self.first_proof(mark, line, cell()),
+            Evidence::Unsure(mark) => drop(self.unsure[mark as usize].get_or_insert_with(|| (line, quoted(cell())))),
             _ => {}
         }
         Ok(())
     }
 
+    #[cold]
     fn first_proof(&mut self, mark: Mark, line: u64, cell: &[u8]) -> anyhow::Result<()> {
         let (text, name) = (quoted(cell), name(mark));
         if self.given.is_some_and(|given| given != mark) {

@@ -1,6 +1,10 @@
 //! A solver that draws on the shared budget and stops when nobody waits for it.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use tokio_util::sync::CancellationToken;
 
@@ -10,12 +14,18 @@ use crate::{
     model::{Error, Ticks},
 };
 
+/// A batch usually costs far less than its estimate, and less than a hand-over to a worker. So one of
+/// up to this effort stays on the network's thread if the last was quick. At worst it takes a few milliseconds.
+const TRUSTED_EFFORT: u64 = 1 << 16;
+const QUICK: Duration = Duration::from_micros(250);
+
 #[derive(Debug)]
 pub struct Meter {
     limits: Limits,
     lease: Lease,
     /// Memory held for the solver's sake besides its own: a batch, a reply being built.
     pub extra_bytes: usize,
+    was_quick: bool,
     /// Set while on a worker.
     abandoned: Option<CancellationToken>,
 }
@@ -43,7 +53,13 @@ pub struct Metered {
 
 impl Resources {
     pub fn meter(&self, solver: Solver) -> Box<Metered> {
-        let meter = Meter { limits: self.limits, lease: self.budget.lease(), extra_bytes: 0, abandoned: None };
+        let meter = Meter {
+            limits: self.limits,
+            lease: self.budget.lease(),
+            extra_bytes: 0,
+            was_quick: false,
+            abandoned: None,
+        };
         Box::new(Metered { solver, meter })
     }
 }
@@ -56,14 +72,24 @@ impl Metered {
         effort: u64,
         job: impl FnOnce(&mut Solver, &mut Meter) -> Result<T, Error> + Send + 'static,
     ) -> Result<(Box<Self>, T), Error> {
-        let _on_drop = (!Workers::is_light(effort))
-            .then(|| self.meter.abandoned.insert(CancellationToken::new()).clone().drop_guard());
-        let work = move || {
+        if Workers::is_light(effort) {
             let value = job(&mut self.solver, &mut self.meter)?;
-            self.meter.abandoned = None;
+            return Ok((self, value));
+        }
+        let here = self.meter.was_quick && effort <= TRUSTED_EFFORT;
+        let _on_drop = (!here).then(|| self.meter.abandoned.insert(CancellationToken::new()).clone().drop_guard());
+        let work = move || {
+            let started = Instant::now();
+            let value = job(&mut self.solver, &mut self.meter)?;
+            (self.meter.abandoned, self.meter.was_quick) = (None, started.elapsed() < QUICK);
             Ok((self, value))
         };
-        resources.workers.run(effort, work).await
+        if !here {
+            return resources.workers.run(effort, work).await;
+        }
+        let result = work();
+        tokio::task::yield_now().await;
+        result
     }
 
     /// Feeds `range` of `ticks`.

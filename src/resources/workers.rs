@@ -2,8 +2,8 @@
 
 use tokio::runtime::{Builder, Runtime};
 
-/// Work up to this effort takes a few milliseconds at worst, and usually less than a hand-over would.
-const INLINE_EFFORT: u64 = 1 << 16;
+/// Work up to this effort takes a fraction of a millisecond at worst.
+const LIGHT_EFFORT: u64 = 1 << 12;
 /// More than there are cores, so that a medium job shares time with long ones instead of queueing.
 const MAX_THREADS: usize = 64;
 
@@ -18,7 +18,7 @@ impl Workers {
     }
 
     pub fn is_light(effort: u64) -> bool {
-        effort <= INLINE_EFFORT
+        effort <= LIGHT_EFFORT
     }
 
     /// Runs `job` here if it is light, and otherwise on a worker.

@@ -19,20 +19,6 @@ impl Ladder {
     pub fn new(cap: u32, fee: i128) -> Self {
         Self { hold: [-UNREACHED; 2], release: [0; 2], fee, cap: cap as usize }
     }
-
-    #[inline]
-    fn climb<W: Worth>(&mut self, run: &Run<'_, W>, fee: W) {
-        let [mut hold_1, mut hold_2] = self.hold.map(W::from_wide);
-        let [mut release_1, mut release_2] = self.release.map(W::from_wide);
-        for (&buy, &sell) in run.buy.iter().zip(run.sell) {
-            release_1 = release_1.max(hold_1 + (sell - fee));
-            release_2 = release_2.max(hold_2 + (sell - fee));
-            hold_1 = hold_1.max(-buy);
-            hold_2 = hold_2.max(release_1 - buy);
-        }
-        self.hold = [hold_1.into(), hold_2.into()];
-        self.release = [release_1.into(), release_2.into()];
-    }
 }
 
 impl Machine for Ladder {
@@ -50,7 +36,17 @@ impl Machine for Ladder {
 
     #[inline]
     fn sweep<W: Worth>(&mut self, run: &Run<'_, W>) {
-        self.climb(run, W::from_wide(self.fee));
+        let fee = W::from_wide(self.fee);
+        let [mut hold_1, mut hold_2] = self.hold.map(W::from_wide);
+        let [mut release_1, mut release_2] = self.release.map(W::from_wide);
+        for (&buy, &sell) in run.buy.iter().zip(run.sell) {
+            release_1 = release_1.max(hold_1 + (sell - fee));
+            release_2 = release_2.max(hold_2 + (sell - fee));
+            hold_1 = hold_1.max(-buy);
+            hold_2 = hold_2.max(release_1 - buy);
+        }
+        self.hold = [hold_1.into(), hold_2.into()];
+        self.release = [release_1.into(), release_2.into()];
     }
 
     fn best(&self) -> Best {

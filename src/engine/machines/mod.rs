@@ -22,7 +22,7 @@ use super::plan::{Fill, RoundTrip};
 /// Beyond any worth and any fee, and far from overflow when added to any total.
 const UNREACHED: i128 = 1 << 110;
 /// The longest run, which bounds sums of narrow worths.
-pub const MAX_RUN_TICKS: usize = 1024;
+pub const MAX_RUN_TICKS: usize = 512;
 
 /// A tick changes nothing when buying costs at least `floor` and selling fetches at most `ceiling`.
 #[derive(Clone, Copy, Debug)]
@@ -51,9 +51,6 @@ pub trait Worth:
 {
     /// Exact for real values; [`UNREACHED`] stays beyond all of them.
     fn from_wide(value: i128) -> Self;
-
-    /// For a value that is known to fit.
-    fn from_exact(value: i128) -> Self;
 }
 
 impl Worth for i64 {
@@ -61,21 +58,11 @@ impl Worth for i64 {
     fn from_wide(value: i128) -> Self {
         value.clamp(-(1 << 60), 1 << 60) as i64
     }
-
-    #[inline]
-    fn from_exact(value: i128) -> Self {
-        value as i64
-    }
 }
 
 impl Worth for i128 {
     #[inline]
     fn from_wide(value: i128) -> Self {
-        value
-    }
-
-    #[inline]
-    fn from_exact(value: i128) -> Self {
         value
     }
 }

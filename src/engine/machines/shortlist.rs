@@ -13,6 +13,24 @@ use crate::engine::plan::Fill;
 
 const NONE: u32 = u32::MAX;
 
+/// A cost above a slot, so that ranking is one comparison. No single trade gains 2^92.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Rank(i128);
+
+impl Rank {
+    fn new(cost: i128, slot: u32) -> Self {
+        Self(cost << 32 | i128::from(slot))
+    }
+
+    fn cost(self) -> i128 {
+        self.0 >> 32
+    }
+
+    fn slot(self) -> u32 {
+        self.0 as u32
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Link {
     gain: i128,
@@ -28,7 +46,7 @@ pub struct Shortlist {
     /// Entry and exit for each link, or nothing when only totals are wanted.
     fills: Option<Vec<[Fill; 2]>>,
     /// One entry a trade. Costs only rise, so an entry is refreshed only when it comes to the top.
-    ranking: BinaryHeap<Reverse<(i128, u32)>>,
+    ranking: BinaryHeap<Reverse<Rank>>,
     last: u32,
     /// Every eviction is followed by a push or by the end, so one free slot is enough.
     free: Option<u32>,
@@ -42,7 +60,7 @@ impl Shortlist {
     /// What [`Self::evict`] would cost.
     #[inline]
     pub fn cheapest(&self) -> Option<i128> {
-        self.ranking.peek().map(|Reverse((cost, _))| *cost)
+        self.ranking.peek().map(|Reverse(rank)| rank.cost())
     }
 
     /// Adds the latest trade. Until another follows, its `dip` must not be the cheapest step.
@@ -62,12 +80,12 @@ impl Shortlist {
             last.next = slot;
         }
         self.last = slot;
-        self.ranking.push(Reverse((gain.min(dip), slot)));
+        self.ranking.push(Reverse(Rank::new(gain.min(dip), slot)));
     }
 
     /// Gives up one trade in the cheapest way, and returns the cost.
     pub fn evict(&mut self) -> Option<i128> {
-        let Reverse((cost, slot)) = self.ranking.pop()?;
+        let (cost, slot) = self.ranking.pop().map(|Reverse(rank)| (rank.cost(), rank.slot()))?;
         let Link { gain, dip, previous, next } = self.links[slot as usize];
         if let Some(before) = self.links.get_mut(previous as usize) {
             before.next = next;
@@ -85,12 +103,12 @@ impl Shortlist {
         }
         self.free = Some(slot);
         while let Some(mut top) = self.ranking.peek_mut() {
-            let Reverse((ranked, slot)) = *top;
-            let link = &self.links[slot as usize];
-            if link.gain.min(link.dip) == ranked {
+            let link = &self.links[top.0.slot() as usize];
+            let rank = Rank::new(link.gain.min(link.dip), top.0.slot());
+            if rank == top.0 {
                 break;
             }
-            *top = Reverse((link.gain.min(link.dip), slot));
+            top.0 = rank;
         }
         Some(cost)
     }
@@ -108,8 +126,6 @@ impl Shortlist {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        vec_bytes(&self.links)
-            + self.fills.as_ref().map_or(0, vec_bytes)
-            + self.ranking.capacity() * size_of::<(i128, u32)>()
+        vec_bytes(&self.links) + self.fills.as_ref().map_or(0, vec_bytes) + self.ranking.capacity() * size_of::<Rank>()
     }
 }

@@ -90,8 +90,10 @@ impl Trail {
         self.prune_at = match self.settled {
             Some(_) if size <= SMALL_TREE => 0,
             Some(_) => self.steps.len() + size / 2,
-            None => self.steps.len() + size / 2 + LAZY_SLACK,
+            None => self.steps.len() + size / 4 + LAZY_SLACK,
         };
+        // Under a large cap the tree is most of the call's memory, too much to leave to doubling.
+        self.steps.reserve_exact(self.prune_at.saturating_sub(self.steps.len()) + 2 * marks.len());
     }
 
     /// The trades of the plan at `mark`, which ends with an exit.

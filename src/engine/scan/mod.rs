@@ -3,7 +3,7 @@
 mod doubles;
 mod search;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 pub use search::Bounds;
 
@@ -15,6 +15,18 @@ impl Default for Backend {
     /// The best one.
     fn default() -> Self {
         Self(Level::new())
+    }
+}
+
+impl Backend {
+    /// Each value times the first factor, or times the second where it is negative.
+    /// Factors are below 2^32, and the products fit.
+    pub(super) fn multiply(self, values: &[i64], factors: [i64; 2], products: &mut [i64]) {
+        // Narrow factors halve the work where vectors have no 64-bit multiplication.
+        let [positive, negative] = factors.map(|factor| factor as u32);
+        dispatch!(self.0, _simd => for (product, &value) in products.iter_mut().zip(values) {
+            *product = value * i64::from(if value < 0 { negative } else { positive });
+        });
     }
 }
 

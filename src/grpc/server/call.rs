@@ -21,6 +21,7 @@ use super::{
     methods::{Kind, Method},
     metrics::{Metrics, code_name},
 };
+use crate::resources::Lease;
 
 pub fn shutting_down() -> Status {
     Status::unavailable("the server is shutting down; reconnect and go on from the last answer")
@@ -38,14 +39,15 @@ pub struct Call {
     started: Instant,
     code: Code,
     problem: Option<String>,
-    pub permit: Option<OwnedSemaphorePermit>,
+    /// Its place among the open calls, and in the memory budget.
+    pub pass: Option<(OwnedSemaphorePermit, Lease)>,
 }
 
 impl Call {
     pub fn start(method: Method, peer: Arc<Peer>, metrics: Arc<Metrics>) -> Self {
         metrics.open_streams.inc();
         peer.calls_started.fetch_add(1, Relaxed);
-        Self { method, peer, metrics, started: Instant::now(), code: Code::Cancelled, problem: None, permit: None }
+        Self { method, peer, metrics, started: Instant::now(), code: Code::Cancelled, problem: None, pass: None }
     }
 
     /// Keeps the call open until the response's body has ended.

@@ -27,10 +27,13 @@ use super::{
     metrics::Metrics,
     request_body::RequestBody,
 };
-use crate::resources::Budget;
+use crate::resources::{Budget, Lease};
 
 /// Health calls need no credentials, so they draw on a pool of their own.
 const MAX_HEALTH_CALLS: usize = 20_000;
+
+/// The buffers, queues and tasks of a call that holds nothing else, as the soak benchmark measures them.
+const CALL_BYTES: usize = 28 << 10;
 
 /// The other end of one connection.
 pub struct Peer {
@@ -90,7 +93,7 @@ impl Gate {
         let method = Method::of(request.uri().path());
         let mut call = Call::start(method, peer.clone(), self.metrics.clone());
         match self.admit(method, request.headers(), &peer) {
-            Ok(permit) => call.permit = Some(permit),
+            Ok(pass) => call.pass = Some(pass),
             Err(status) => return Ok(call.respond(status.into_http(), None)),
         }
         // Clients offer to decompress whether or not they want it. One that compresses does want it.
@@ -111,19 +114,17 @@ impl Gate {
         Ok(call.respond(response, deadline))
     }
 
-    fn admit(&self, method: Method, headers: &HeaderMap, peer: &Peer) -> Result<OwnedSemaphorePermit, Status> {
+    fn admit(&self, method: Method, headers: &HeaderMap, peer: &Peer) -> Result<(OwnedSemaphorePermit, Lease), Status> {
         self.access.check(method.needs, headers, peer.has_certificate)?;
         let full = |count: u32, what: &str| {
             Status::resource_exhausted(format!(
                 "the server is at its limit of {count} open {what}; retry later, or raise --max-{what}"
             ))
         };
+        let mut lease = self.budget.lease();
         if method.needs == Needs::Nothing {
-            return self
-                .health_calls
-                .clone()
-                .try_acquire_owned()
-                .map_err(|_| Status::resource_exhausted("too many health calls are open"));
+            let permit = self.health_calls.clone().try_acquire_owned();
+            return Ok((permit.map_err(|_| Status::resource_exhausted("too many health calls are open"))?, lease));
         }
         if peer.over_limit {
             return Err(full(self.settings.max_connections, "connections"));
@@ -131,7 +132,9 @@ impl Gate {
         if method.kind != Kind::Unary && peer.draining.is_cancelled() {
             return Err(shutting_down());
         }
-        self.calls.clone().try_acquire_owned().map_err(|_| full(self.settings.max_streams, "streams"))
+        let permit = self.calls.clone().try_acquire_owned().map_err(|_| full(self.settings.max_streams, "streams"))?;
+        lease.resize(CALL_BYTES)?;
+        Ok((permit, lease))
     }
 }
 

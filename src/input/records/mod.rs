@@ -28,7 +28,7 @@ pub struct Record {
 
 impl Record {
     /// Trimmed, and empty where the row is too short.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> &[u8] {
         self.cells.get(column).unwrap_or_default().trim_ascii()
     }

@@ -32,7 +32,7 @@ pub struct Clock<'a> {
 }
 
 /// Takes one or two digits.
-#[inline]
+#[inline(always)]
 fn small_number(text: &mut &[u8]) -> Option<i64> {
     let (value, rest) = match **text {
         [tens @ b'0'..=b'9', ones @ b'0'..=b'9', ref rest @ ..] => ((tens - b'0') * 10 + (ones - b'0'), rest),
@@ -43,13 +43,13 @@ fn small_number(text: &mut &[u8]) -> Option<i64> {
     Some(value.into())
 }
 
-#[inline]
+#[inline(always)]
 fn skip(text: &mut &[u8], any_of: &[u8]) -> bool {
     text.first().is_some_and(|byte| any_of.contains(byte)) && text.split_off_first().is_some()
 }
 
 /// Takes decimals of a second, as nanoseconds.
-#[inline]
+#[inline(always)]
 fn fraction(text: &mut &[u8]) -> i64 {
     let count = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let kept = &text[..count.min(9)];
@@ -57,14 +57,14 @@ fn fraction(text: &mut &[u8]) -> i64 {
     kept.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')) * 10_i64.pow(9 - kept.len() as u32)
 }
 
-#[inline]
+#[inline(always)]
 fn since_midnight(hours: i64, minutes: i64, seconds: i64, nanoseconds: i64) -> Option<i128> {
     let total = (hours * 3600 + minutes * 60 + seconds) * SECOND as i64 + nanoseconds;
     (hours <= 24 && minutes < 60 && seconds <= 60).then_some(total.into())
 }
 
 /// `text` starts with the hour.
-#[inline]
+#[inline(always)]
 pub fn parse(mut text: &[u8]) -> Option<Clock<'_>> {
     let hours = small_number(&mut text).filter(|_| skip(&mut text, b":"))?;
     let minutes = small_number(&mut text)?;

@@ -12,9 +12,9 @@ const SECOND: i128 = 1_000_000_000;
 const HOUR: i128 = 3600 * SECOND;
 const DAY: i128 = 24 * HOUR;
 /// Smaller numbers are counters, spreadsheet serials or times of day, not epoch seconds.
-const SMALLEST_EPOCH: i128 = 100_000_000;
+const SMALLEST_EPOCH: u64 = 100_000_000;
 /// Each unit is told from the next by size: epoch seconds reach this in the year 2286.
-const SECONDS_END: i128 = 10_000_000_000;
+const SECONDS_END: u64 = 10_000_000_000;
 
 /// How a date of three numbers is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -55,7 +55,7 @@ impl Parser {
     /// A parser for the column that begins with `sample`.
     pub fn for_sample<'a>(sample: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
         let mut numbers = sample.filter(|cell| number::parse(cell).is_some()).peekable();
-        let size = |cell| Some(number::parse(cell)?.value.to_units(0)?.abs());
+        let size = |cell| u64::try_from(number::parse(cell)?.value.to_units(0)?.unsigned_abs()).ok();
         Self {
             compact: numbers.peek().is_some()
                 && numbers.clone().all(|cell| Self::default().compact_date(cell).is_some()),
@@ -65,8 +65,11 @@ impl Parser {
     }
 
     /// `None` if the trimmed cell is no time at all.
-    #[inline]
+    #[inline(always)]
     pub fn parse(&mut self, cell: &[u8]) -> Option<Stamp> {
+        if let Some(whole) = small_whole(cell).filter(|_| !self.compact) {
+            return Some(self.epoch(whole, 0));
+        }
         // The colon of an ISO time is looked for first, since most times are that.
         let colon = if cell.get(13) == Some(&b':') && cell[10] != b':' {
             Some(13)
@@ -75,15 +78,11 @@ impl Parser {
         };
         match colon {
             Some(colon) => self.with_clock(cell, colon),
-            None if cell.len() <= 19 && cell.iter().all(u8::is_ascii_digit) && !self.compact => {
-                let whole = cell.iter().fold(0, |whole, digit| whole * 10 + u64::from(digit - b'0'));
-                self.epoch(i128::from(whole) * SECOND).filter(|_| !cell.is_empty())
-            }
             None => self.without_colon(cell),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_clock(&mut self, cell: &[u8], colon: usize) -> Option<Stamp> {
         let hour_digits = cell[..colon].iter().rev().take(2).take_while(|byte| byte.is_ascii_digit()).count();
         let (date, time) = cell.split_at(colon - hour_digits);
@@ -103,7 +102,10 @@ impl Parser {
     fn without_colon(&mut self, cell: &[u8]) -> Option<Stamp> {
         match number::parse(cell) {
             Some(_) if self.compact => self.compact_date(cell),
-            Some(number) => self.epoch(whole_nanos(number.under(Mark::Point))?),
+            Some(number) => {
+                let billionths = billionths(number.under(Mark::Point))?;
+                Some(self.epoch((billionths / SECOND).try_into().ok()?, (billionths % SECOND) as i64))
+            }
             None => stamp(self.days(cell), None, false).or_else(|| {
                 let (date, time) = cell.split_at(cell.iter().rposition(|byte| b" T_".contains(byte))?);
                 let (time, zoned) = time[1..].strip_suffix(b"Z").map_or((&time[1..], false), |time| (time, true));
@@ -118,21 +120,22 @@ impl Parser {
         stamp(self.days(date), time, false)
     }
 
-    /// `billionths` is the cell's number times 1e9.
-    #[inline]
-    fn epoch(&self, billionths: i128) -> Option<Stamp> {
-        let size = billionths.checked_abs()?;
-        let nanoseconds = match size {
-            _ if size < SECONDS_END * SECOND && !self.small_milliseconds => billionths,
-            _ if size < SECONDS_END * SECOND * 1_000 => billionths / 1_000,
-            _ if size < SECONDS_END * SECOND * 1_000_000 => billionths / 1_000_000,
-            _ => billionths / SECOND,
+    /// The cell's number is `whole` and `billionths` of its unit.
+    #[inline(always)]
+    fn epoch(&self, whole: i64, billionths: i64) -> Stamp {
+        let (size, second) = (whole.unsigned_abs(), SECOND as i64);
+        let unit = match size {
+            _ if size < SECONDS_END && !self.small_milliseconds => second,
+            _ if size < SECONDS_END * 1_000 => 1_000_000,
+            _ if size < SECONDS_END * 1_000_000 => 1_000,
+            _ => 1,
         };
-        let dated = size >= SMALLEST_EPOCH * SECOND || self.small_milliseconds;
-        Some(Stamp { readings: [Some(nanoseconds); 3], dated, clocked: dated, zoned: true })
+        let nanoseconds = i128::from(whole) * i128::from(unit) + i128::from(billionths * unit / second);
+        let dated = size >= SMALLEST_EPOCH || self.small_milliseconds;
+        Stamp { readings: [Some(nanoseconds); 3], dated, clocked: dated, zoned: true }
     }
 
-    #[inline]
+    #[inline(always)]
     fn days(&mut self, text: &[u8]) -> date::Days {
         if self.last_date.0 != text {
             self.last_date = (text.to_vec(), date::parse(text).unwrap_or_default());
@@ -141,14 +144,21 @@ impl Parser {
     }
 }
 
+/// A cell of digits alone that fits 64 bits.
+#[inline(always)]
+fn small_whole(cell: &[u8]) -> Option<i64> {
+    let append = |whole: u64, byte: &u8| byte.is_ascii_digit().then(|| whole * 10 + u64::from(byte - b'0'));
+    (1..=19).contains(&cell.len()).then(|| cell.iter().try_fold(0, append))??.try_into().ok()
+}
+
 /// A number times 1e9, without what is finer than that.
-fn whole_nanos(value: crate::model::Decimal) -> Option<i128> {
+fn billionths(value: crate::model::Decimal) -> Option<i128> {
     let (digits, exponent) = value.parts();
     let factor = 10_i128.checked_pow((exponent + 9).unsigned_abs())?;
     if exponent + 9 < 0 { Some(digits / factor) } else { digits.checked_mul(factor) }
 }
 
-#[inline]
+#[inline(always)]
 fn stamp(days: date::Days, time: Option<i128>, zoned: bool) -> Option<Stamp> {
     let readings = days.map(|days| Some(i128::from(days?) * DAY + time.unwrap_or(0)));
     days.iter().any(Option::is_some).then_some(Stamp { readings, dated: true, clocked: time.is_some(), zoned })

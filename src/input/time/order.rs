@@ -35,7 +35,7 @@ struct Fit {
 }
 
 impl Fit {
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, time: i128, tolerance: i128, line: u64) {
         let furthest = self.furthest.get_or_insert(time);
         if time > *furthest {
@@ -57,7 +57,7 @@ struct Reading {
 }
 
 impl Reading {
-    #[inline]
+    #[inline(always)]
     fn observe(&mut self, time: Option<i128>, tolerance: i128, line: u64) {
         let Some(time) = time else {
             self.unreadable += 1;
@@ -90,15 +90,17 @@ pub struct Order {
 }
 
 impl Order {
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, stamp: Option<Stamp>, text: &[u8], line: u64) {
         let times = stamp.map_or([None; 3], |stamp| stamp.readings);
         let tolerance = if stamp.is_some_and(|stamp| stamp.clocked && !stamp.zoned) { HOUR } else { 0 };
         if !self.diverged && (times[0] != times[1] || times[0] != times[2]) {
             (self.diverged, self.readings) = (true, [self.readings[0]; 3]);
         }
-        for (reading, time) in self.readings.iter_mut().zip(times).take(if self.diverged { 3 } else { 1 }) {
-            reading.observe(time, tolerance, line);
+        self.readings[0].observe(times[0], tolerance, line);
+        if self.diverged {
+            self.readings[1].observe(times[1], tolerance, line);
+            self.readings[2].observe(times[2], tolerance, line);
         }
         self.rows += 1;
         self.any_dated |= stamp.is_some_and(|stamp| stamp.dated);
