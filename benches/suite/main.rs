@@ -16,10 +16,11 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 7] = [
+const SECTIONS: [(&str, fn()); 8] = [
     ("engine", engine::run),
     ("peers", peers::run),
     ("wire", wire::run),
+    ("small", wire::small_messages),
     ("live", live::run),
     ("series", series::run),
     ("soak", soak::run),

@@ -48,7 +48,7 @@ pub fn run() {
         let mut solver = Solver::new(rules.clone(), Include { trades: true, frontier: false });
         solver.feed(black_box(&ticks), &mut { Limits::DEFAULT }).unwrap();
         let outcome = solver.finish();
-        black_box(outcome.trades.collect::<Vec<_>>());
+        assert_eq!(outcome.trades.map(black_box).count() as u64, outcome.summary.trade_count);
         outcome.summary.profit.to_double()
     });
     assert!((best / expected - 1.0).abs() < 1e-9);

@@ -49,7 +49,7 @@ fn expected(cap: Option<u32>, fee: i64, prices: &[i64]) -> i64 {
 }
 
 pub fn run() {
-    heading("Server");
+    heading("Server: streams of 32,768-tick batches");
     let (server, series) = (Server::start(""), walk(1, TICKS));
     let ours = |rules: &Option<pb::Rules>, batches: &[Bytes], expected| {
         cost(server.id(), ROUNDS * TICKS, checked(server.address.clone(), rules.clone(), batches.to_vec(), expected))
@@ -93,12 +93,14 @@ pub fn run() {
         Target::AtLeast(3.0),
     );
 
-    small_messages(&server);
-
     // The generator is confined with the server, since it has no core of its own.
     let on_cores = |cores: &str| {
         for id in [server.id(), std::process::id()] {
-            assert_eq!(Output::of(Command::new("taskset").args(["-acp", cores, &id.to_string()]), b"").code, 0);
+            // It fails if a thread ends meanwhile.
+            assert!(
+                (0..5)
+                    .any(|_| Output::of(Command::new("taskset").args(["-acp", cores, &id.to_string()]), b"").code == 0)
+            );
         }
         cost(server.id(), 4 * ROUNDS * TICKS, async {
             let client = |_| {
@@ -119,7 +121,7 @@ fn all_cores() -> usize {
     std::fs::read_to_string("/proc/cpuinfo").unwrap().lines().filter(|line| line.starts_with("processor")).count()
 }
 
-fn small_messages(server: &Server) {
+pub fn small_messages() {
     const CALLERS: usize = 32;
     const CALLS: usize = 1000;
     const MESSAGES: usize = 2_000_000;
@@ -140,6 +142,8 @@ fn small_messages(server: &Server) {
         let solution = client.stream_max_profit(tokio_stream::iter(messages)).await.unwrap().into_inner().solution;
         assert_eq!(solution.unwrap().profit, expected.to_string());
     };
+    heading("Server: small messages");
+    let server = Server::start("");
     let bare = Baseline::start("bare");
     let (ours, theirs) = (server.id(), bare.child.id());
     let [our_calls, their_calls, our_messages, their_messages] = in_turn([

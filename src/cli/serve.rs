@@ -10,6 +10,8 @@ use tracing_subscriber::EnvFilter;
 
 use crate::grpc::server::{self, Settings};
 
+/// Freed memory that waits the default seconds to be returned would carry a busy server past its budget.
+const PURGE_DELAY_MILLISECONDS: std::ffi::c_long = 10;
 const RETURN_MEMORY_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -45,6 +47,7 @@ impl Serve {
             logs.with_ansi(io::stderr().is_terminal()).init()
         }
         allow_many_connections();
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLISECONDS);
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().on_thread_park(return_memory).build()?;
         // An idle server must wake to return memory too.
         runtime.spawn(async {

@@ -167,13 +167,23 @@ impl Solver {
 
     /// An upper estimate of the work in a batch of `ticks`, in units of one tick of the simplest rules.
     pub fn effort(&self, ticks: usize) -> u64 {
+        self.effort_with(ticks, self.standby.as_ref().map(|standby| standby.effort(ticks)))
+    }
+
+    /// The same, leaving out the backlog that a cap would replay if it began to bind.
+    pub fn steady_effort(&self, ticks: usize) -> u64 {
+        self.effort_with(ticks, self.standby.as_ref().map(|standby| standby.running_layers() * ticks as u64))
+    }
+
+    fn effort_with(&self, ticks: usize, standby_steps: Option<u64>) -> u64 {
         // A step of the general machine costs about this many of the others'.
         const ROLLING_STEP: u64 = 4;
-        let layers = match &self.standby {
-            None => self.rules.max_trades.map_or(1, u64::from) * ticks as u64,
-            Some(standby) => standby.effort(ticks) + ticks as u64,
-        };
-        if needs_rolling(&self.rules) { ROLLING_STEP * layers } else { ticks as u64 }
+        let ticks = ticks as u64;
+        match standby_steps {
+            _ if !needs_rolling(&self.rules) => ticks,
+            None => ROLLING_STEP * ticks * self.rules.max_trades.map_or(1, u64::from),
+            Some(steps) => ROLLING_STEP * (ticks + steps),
+        }
     }
 
     /// The memory that grows with the input.

@@ -132,6 +132,11 @@ impl Standby {
         layers * (self.backlog.bids.len() + ticks) as u64
     }
 
+    /// The state updates that each further tick costs as things stand.
+    pub fn running_layers(&self) -> u64 {
+        if self.running { self.cap.min(self.max_cap.into()) } else { 0 }
+    }
+
     pub fn heap_bytes(&self) -> usize {
         self.backlog.bytes() + self.layered.as_ref().map_or(0, Track::heap_bytes)
     }

@@ -1,9 +1,14 @@
-//! What the first message of a stream settles, and how later ones are held to it.
+//! Taking in a stream of batches: what its first message settles, and what later ones cost.
+
+use std::sync::Arc;
+
+use tonic::Request;
 
 use super::wire::{decode_include, decode_rules, pb};
 use crate::{
     engine::Solver,
     model::{Error, Rules},
+    resources::{Budget, Lease},
 };
 
 /// Ticks fed between two collections of settled trades, which bounds how many pile up.
@@ -41,4 +46,19 @@ impl Opening {
 pub fn parts(solver: &Solver, length: usize) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
     let width = if solver.streams_trades() { TICKS_BETWEEN_COLLECTIONS } else { length.max(1) };
     (0..length.max(1)).step_by(width).map(move |start| start..length.min(start + width))
+}
+
+/// Charges for the buffer that a compressed call's decoder keeps, which is as large as its largest batch.
+pub struct Inflated(Option<Lease>);
+
+impl Inflated {
+    pub fn new<T>(request: &Request<T>, budget: &Arc<Budget>) -> Self {
+        Self(request.metadata().get("grpc-encoding").filter(|&encoding| encoding != "identity").map(|_| budget.lease()))
+    }
+
+    #[inline]
+    pub fn cover(&mut self, message: &impl prost::Message) -> Result<(), Error> {
+        // The buffer grows by doubling.
+        self.0.as_mut().map_or(Ok(()), |lease| lease.resize(lease.bytes().max(2 * message.encoded_len())))
+    }
 }

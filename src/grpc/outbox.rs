@@ -23,6 +23,10 @@ const PIECE_ITEMS: usize = 256;
 const QUEUED_RESPONSES: usize = 8;
 /// Past this many unsent trades (16 MiB), the call waits for its reader.
 const BACKLOG_TRADES: usize = 1 << 18;
+/// What a trade takes as a message.
+const QUEUED_TRADE_BYTES: usize = 256;
+/// A call that has ended may wait for its reader indefinitely only if it holds less than this.
+const SMALL_REMAINDER_BYTES: usize = 1 << 20;
 /// A full queue that does not move within this time means a slow reader, whose answers are folded.
 const FOLD_AFTER: Duration = Duration::from_millis(10);
 
@@ -50,6 +54,7 @@ where
 pub async fn discarding<T>(mut input: Streaming<T>, closing: impl Future<Output = ()>) {
     let discard = async {
         while let Ok(Some(_)) = input.message().await {}
+        drop(input);
         std::future::pending().await
     };
     tokio::select! {
@@ -67,6 +72,8 @@ pub struct Outbox<R> {
     unsent: Option<(Summary, Trades)>,
     /// `Some` once the input has ended.
     frontier: Option<VecDeque<Decimal>>,
+    /// The most that the queue has been able to hold. What it holds now cannot be seen from here.
+    queue_bytes: usize,
     lease: Lease,
     stall_timeout: Duration,
 }
@@ -78,7 +85,7 @@ impl<R> Outbox<R> {
         lease: Lease,
         stall_timeout: Duration,
     ) -> Self {
-        Self { sender, wrap, unsent: None, frontier: None, lease, stall_timeout }
+        Self { sender, wrap, unsent: None, frontier: None, queue_bytes: 0, lease, stall_timeout }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -130,20 +137,25 @@ impl<R> Outbox<R> {
 
     /// Sends what is left, then the outcome's last piece with `done`, or the error.
     pub async fn close(mut self, ending: Result<(Outcome, Lease), Status>) {
-        let ending = ending.and_then(|(outcome, lease)| {
+        let mut ending = ending.and_then(|(outcome, lease)| {
             drop(lease);
             self.frontier = Some(outcome.frontier.into());
             self.fold(outcome.summary, outcome.trades).inspect_err(|_| self.unsent = None)
         });
-        let waited = self.wait_for_reader().await;
         while !self.is_empty() {
-            self.send_piece().await;
+            if self.lease.bytes() < SMALL_REMAINDER_BYTES {
+                self.send_piece().await;
+            } else if timeout(self.stall_timeout, self.send_piece()).await.is_err() {
+                ending = ending.and(Err(self.give_up()));
+            }
         }
-        if let Err(status) = ending.and(waited) {
-            let Self { sender, lease, frontier, .. } = self;
-            drop((lease, frontier));
-            let _ = sender.send(Err(status)).await;
+        self.frontier = None;
+        let _ = self.lease.resize(self.queue_bytes.min(self.lease.bytes()));
+        if let Err(status) = ending {
+            let _ = self.sender.send(Err(status)).await;
         }
+        // The queue stays charged until the transport has emptied it.
+        let _ = self.sender.reserve_many(QUEUED_RESPONSES).await;
     }
 
     fn fold(&mut self, summary: Summary, mut trades: Trades) -> Result<(), Status> {
@@ -152,8 +164,10 @@ impl<R> Outbox<R> {
             trades = earlier;
         }
         let bytes = trades.bytes() + self.frontier.as_ref().map_or(0, |frontier| frontier.len() * size_of::<Decimal>());
+        self.queue_bytes =
+            self.queue_bytes.max(trades.len().min(PIECE_ITEMS) * QUEUED_TRADE_BYTES * (QUEUED_RESPONSES + 2));
         self.unsent = Some((summary, trades));
-        Ok(self.lease.resize(bytes)?)
+        Ok(self.lease.resize(bytes + self.queue_bytes)?)
     }
 
     fn backlog(&self) -> usize {
@@ -162,9 +176,7 @@ impl<R> Outbox<R> {
 
     fn give_up(&mut self) -> Status {
         self.unsent = None;
-        Status::resource_exhausted(format!(
-            "over {BACKLOG_TRADES} trades are waiting to be read; read responses while you send"
-        ))
+        Status::resource_exhausted("too many trades have waited too long to be read; read responses while you send")
     }
 
     fn next_piece(&mut self) -> R {
@@ -178,7 +190,7 @@ impl<R> Outbox<R> {
         }
         if !more {
             self.unsent = None;
-            let _ = self.lease.resize(0);
+            let _ = self.lease.resize(self.queue_bytes);
         }
         (self.wrap)(solution, !more && self.frontier.is_some())
     }

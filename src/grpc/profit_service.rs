@@ -7,7 +7,7 @@ use prometheus_client::metrics::counter::Counter;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{
-    feed::{Opening, parts},
+    feed::{Inflated, Opening, parts},
     outbox::{Outbox, Responses, discarding, respond},
     reply::Reply,
     wire::{WireTicks, decode_rules, pb},
@@ -56,6 +56,7 @@ impl ProfitHandlers {
                     reply.add_trades(solver.take_settled())?;
                 }
             }
+            meter.hold(solver, reply.bytes())?;
             Ok(reply)
         };
         metered.run(&self.resources, effort, job).await
@@ -70,6 +71,7 @@ impl ProfitHandlers {
     async fn watch(
         &self,
         input: &mut Streaming<pb::WatchMaxProfitRequest>,
+        mut inflated: Inflated,
         outbox: &mut Outbox<pb::WatchMaxProfitResponse>,
     ) -> Result<(Outcome, Lease), Status> {
         let mut next = input.message().await?;
@@ -79,6 +81,7 @@ impl ProfitHandlers {
         let mut metered = self.resources.meter(solver);
         while let Some(message) = next {
             opening.check(message.rules.as_ref(), message.include, metered.solver.tick_count())?;
+            inflated.cover(&message)?;
             let ticks = Arc::new(self.decode(message.ticks)?);
             metered.meter.extra_bytes = ticks.bytes();
             for part in parts(&metered.solver, ticks.len()) {
@@ -91,6 +94,7 @@ impl ProfitHandlers {
                 }
             }
             drop(ticks);
+            metered.meter.hold(&metered.solver, 0)?;
             next = loop {
                 tokio::select! {
                     biased;
@@ -153,7 +157,7 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
         &self,
         request: Request<Streaming<pb::StreamMaxProfitRequest>>,
     ) -> Result<Response<pb::StreamMaxProfitResponse>, Status> {
-        let mut input = request.into_inner();
+        let (mut inflated, mut input) = (Inflated::new(&request, &self.resources.budget), request.into_inner());
         let mut next = input.message().await?;
         let (opening, solver) = next
             .as_ref()
@@ -161,6 +165,7 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
         let (mut metered, mut reply) = (self.resources.meter(solver), Reply::default());
         while let Some(message) = next {
             opening.check(message.rules.as_ref(), message.include, metered.solver.tick_count())?;
+            inflated.cover(&message)?;
             let mut ticks = message.ticks.unwrap_or_default();
             let unjoined = join_arrived(&mut input, &mut ticks, &opening).await;
             (metered, reply) = self.collect(metered, self.decode(Some(ticks))?, reply).await?;
@@ -180,11 +185,12 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
         &self,
         request: Request<Streaming<pb::WatchMaxProfitRequest>>,
     ) -> Result<Response<Self::WatchMaxProfitStream>, Status> {
+        let inflated = Inflated::new(&request, &self.resources.budget);
         let (this, mut input) = (self.clone(), request.into_inner());
         Ok(Response::new(respond(|sender| async move {
             let wrap = |solution, done| pb::WatchMaxProfitResponse { solution: Some(solution), done };
             let mut outbox = Outbox::new(sender, wrap, this.resources.budget.lease(), this.stall_timeout);
-            let ending = this.watch(&mut input, &mut outbox).await;
+            let ending = this.watch(&mut input, inflated, &mut outbox).await;
             discarding(input, outbox.close(ending)).await;
         })))
     }

@@ -102,7 +102,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
         &self,
         request: Request<Streaming<pb::StreamTicksRequest>>,
     ) -> Answer<Self::StreamTicksStream> {
-        Ok(Response::new(respond(|sender| tick_stream::run(self.clone(), request.into_inner(), sender))))
+        Ok(Response::new(respond(|sender| tick_stream::run(self.clone(), request, sender))))
     }
 
     async fn get_series(&self, request: Request<pb::GetSeriesRequest>) -> Answer<pb::GetSeriesResponse> {

@@ -8,14 +8,30 @@ use crate::{
     series::{SeriesError, StoreError},
 };
 
+/// Clients refuse large headers, and would report that in place of the status.
+const MAX_MESSAGE_BYTES: usize = 600;
+
+/// A long quoted value stands in the middle of a message, between the place and the remedy.
+fn shortened(message: String) -> String {
+    if message.len() <= MAX_MESSAGE_BYTES {
+        return message;
+    }
+    let half = MAX_MESSAGE_BYTES / 2;
+    format!(
+        "{}...{}",
+        &message[..message.floor_char_boundary(half)],
+        &message[message.ceil_char_boundary(message.len() - half)..]
+    )
+}
+
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
-        let message = error.to_string();
+        let message = shortened(error.to_string());
         match error {
             Error::Invalid { field, problem } => Self::with_error_details(
                 Code::InvalidArgument,
                 message,
-                ErrorDetails::with_bad_request_violation(field, problem),
+                ErrorDetails::with_bad_request_violation(field, shortened(problem)),
             ),
             Error::Limit(_) => Self::resource_exhausted(message),
             Error::Cancelled => Self::cancelled(message),
@@ -34,6 +50,6 @@ impl From<SeriesError> for Status {
             SeriesError::Store(StoreError::Full(_)) => Code::ResourceExhausted,
             SeriesError::Store(StoreError::Damaged(_)) => Code::DataLoss,
         };
-        Self::new(code, error.to_string())
+        Self::new(code, shortened(error.to_string()))
     }
 }

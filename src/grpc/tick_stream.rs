@@ -6,9 +6,9 @@ use std::{
 };
 
 use tokio::sync::mpsc;
-use tonic::{Status, Streaming};
+use tonic::{Request, Status, Streaming};
 
-use super::{outbox::discarding, series_service::SeriesHandlers, wire::pb};
+use super::{feed::Inflated, outbox::discarding, series_service::SeriesHandlers, wire::pb};
 use crate::{model::Summary, series::Receipt};
 
 /// Memory for batches that are not yet on disk. At this much, flow control slows the sender.
@@ -44,9 +44,10 @@ impl Acknowledgements {
 /// Whatever ends the input, every batch that was read is stored or refused, and then acknowledged.
 pub async fn run(
     handlers: SeriesHandlers,
-    mut input: Streaming<pb::StreamTicksRequest>,
+    request: Request<Streaming<pb::StreamTicksRequest>>,
     output: mpsc::Sender<Result<pb::StreamTicksResponse, Status>>,
 ) {
+    let (mut inflated, mut input) = (Inflated::new(&request, &handlers.resources.budget), request.into_inner());
     let (receipt_sender, mut receipts) = mpsc::unbounded_channel();
     let (mut waiting, mut lease) = (Acknowledgements::default(), handlers.resources.budget.lease());
     let (mut in_flight, mut ending) = (0, None);
@@ -68,6 +69,7 @@ pub async fn run(
             }
             message = input.message(), if ending.is_none() && in_flight < IN_FLIGHT_BYTES => {
                 let submit = |request: pb::StreamTicksRequest| {
+                    inflated.cover(&request)?;
                     handlers.submit(&request.name, request.offset, request.ticks, &receipt_sender)
                 };
                 match message.and_then(|message| message.map(submit).transpose()) {

@@ -60,7 +60,7 @@ fn follow(
     let mut orders = Vec::<Order>::new();
     rows.for_each(|row, layout, symbols| {
         let (Some(bid), line) = (row.prices.first(), row.line) else { return Ok(()) };
-        if !layout.time.is_empty() {
+        if !layout.time.columns.is_empty() {
             orders.resize_with(orders.len().max(row.series + 1), Order::default);
             orders[row.series].observe(layout.parser.parse(row.time), row.time, line);
             if let Some(line) = orders[row.series].step_back(options.date_order) {

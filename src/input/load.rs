@@ -2,7 +2,7 @@
 
 use std::io::{Seek, SeekFrom};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use tempfile::SpooledTempFile;
 
 use super::{
@@ -106,7 +106,7 @@ pub fn load(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -
 fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
     let (mut notes, mut spool) = (Notes::new(), Spool::new());
     let mut rows = Rows::open(source, options, false, &mut notes)?;
-    let (price_columns, has_times) = (rows.layout.prices.len(), !rows.layout.time.is_empty());
+    let (price_columns, has_times) = (rows.layout.prices.len(), !rows.layout.time.columns.is_empty());
     let mut all_rows = keep_rows.then(|| csv::Writer::from_writer(SpooledTempFile::new(BUFFER_BYTES)));
     let (mut growing, mut buffered) = (Vec::<Option<Box<Growing>>>::new(), 0);
     rows.for_each(|row, layout, _| {
@@ -131,6 +131,8 @@ fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> an
     })?;
     park_all(&mut growing, &mut spool)?;
     rows.conclude(&mut notes)?;
+    let priced = growing.iter().flatten().any(|series| series.parked_rows() > 0);
+    ensure!(priced || growing.is_empty(), "the price is missing in every row; name another column with --column");
     if growing.is_empty() {
         growing.push(Some(Box::default()));
         notes.push("warning: there are no prices".into());

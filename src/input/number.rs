@@ -47,7 +47,7 @@ const CURRENCY_SIGNS: &str = "$€£¥₹₩₽₿₺₪₫₴₦₱฿¢￥元�
 /// Only known words count as currencies, so that "AAPL 12" and "1.29M" are not taken for numbers.
 const CURRENCY_WORDS: &str = "USD EUR GBP GBX JPY CHF CAD AUD NZD CNY HKD SGD INR KRW SEK NOK DKK PLN CZK HUF TRY RUB BRL MXN ZAR \
                               USDT USDC BTC ETH US$ R$ A$ AU$ C$ CA$ HK$ NZ$ S$ MX$ CN¥ kr kr. zł Kč Ft Fr. Rs Rs. Rp";
-const MISSING: &str = "|.|-|--|---|–|—|?|na|n/a|n.a.|#n/a|#n/a n/a|<na>|nan|-nan|nat|null|none|nil|missing|\\n";
+const MISSING: &str = "|.|-|--|---|–|—|?|na|nd|n/a|n.a.|#n/a|#n/a n/a|<na>|nan|-nan|nat|null|none|nil|missing|\\n";
 
 /// Whether a cell is one of the usual marks for "no value".
 pub fn is_missing(cell: &[u8]) -> bool {

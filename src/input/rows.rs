@@ -95,17 +95,7 @@ impl Rows {
             let Some(series) = self.series().map_err(at_line)? else { continue };
             if complete { self.observe_style() } else { self.skip_missing() }.map_err(at_line)?;
             let position = if complete { self.position().map_err(at_line)? } else { 0 };
-            let time = match self.layout.time[..] {
-                [date, clock] => {
-                    self.joined_time.clear();
-                    [self.record.cell(date), b" ", self.record.cell(clock)]
-                        .iter()
-                        .for_each(|part| self.joined_time.extend(*part));
-                    self.joined_time.trim_ascii()
-                }
-                [time] => self.record.cell(time),
-                _ => b"",
-            };
+            let time = self.layout.time.text(&self.record, &mut self.joined_time);
             visit(Row { line, series, time, prices: &self.prices, position }, &mut self.layout, &self.symbols)?;
         }
         Ok(())

@@ -7,8 +7,8 @@ use std::sync::{
 
 use crate::model::Error;
 
-/// Leases larger than this leave the last eighth of the budget to smaller ones, so that a few
-/// greedy calls cannot shut out ordinary ones.
+/// Leases larger than this leave the last quarter of the budget to smaller ones, so that a few greedy
+/// calls cannot shut out ordinary ones. It also absorbs the copies that they make as they grow.
 const SMALL_LEASE_BYTES: usize = 1 << 20;
 
 #[derive(Debug)]
@@ -58,7 +58,7 @@ impl Lease {
 
     fn grow(&self, bytes: usize) -> Result<(), Error> {
         let limit = self.budget.limit_bytes;
-        let ceiling = if bytes > SMALL_LEASE_BYTES { limit - limit / 8 } else { limit };
+        let ceiling = if bytes > SMALL_LEASE_BYTES { limit - limit / 4 } else { limit };
         let grown = |used: usize| Some(used + (bytes - self.bytes)).filter(|&used| used <= ceiling);
         self.budget.used_bytes.fetch_update(Relaxed, Relaxed, grown).map(drop).map_err(|_| {
             Error::Limit(format!(
@@ -84,10 +84,10 @@ mod tests {
     fn large_leases_leave_room_for_small_ones_and_all_is_returned() {
         let budget = Budget::new(16 << 20);
         let (mut large, mut small) = (budget.lease(), budget.lease());
-        large.resize(14 << 20).unwrap();
-        assert!(large.resize((14 << 20) + 1).is_err());
+        large.resize(12 << 20).unwrap();
+        assert!(large.resize((12 << 20) + 1).is_err());
         small.resize(1 << 20).unwrap();
-        assert_eq!(budget.used_bytes(), 15 << 20);
+        assert_eq!(budget.used_bytes(), 13 << 20);
         drop((large, small));
         assert_eq!(budget.used_bytes(), 0);
     }

@@ -18,6 +18,8 @@ use crate::{
 /// up to this effort stays on the network's thread if the last was quick. At worst it takes a few milliseconds.
 const TRUSTED_EFFORT: u64 = 1 << 16;
 const QUICK: Duration = Duration::from_micros(250);
+/// Yielding after every batch moves the task between threads, and its buffers out of the cache.
+const YIELD_AFTER: Duration = Duration::from_millis(1);
 
 #[derive(Debug)]
 pub struct Meter {
@@ -26,8 +28,18 @@ pub struct Meter {
     /// Memory held for the solver's sake besides its own: a batch, a reply being built.
     pub extra_bytes: usize,
     was_quick: bool,
+    /// Time spent solving since other tasks were last given a turn.
+    unyielded: Duration,
     /// Set while on a worker.
     abandoned: Option<CancellationToken>,
+}
+
+impl Meter {
+    /// Between batches: charges for the solver and `extra_bytes`, and for nothing that has been freed.
+    pub fn hold(&mut self, solver: &Solver, extra_bytes: usize) -> Result<(), Error> {
+        self.extra_bytes = extra_bytes;
+        self.allow(solver.heap_bytes())
+    }
 }
 
 impl Supervisor for Meter {
@@ -58,6 +70,7 @@ impl Resources {
             lease: self.budget.lease(),
             extra_bytes: 0,
             was_quick: false,
+            unyielded: Duration::ZERO,
             abandoned: None,
         };
         Box::new(Metered { solver, meter })
@@ -81,15 +94,20 @@ impl Metered {
         let work = move || {
             let started = Instant::now();
             let value = job(&mut self.solver, &mut self.meter)?;
-            (self.meter.abandoned, self.meter.was_quick) = (None, started.elapsed() < QUICK);
+            let time = started.elapsed();
+            (self.meter.abandoned, self.meter.was_quick) = (None, time < QUICK);
+            self.meter.unyielded += time;
             Ok((self, value))
         };
         if !here {
             return resources.workers.run(effort, work).await;
         }
-        let result = work();
-        tokio::task::yield_now().await;
-        result
+        let (mut this, value) = work()?;
+        if this.meter.unyielded >= YIELD_AFTER {
+            this.meter.unyielded = Duration::ZERO;
+            tokio::task::yield_now().await;
+        }
+        Ok((this, value))
     }
 
     /// Feeds `range` of `ticks`.

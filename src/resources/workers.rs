@@ -1,20 +1,30 @@
 //! Threads for work that would hold up the network.
 
-use tokio::runtime::{Builder, Runtime};
+use std::sync::Arc;
+
+use tokio::{
+    runtime::{Builder, Runtime},
+    sync::Semaphore,
+};
 
 /// Work up to this effort takes a fraction of a millisecond at worst.
 const LIGHT_EFFORT: u64 = 1 << 12;
 /// More than there are cores, so that a medium job shares time with long ones instead of queueing.
 const MAX_THREADS: usize = 64;
+/// Jobs past this effort may take seconds, and get only half of the threads.
+const LONG_EFFORT: u64 = 1 << 28;
 
 #[derive(Debug)]
-pub struct Workers(Option<Runtime>);
+pub struct Workers {
+    runtime: Option<Runtime>,
+    long_jobs: Arc<Semaphore>,
+}
 
 impl Workers {
     pub(super) fn start() -> std::io::Result<Self> {
         let mut builder = Builder::new_current_thread();
         builder.max_blocking_threads(MAX_THREADS).thread_name("profit-solver").on_thread_start(yield_to_the_network);
-        Ok(Self(Some(builder.build()?)))
+        Ok(Self { runtime: Some(builder.build()?), long_jobs: Arc::new(Semaphore::new(MAX_THREADS / 2)) })
     }
 
     pub fn is_light(effort: u64) -> bool {
@@ -26,7 +36,11 @@ impl Workers {
         if Self::is_light(effort) {
             return job();
         }
-        let task = self.0.as_ref().expect("present until dropped").spawn_blocking(job);
+        let turn = if effort > LONG_EFFORT { self.long_jobs.clone().acquire_owned().await.ok() } else { None };
+        let task = self.runtime.as_ref().expect("present until dropped").spawn_blocking(|| {
+            let _turn = turn;
+            job()
+        });
         task.await.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
     }
 }
@@ -34,7 +48,7 @@ impl Workers {
 impl Drop for Workers {
     fn drop(&mut self) {
         // The usual drop waits for the threads, which asynchronous code must not do.
-        if let Some(runtime) = self.0.take() {
+        if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
     }

@@ -100,7 +100,19 @@ impl Catalog {
     /// Whatever any replica still caches of the series fails its next compare-and-set.
     pub async fn delete(&self, name: &str) -> Result<(), SeriesError> {
         check_name(name)?;
-        if self.store.delete(name).await? { Ok(()) } else { Err(SeriesError::NotFound(name.into())) }
+        if !self.store.delete(name).await? {
+            return Err(SeriesError::NotFound(name.into()));
+        }
+        self.tidy();
+        Ok(())
+    }
+
+    /// Removes deleted series' blocks in the background, and reports a store that does not work.
+    pub fn tidy(&self) {
+        let store = self.store.clone();
+        tokio::spawn(async move {
+            while store.purge().await.inspect_err(|error| tracing::error!(%error, "the store failed")) == Ok(true) {}
+        });
     }
 }
 

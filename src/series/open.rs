@@ -111,7 +111,7 @@ impl Catalog {
         let mut cursor = Cursor::new(self, series, open.tick_count()..end);
         while let Some(ticks) = cursor.next().await? {
             let length = ticks.len();
-            open.replay_effort += BLOCK_EFFORT + open.metered.solver.effort(length);
+            open.replay_effort += BLOCK_EFFORT + open.metered.solver.steady_effort(length);
             open.metered = open.metered.feed(&self.resources, &Arc::new(ticks), 0..length).await?;
         }
         Ok(open)
@@ -119,11 +119,11 @@ impl Catalog {
 
     /// Stores `ticks` from `skip` on. `None` means that the series had moved on or gone.
     async fn extend(&self, open: Open, ticks: &Arc<Ticks>, skip: usize) -> Result<Option<Open>, SeriesError> {
-        let (start, Open { id, metered, mut replay_effort }) = (open.tick_count(), open);
+        let (start, Open { id, metered, replay_effort }) = (open.tick_count(), open);
         let (ticks, state_bytes) = (ticks.clone(), metered.solver.heap_bytes() as u64);
         let effort = metered.solver.effort(ticks.len() - skip);
-        replay_effort += BLOCK_EFFORT + effort;
-        let save = replay_effort >= CHECKPOINT_EFFORT.max(state_bytes);
+        let replay_effort = replay_effort + BLOCK_EFFORT + metered.solver.steady_effort(ticks.len() - skip);
+        let is_due = move |state_bytes: u64| replay_effort >= CHECKPOINT_EFFORT.max(state_bytes);
         let job = move |solver: &mut Solver, meter: &mut Meter| {
             solver.feed_part(&ticks, skip..ticks.len(), meter)?;
             let block = |at: usize| {
@@ -138,15 +138,17 @@ impl Catalog {
                 ticks: start..solver.tick_count(),
                 blocks: (skip..ticks.len()).step_by(MAX_BLOCK_TICKS).map(block).collect(),
                 totals: encode_totals(id, &solver.summary()),
-                checkpoint: save.then(|| encode_checkpoint(id, solver)),
+                checkpoint: is_due(solver.heap_bytes() as u64).then(|| encode_checkpoint(id, solver)),
             })
         };
-        let (metered, write) = metered.run(&self.resources, effort + if save { state_bytes } else { 0 }, job).await?;
+        let (metered, write) =
+            metered.run(&self.resources, effort + if is_due(state_bytes) { state_bytes } else { 0 }, job).await?;
+        let saved = write.checkpoint.is_some();
         if !self.committer.commit(write).await? {
             return Ok(None);
         }
         self.watchers.publish(id, Ok(metered.solver.summary()));
-        Ok(Some(Open { id, metered, replay_effort: if save { 0 } else { replay_effort } }))
+        Ok(Some(Open { id, metered, replay_effort: if saved { 0 } else { replay_effort } }))
     }
 }
 

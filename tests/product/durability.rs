@@ -9,13 +9,18 @@ use crate::{
     series_service::{append, create, get, solve, whole},
     stores::{Store, on_both_stores},
     support::{
-        Server, assert_refused, assert_serves, best_with_fee, drain, fee, pb,
+        PATIENCE, Server, assert_refused, assert_serves, best_with_fee, drain, fee, pb,
         postgres::{PASSWORD, Postgres},
         prices, walk,
     },
 };
 
-on_both_stores!(damage_is_an_error_and_never_a_wrong_profit, a_newer_format_is_refused);
+on_both_stores!(
+    damage_is_an_error_and_never_a_wrong_profit,
+    a_newer_format_is_refused,
+    deleting_a_series_removes_its_blocks_and_no_others,
+    a_large_state_is_not_saved_with_every_tick
+);
 
 async fn damage_is_an_error_and_never_a_wrong_profit(store: Store) {
     let (mut server, series) = (store.serve(), walk(7, 70_013));
@@ -53,6 +58,34 @@ async fn damage_is_an_error_and_never_a_wrong_profit(store: Store) {
     store.execute("UPDATE @series SET tick_count = 5").await;
     assert_refused(get(&server, "a").await, Code::DataLoss, &["checksum"]);
     server.series().delete_series(pb::DeleteSeriesRequest { name: "a".into() }).await.unwrap();
+}
+
+async fn deleting_a_series_removes_its_blocks_and_no_others(store: Store) {
+    let server = store.serve();
+    for (name, blocks) in [("kept", 2), ("gone", 300)] {
+        create(&server, name, None).await.unwrap();
+        for offset in 0..blocks {
+            append(&server, name, offset, prices([offset as i64])).await.unwrap();
+        }
+    }
+    server.series().delete_series(pb::DeleteSeriesRequest { name: "gone".into() }).await.unwrap();
+    let purged = async {
+        while store.number("SELECT (SELECT count(*) FROM @blocks) + (SELECT count(*) FROM @deleted)").await != 2 {}
+    };
+    tokio::time::timeout(PATIENCE, purged).await.unwrap();
+    assert_eq!(solve(&server, whole("kept")).await.unwrap().profit, "1");
+}
+
+/// Until such a cap binds, the state holds every tick.
+async fn a_large_state_is_not_saved_with_every_tick(store: Store) {
+    let server = store.serve();
+    create(&server, "a", Some(pb::Rules { max_trades: Some(1000), reentry_delay: 1, ..Default::default() }))
+        .await
+        .unwrap();
+    append(&server, "a", 0, prices(vec![1; 100_000])).await.unwrap();
+    store.execute("DELETE FROM @checkpoints").await;
+    append(&server, "a", 100_000, prices([1])).await.unwrap();
+    assert_eq!(store.number("SELECT count(*) FROM @checkpoints").await, 0);
 }
 
 async fn a_newer_format_is_refused(store: Store) {
@@ -113,7 +146,7 @@ async fn a_version_1_sqlite_store_opens() {
 #[ignore = "needs PostgreSQL"]
 async fn a_version_1_postgres_store_opens() {
     let cluster = Postgres::start();
-    cluster.execute(include_str!("../fixtures/store-v1.sql")).await;
+    cluster.client().await.batch_execute(include_str!("../fixtures/store-v1.sql")).await.unwrap();
     check_version_1(&Server::start(&format!("--store {}", cluster.url()))).await;
 }
 

@@ -59,6 +59,7 @@ async fn keep_feeding(world: Arc<World>, replica: usize) {
                 }
             }
             drop(sender);
+            Ok(())
         };
         let receive = async {
             let mut client = pb::series_service_client::SeriesServiceClient::new(endpoint(url).connect_lazy());
@@ -70,7 +71,7 @@ async fn keep_feeding(world: Arc<World>, replica: usize) {
             }
             tonic::Result::<()>::Ok(())
         };
-        if let Err(status) = tokio::try_join!(async { Ok(send.await) }, receive) {
+        if let Err(status) = tokio::try_join!(send, receive) {
             let wrong =
                 [Code::AlreadyExists, Code::FailedPrecondition, Code::DataLoss, Code::NotFound, Code::InvalidArgument];
             assert!(!wrong.contains(&status.code()), "{status}");

@@ -5,7 +5,9 @@ use std::time::Duration;
 use tokio::{io::AsyncReadExt, net::TcpStream};
 use tonic::{Code, Request, Streaming, codec::CompressionEncoding};
 
-use crate::support::{PATIENCE, Server, assert_refused, assert_serves, drain, open_stream, pb, prices, run, walk};
+use crate::support::{
+    PATIENCE, Server, TRADES, assert_refused, assert_serves, drain, open_stream, pb, prices, run, walk,
+};
 
 type Open = (tokio::sync::mpsc::Sender<pb::WatchMaxProfitRequest>, Streaming<pb::WatchMaxProfitResponse>);
 
@@ -103,7 +105,7 @@ async fn heavy_calls_leave_the_network_free_and_stop_when_cancelled() {
     let server = Server::start_with("", &[("TOKIO_WORKER_THREADS", "1")]);
     let mut client = server.profit();
     let heavy = tokio::spawn(async move { client.max_profit(both_directions(10_000, 1_000_000)).await });
-    server.wait_for_metric("profit_memory_used_bytes", |bytes| bytes > 3e7);
+    server.wait_for_metric("profit_memory_used_bytes", |bytes| bytes > 2e7);
     assert_serves(&mut server.profit()).await;
     assert!(!heavy.is_finished());
     heavy.abort();
@@ -145,4 +147,31 @@ async fn a_generous_deadline_changes_nothing() {
     let mut request = Request::new(both_directions(2, 100));
     request.set_timeout(Duration::from_hours(1_000_000));
     assert_eq!(server.profit().max_profit(request).await.unwrap().into_inner().solution.unwrap().trade_count, 2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_idle_stream_is_charged_for_the_buffers_that_it_keeps_and_no_more() {
+    for (compressed, charged) in [(false, 8e6..9e6), (true, 16e6..17e6)] {
+        let (server, (sender, requests)) = (Server::start(""), open_stream());
+        let mut client =
+            if compressed { server.profit().send_compressed(CompressionEncoding::Zstd) } else { server.profit() };
+        let mut responses = client.watch_max_profit(requests).await.unwrap().into_inner();
+        sender
+            .send(pb::WatchMaxProfitRequest { ticks: prices(vec![1; 1_000_000]), ..Default::default() })
+            .await
+            .unwrap();
+        responses.message().await.unwrap();
+        server.wait_for_metric("profit_memory_used_bytes", |bytes| charged.contains(&bytes));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_unread_ending_is_given_up() {
+    let server = Server::start("--stall-timeout 200ms");
+    let request = pb::WatchMaxProfitRequest { rules: None, include: TRADES, ticks: prices([1, 2].repeat(250_000)) };
+    let responses = server.profit().watch_max_profit(tokio_stream::iter([request])).await.unwrap().into_inner();
+    server.wait_for_metric("profit_ticks_total", |ticks| ticks > 0.0);
+    server.wait_for_metric("profit_memory_used_bytes", |bytes| bytes < 1e6);
+    assert_refused(drain(responses).await.1, Code::ResourceExhausted, &["read responses"]);
+    assert_recovers(&server).await;
 }

@@ -128,6 +128,7 @@ async fn bad_rules_are_named() {
         ("rules.fee", fee("-1").unwrap()),
         ("rules.fee", fee("1e-18").unwrap()),
         ("rules.fee", fee("1e300").unwrap()),
+        ("rules.fee", fee("1e-9999").unwrap()),
         ("rules.fee", pb::Rules { objective: log, ..fee("1").unwrap() }),
         ("rules.fee_rate", rate("1")),
         ("rules.fee_rate", rate("-0.1")),
@@ -144,6 +145,7 @@ async fn bad_rules_are_named() {
             &[&format!("{field}: ")],
         );
     }
+    assert!(solve(&server, fee("-1e9999"), None, None).await.unwrap_err().message().len() < 1000);
     let changed = vec![batch(fee("1"), prices([1, 2])), batch(fee("2"), None)];
     assert_refused(stream(&server, changed).await, Code::InvalidArgument, &["rules", "tick 2"]);
     let late = vec![batch(None, None), pb::StreamMaxProfitRequest { include: TRADES, ..Default::default() }];

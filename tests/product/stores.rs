@@ -28,13 +28,29 @@ impl Store {
         })
     }
 
+    /// The result of a query that counts. `@` stands for the tables' prefix.
+    pub async fn number(&self, sql: &str) -> i64 {
+        tokio::task::yield_now().await;
+        match self {
+            Self::Sqlite(folder) => rusqlite::Connection::open(Self::file(folder))
+                .unwrap()
+                .query_row(&sql.replace('@', ""), [], |row| row.get(0))
+                .unwrap(),
+            Self::Postgres(cluster) => {
+                cluster.client().await.query_one(&sql.replace('@', "profit_"), &[]).await.unwrap().get(0)
+            }
+        }
+    }
+
     /// Changes the database behind the server's back. `@` stands for the tables' prefix.
     pub async fn execute(&self, sql: &str) {
         match self {
             Self::Sqlite(folder) => {
                 rusqlite::Connection::open(Self::file(folder)).unwrap().execute_batch(&sql.replace('@', "")).unwrap()
             }
-            Self::Postgres(cluster) => cluster.execute(&sql.replace('@', "profit_")).await,
+            Self::Postgres(cluster) => {
+                cluster.client().await.batch_execute(&sql.replace('@', "profit_")).await.unwrap()
+            }
         }
     }
 }

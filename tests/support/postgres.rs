@@ -58,10 +58,10 @@ impl Postgres {
         self.run("pg_ctl", "-D data -l log start");
     }
 
-    pub async fn execute(&self, sql: &str) {
+    pub async fn client(&self) -> tokio_postgres::Client {
         let (client, connection) = tokio_postgres::connect(&self.url(), tokio_postgres::NoTls).await.unwrap();
         tokio::spawn(connection);
-        client.batch_execute(sql).await.unwrap();
+        client
     }
 
     fn command(&self, program: &str, arguments: &str) -> Command {

@@ -1,5 +1,7 @@
 //! The hold/release machine with no cap, without the plan: one clamp a tick and no branch.
 
+use std::hint::select_unpredictable;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Band, Best, Machine, Run, UNREACHED, Worth};
@@ -33,10 +35,12 @@ impl Machine for Clamp {
         let mut edge = edge + edge + W::from(self.waiting);
         let (mut rise, mut started) = (W::from(false), W::from(false));
         for (&buy, &sell) in run.buy.iter().zip(run.sell) {
-            let raised = edge.max(sell + sell - (fee + fee));
+            let (entry, exit) = (buy + buy + one, sell + sell - (fee + fee));
+            let raised = edge.max(exit);
             rise = rise + (raised - edge);
             started = started + ((raised - edge) & one);
-            edge = raised.min(buy + buy + one);
+            // The lower of `raised` and `entry`, decided without waiting for `raised`.
+            edge = select_unpredictable((edge > entry) | (exit > entry), entry, raised);
         }
         self.best.profit += (rise.into() + started.into()) / 2;
         self.best.trades += started.into() as u64;

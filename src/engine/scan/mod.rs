@@ -22,11 +22,16 @@ impl Backend {
     /// Each value times the first factor, or times the second where it is negative.
     /// Factors are below 2^32, and the products fit.
     pub(super) fn multiply(self, values: &[i64], factors: [i64; 2], products: &mut [i64]) {
-        // Narrow factors halve the work where vectors have no 64-bit multiplication.
-        let [positive, negative] = factors.map(|factor| factor as u32);
-        dispatch!(self.0, _simd => for (product, &value) in products.iter_mut().zip(values) {
-            *product = value * i64::from(if value < 0 { negative } else { positive });
-        });
+        dispatch!(self.0, _simd => multiply(values, factors[0] as u32, factors[1] as u32, products));
+    }
+}
+
+/// Narrow factors halve the work where vectors have no 64-bit multiplication.
+#[inline(always)]
+fn multiply(values: &[i64], positive: u32, negative: u32, products: &mut [i64]) {
+    let any_negative = values.iter().fold(0, |bits, value| bits | value) < 0;
+    for (product, &value) in products.iter_mut().zip(values) {
+        *product = value * i64::from(if any_negative && value < 0 { negative } else { positive });
     }
 }
 

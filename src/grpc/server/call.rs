@@ -21,7 +21,10 @@ use super::{
     methods::{Kind, Method},
     metrics::{Metrics, code_name},
 };
-use crate::resources::Lease;
+use crate::{model::Error, resources::Lease};
+
+/// A reply is handed to the transport in parts, so that its call stays open and charged until it has gone out.
+pub const SEND_BUFFER_BYTES: usize = 1 << 16;
 
 pub fn shutting_down() -> Status {
     Status::unavailable("the server is shutting down; reconnect and go on from the last answer")
@@ -59,7 +62,11 @@ impl Call {
             (self.method.kind == Kind::ServerStreams).then(|| Box::pin(self.peer.draining.clone().cancelled_owned()));
         let deadline =
             deadline.filter(|_| self.method.kind != Kind::Unary).map(|deadline| Box::pin(sleep_until(deadline)));
-        response.map(|inner| Body::new(ResponseBody { inner, call: self, deadline, draining }))
+        response.map(|inner| Body::new(ResponseBody { inner, unsent: Bytes::new(), call: self, deadline, draining }))
+    }
+
+    fn charge(&mut self, reply_bytes: usize) -> Result<(), Error> {
+        self.pass.as_mut().map_or(Ok(()), |(_, lease)| lease.resize(lease.bytes().max(reply_bytes)))
     }
 
     fn note_status(&mut self, headers: &HeaderMap) -> bool {
@@ -85,9 +92,16 @@ impl Drop for Call {
 
 struct ResponseBody {
     inner: Body,
+    unsent: Bytes,
     call: Call,
     deadline: Option<Pin<Box<Sleep>>>,
     draining: Option<Pin<Box<WaitForCancellationFutureOwned>>>,
+}
+
+impl ResponseBody {
+    fn next_part(&mut self) -> Frame<Bytes> {
+        Frame::data(self.unsent.split_to(self.unsent.len().min(SEND_BUFFER_BYTES)))
+    }
 }
 
 impl http_body::Body for ResponseBody {
@@ -96,13 +110,27 @@ impl http_body::Body for ResponseBody {
 
     fn poll_frame(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
         let this = self.get_mut();
+        if !this.unsent.is_empty() {
+            return Poll::Ready(Some(Ok(this.next_part())));
+        }
         let status = if this.deadline.as_mut().is_some_and(|deadline| deadline.as_mut().poll(context).is_ready()) {
             deadline_passed()
         } else if let Poll::Ready(frame) = Pin::new(&mut this.inner).poll_frame(context) {
             if let Some(trailers) = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.trailers_ref()) {
                 this.call.note_status(trailers);
             }
-            return Poll::Ready(frame);
+            let large = frame
+                .as_ref()
+                .and_then(|frame| frame.as_ref().ok()?.data_ref())
+                .filter(|data| data.len() > SEND_BUFFER_BYTES);
+            let Some(data) = large else { return Poll::Ready(frame) };
+            match this.call.charge(data.len()) {
+                Ok(()) => {
+                    this.unsent = data.clone();
+                    return Poll::Ready(Some(Ok(this.next_part())));
+                }
+                Err(refusal) => refusal.into(),
+            }
         } else if this.draining.as_mut().is_some_and(|draining| draining.as_mut().poll(context).is_ready()) {
             shutting_down()
         } else {
@@ -116,6 +144,6 @@ impl http_body::Body for ResponseBody {
     }
 
     fn is_end_stream(&self) -> bool {
-        self.inner.is_end_stream()
+        self.unsent.is_empty() && self.inner.is_end_stream()
     }
 }

@@ -21,6 +21,7 @@ use tower_http::cors::CorsLayer;
 
 use super::{
     Settings,
+    call::SEND_BUFFER_BYTES,
     gate::{Gate, Peer},
     metrics::Metrics,
 };
@@ -88,6 +89,7 @@ impl Connections {
             .initial_stream_window_size(STREAM_WINDOW_BYTES)
             .initial_connection_window_size(CONNECTION_WINDOW_BYTES)
             .max_frame_size(MAX_FRAME_BYTES)
+            .max_send_buf_size(SEND_BUFFER_BYTES)
             .max_concurrent_streams(settings.max_streams + SPARE_STREAMS)
             .max_pending_accept_reset_streams(settings.max_streams as usize)
             .keep_alive_interval(settings.keepalive)

@@ -63,8 +63,9 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>) -> a
         );
     }
     let catalog = Catalog::start(&location, resources.clone(), metrics.commit_seconds.clone());
+    // `ProfitService` needs no store, so a broken one is reported and does not stop the server.
     if location.exists() {
-        tokio::spawn(report_on_store(catalog.clone()));
+        catalog.tidy();
     }
     let (health, routes) = routes(settings, &resources, catalog, &metrics)?;
     set_health(&health, ServingStatus::Serving).await;
@@ -96,13 +97,6 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>) -> a
 
 async fn bind(address: &str) -> anyhow::Result<TcpListener> {
     TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
-}
-
-/// `ProfitService` needs no store, so a broken one is reported and does not stop the server.
-async fn report_on_store(catalog: Arc<Catalog>) {
-    if let Err(error) = catalog.list("", 1).await {
-        tracing::error!(%error, "SeriesService will fail until this is mended");
-    }
 }
 
 async fn set_health(health: &HealthReporter, status: ServingStatus) {

@@ -57,6 +57,11 @@ impl<'a> Column<'a> {
         self.is_whole() && self.stamps.is_sorted_by(ordered)
     }
 
+    /// Whether it shows nothing but zeros and gaps.
+    pub fn is_dead(&self) -> bool {
+        self.values.iter().all(|cell| number::parse(cell).is_some_and(|number| number.value.is_zero()))
+    }
+
     pub fn is_whole(&self) -> bool {
         !self.values.is_empty() && self.values.iter().all(|cell| cell.iter().all(u8::is_ascii_digit))
     }

@@ -49,7 +49,12 @@ pub fn find(sample: &[Record]) -> Header {
             let begins_as_data = |row: &Record| {
                 model.is_some_and(|model| kinds(model)[0].is_typed() && kinds(row)[0] == kinds(model)[0])
             };
-            let start = top[..first_like_data].iter().position(begins_as_data).unwrap_or(first_like_data);
+            let mistyped =
+                |row: &Record| width == 1 && matches!(row.cell(0), [b'0'..=b'9', rest @ ..] if !rest.contains(&b' '));
+            let start = top[..first_like_data]
+                .iter()
+                .position(|row| begins_as_data(row) || mistyped(row))
+                .unwrap_or(first_like_data);
             // pandas heads a series without a name with ",0".
             let start =
                 start + usize::from(top.get(start).is_some_and(|row| row.cell(0).is_empty() && row.cell(1) == b"0"));
@@ -66,7 +71,18 @@ pub fn find(sample: &[Record]) -> Header {
         let cells = rows.iter().map(|row| String::from_utf8_lossy(row.cell(column)).trim().to_owned());
         cells.filter(|name| !name.is_empty()).collect()
     });
-    Header { names: names.collect(), rows, data_start }
+    let mut names: Vec<Vec<String>> = names.collect();
+    if model.is_some_and(|model| lacks_index_name(&names, model)) {
+        names.insert(0, Vec::new());
+    }
+    Header { names, rows, data_start }
+}
+
+/// R leaves the column of row names out of the header. The time shows it, by standing one column too far right.
+fn lacks_index_name(header: &[Vec<String>], model: &Record) -> bool {
+    let named = header.iter().position(|column| column.iter().any(|name| names::is_time(name)));
+    let found = kinds(model).into_iter().position(|kind| kind == Kind::Time);
+    model.filled().count() == header.len() + 1 && found == Some(named.map_or(0, |at| at + 1))
 }
 
 /// A row of the commonest shape among those with a number. Of equally common ones, the last.

@@ -3,9 +3,11 @@
 mod columns;
 mod header;
 pub mod names;
+mod times;
 
 use anyhow::{bail, ensure};
 use columns::{Column, list, resolve};
+pub use times::TimeColumns;
 
 use super::{
     Notes, Options,
@@ -43,8 +45,7 @@ impl Kind {
 pub struct Layout {
     /// The price, or the bid and the ask.
     pub prices: Vec<usize>,
-    /// None, one column, or a date and a time of day.
-    pub time: Vec<usize>,
+    pub time: TimeColumns,
     pub symbol: Option<usize>,
     pub position: Option<usize>,
     pub parser: Parser,
@@ -94,23 +95,27 @@ pub fn detect(table: &mut Table, options: &Options, notes: &mut Notes) -> anyhow
 
     let mut free: Vec<&Column<'_>> = columns.iter().collect();
     free.retain(|column| !prices.contains(&column.index) && ![position, symbol].contains(&Some(column.index)));
-    let mut time = if columns.len() > 1 { choose_time(&free, asked_time) } else { Vec::new() };
-    free.retain(|column| !time.contains(&column.index));
+    let mut time =
+        if columns.len() > 1 { TimeColumns::choose(&free, asked_time, &table.sample) } else { TimeColumns::default() };
+    free.retain(|column| !time.columns.contains(&column.index));
     if options.symbol_column.is_none() {
         symbol = choose_symbol(&free).filter(|_| columns.len() > 1);
     }
     free.retain(|column| Some(column.index) != symbol);
     if prices.is_empty() {
-        prices = if columns.len() == 1 { vec![0] } else { choose_prices(&free, &columns)? };
+        prices = if columns.len() == 1 { vec![0] } else { choose_prices(&free, &columns, table.sample.len())? };
     }
     if options.time_column.as_deref() == Some("none") {
-        time.clear();
+        time = TimeColumns::default();
     }
     ensure!(symbol.is_some() || options.symbol.is_none(), "no column holds symbols; name one with --symbol-column");
-    ensure!(!time.is_empty() || !options.sort, "--sort needs times; name their column with --time-column");
-    notes.extend(describe(&columns, &prices, &time));
+    ensure!(!time.columns.is_empty() || !options.sort, "--sort needs times; name their column with --time-column");
+    notes.extend(describe(&columns, &prices, &time.columns));
+    if let (None, None, Some(column)) = (symbol, &options.symbol_column, time.tells_rows_apart(&free, &table.sample)) {
+        notes.push(format!("warning: times repeat and column {} tells their rows apart; if it holds symbols, name it with --symbol-column", column.label()));
+    }
 
-    let others = columns.iter().filter(|column| column.kind == Kind::Number && !time.contains(&column.index));
+    let others = columns.iter().filter(|column| column.kind == Kind::Number && !time.columns.contains(&column.index));
     let proven: Vec<Mark> = [Mark::Point, Mark::Comma]
         .into_iter()
         .filter(|&mark| others.clone().flat_map(Column::evidence).any(|evidence| evidence == Evidence::Only(mark)))
@@ -119,7 +124,7 @@ pub fn detect(table: &mut Table, options: &Options, notes: &mut Notes) -> anyhow
         && prices.iter().all(|&at| columns[at].values.iter().all(|cell| !cell.contains(&b',')));
     let hint = if typed { Some(Mark::Point) } else { proven.first().copied().filter(|_| proven.len() == 1) };
     Ok(Layout {
-        parser: time.first().map(|&at| columns[at].parser.clone()).unwrap_or_default(),
+        parser: time.columns.first().map(|&at| columns[at].parser.clone()).unwrap_or_default(),
         style: Style::new(options.decimal, hint, table.separator == Some(b';')),
         width: if table.names.is_some() { usize::MAX } else { columns.len() },
         padded_width: first.cells.len(),
@@ -131,45 +136,16 @@ pub fn detect(table: &mut Table, options: &Options, notes: &mut Notes) -> anyhow
     })
 }
 
-fn choose_time(free: &[&Column<'_>], asked: Option<usize>) -> Vec<usize> {
-    let named = |column: &Column<'_>| column.names.iter().any(|name| names::is_time(name));
-    // Without a name, numbers count as times only in the first column, and only at the size of this era's.
-    let plausible = |stamp: &super::time::Stamp| {
-        stamp.dated && stamp.readings[0].is_some_and(|time| (3e17..4e18).contains(&(time as f64)))
-    };
-    let unnamed_epoch = |column: &Column<'_>| {
-        column.index == 0
-            && column.has_times(plausible)
-            && !column.is_named(names::CLOSE)
-            && !column.is_named(names::PRICE)
-    };
-    let candidates = free.iter().filter(|column| named(column) || column.kind == Kind::Time || unnamed_epoch(column));
-    let rank = |column: &&&Column<'_>| {
-        let (dated, clocked) = (column.has_times(|stamp| stamp.dated), column.has_times(|stamp| stamp.clocked));
-        let readable = column.has_times(|_| true);
-        (Some(column.index) == asked, readable, dated, named(column), clocked, std::cmp::Reverse(column.index))
-    };
-    let asked_column = free.iter().filter(|column| Some(column.index) == asked);
-    let Some(best) = candidates.chain(asked_column).max_by_key(rank) else { return Vec::new() };
-    let is_time_of_day = |column: &&&Column<'_>| {
-        let compact = column.is_named("time zeit uhrzeit")
-            && column.is_whole()
-            && column.values.iter().all(|cell| cell.len() <= 6);
-        column.index != best.index && (compact || column.has_times(|stamp| stamp.clocked && !stamp.dated))
-    };
-    let clock = free.iter().find(is_time_of_day).filter(|_| best.has_times(|stamp| stamp.dated && !stamp.clocked));
-    [Some(best), clock].into_iter().flatten().map(|column| column.index).collect()
-}
-
 fn choose_symbol(free: &[&Column<'_>]) -> Option<usize> {
     let named = |name| {
-        free.iter()
-            .find(|column| column.is_named(name) && (column.kind == Kind::Text || name != "stock" && column.is_whole()))
+        free.iter().find(|column| {
+            column.is_named(name) && (column.kind == Kind::Text || !["stock", "t"].contains(&name) && column.is_whole())
+        })
     };
     names::SYMBOL.split(' ').find_map(named).map(|column| column.index)
 }
 
-fn choose_prices(free: &[&Column<'_>], all: &[Column<'_>]) -> anyhow::Result<Vec<usize>> {
+fn choose_prices(free: &[&Column<'_>], all: &[Column<'_>], sample_rows: usize) -> anyhow::Result<Vec<usize>> {
     let having =
         |test: &dyn Fn(&Column<'_>) -> bool| free.iter().copied().filter(|column| test(column)).collect::<Vec<_>>();
     let named = |list: &str| having(&|column| column.is_named(list));
@@ -178,19 +154,24 @@ fn choose_prices(free: &[&Column<'_>], all: &[Column<'_>]) -> anyhow::Result<Vec
         named(names::CLOSE),
         having(&|column| column.names.iter().any(|name| names::is_qualified_close(name) || (candle && name == "c"))),
         named(names::PRICE),
-        named(names::LAST),
+        // Currency feeds have a column of last trades that stays empty or 0.
+        having(&|column| column.is_named(names::LAST) && (named(names::BID).is_empty() || !column.is_dead())),
     ];
     let is_index = |column: &Column<'_>| {
         (column.is_named(names::INDEX) && column.is_whole())
             || (column.index == 0 && column.names.is_empty() && column.counts(true))
     };
-    let numbers = having(&|column| column.kind == Kind::Number && !is_index(column));
+    // One row says too little of a column that is empty in it.
+    let may_hold_numbers = |column: &Column<'_>| {
+        column.kind == Kind::Number || (column.kind == Kind::Missing && sample_rows == 1 && !column.names.is_empty())
+    };
+    let numbers = having(&|column| may_hold_numbers(column) && !is_index(column) && !column.is_named(names::AMOUNT));
     let candidates =
         match (by_name.into_iter().find(|found| !found.is_empty()), &named(names::BID)[..], &named(names::ASK)[..]) {
             (Some(found), ..) => found,
             (None, [bid], [ask]) => return Ok(vec![bid.index, ask.index]),
             _ if !named(names::ADJUSTED).is_empty() => named(names::ADJUSTED),
-            _ if numbers.is_empty() && free.len() == 1 => free.to_vec(),
+            _ if numbers.is_empty() && free.len() == 1 && !free[0].is_named(names::AMOUNT) => free.to_vec(),
             _ => numbers,
         };
     match candidates[..] {

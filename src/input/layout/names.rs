@@ -2,17 +2,19 @@
 
 /// Each list holds names in lower case, without blanks or punctuation.
 pub const CLOSE: &str = "close closelast closeprice closingprice closing schluss schlusskurs clôture cloture cierre chiusura \
-                         fechamento zamkniecie slotkoers 收盘 收盘价 終値";
+                         fechamento zamkniecie slotkoers 收盘 收盘价 終値 종가";
 pub const PRICE: &str = "price kurs preis prix cours precio prezzo preço koers tradeprice px 价格";
 pub const LAST: &str = "last lastprice pxlast ltp lasttrade lasttradedprice zuletzt letzter dernier último ultimo";
 pub const ADJUSTED: &str = "adjclose adjustedclose";
 pub const BID: &str = "bid bidprice bidpx bestbid bestbidprice bidclose closebid geld";
 pub const ASK: &str = "ask askprice askpx bestask bestaskprice askclose closeask offer offerprice brief";
-pub const TIME: &str = "time date datetime timestamp ts t dt unix epoch day month period start opentime closetime datum zeit \
-                        uhrzeit fecha data hora heure 日期 时间 日付";
+pub const TIME: &str = "time date datetime timestamp ts t dt unix epoch dates day month year period start opentime closetime datum zeit \
+                        uhrzeit fecha data hora heure 日期 时间 日付 일자 날짜";
 /// In order of preference.
-pub const SYMBOL: &str = "symbol ticker sym instrument pair productid tscode isin stock asset coin security code name";
+pub const SYMBOL: &str = "symbol ticker sym tic t permno 股票代码 代码 instrument pair productid tscode isin stock asset coin security code name";
 pub const INDEX: &str = "index idx id no nr row unnamed0 level0 indexlevel0";
+
+pub const AMOUNT: &str = "volume vol v quantity qty size volumen";
 
 /// Units and currencies, which do not change what a column is.
 const UNITS: &str = "usd usdt eur gbp jpy chf cad aud inr utc gmt ms ns us s in";
@@ -20,7 +22,11 @@ const UNITS: &str = "usd usdt eur gbp jpy chf cad aud inr utc gmt ms ns us s in"
 /// The words of a name, without units, numbering ("4. close") or anything in brackets.
 fn words(name: &str) -> Vec<String> {
     let bare = name.split(['(', '[']).find(|part| !part.trim().is_empty()).unwrap_or("");
-    let all = bare.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase);
+    let mut spaced = String::new();
+    for c in bare.chars() {
+        spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' ').into_iter().chain([c]));
+    }
+    let all = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase);
     let numbering =
         |at: usize, word: &str| at == 0 && word.len() == 1 && word.bytes().all(|byte| byte.is_ascii_digit());
     all.enumerate()
@@ -46,7 +52,7 @@ pub fn is_qualified_close(name: &str) -> bool {
 
 /// Such as "trade_date" or "Gmt time".
 pub fn is_time(name: &str) -> bool {
-    is(name, TIME) || words(name).iter().any(|word| in_list(word, "time date datetime timestamp ts"))
+    is(name, TIME) || words(name).iter().any(|word| in_list(word, "time date datetime timestamp ts start created"))
 }
 
 /// Whether a cell with this text marks its row as a header.

@@ -60,7 +60,8 @@ impl Delimited {
     fn check_quotes(&self, record: &mut Record) -> anyhow::Result<()> {
         let mut later_lines = record.cells.iter().flat_map(|cell| cell.split(|&byte| byte == b'\n').skip(1));
         // A quote that is still open at the end has swallowed the last line end too.
-        record.line = record.line + u64::from(self.reader.is_done()) - later_lines.clone().count() as u64;
+        record.line =
+            record.line + u64::from(record.cells.as_slice().ends_with(b"\n")) - later_lines.clone().count() as u64;
         let is_row = |line: &[u8]| {
             let cells = || line.split(|&byte| byte == self.separator);
             cells().count() >= record.cells.len() && cells().any(|cell| Kind::of(cell).is_typed())

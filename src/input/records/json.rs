@@ -1,21 +1,14 @@
 //! JSON and JSON Lines. Numbers keep their text, so none passes through a float.
 
-use std::{
-    borrow::Cow,
-    io::{BufRead, Read},
-    ops::Range,
-};
+use std::{borrow::Cow, io::BufRead};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow};
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
-use super::{Bytes, Record, Records, Table, take_sample};
+use super::{Bytes, Record, Records, Table, json_document, take_sample};
 
-/// A document is held whole, unlike JSON Lines.
-const MAX_DOCUMENT_BYTES: u64 = 2 << 30;
-
-type Object<'a> = IndexMap<String, &'a RawValue>;
+pub type Object<'a> = IndexMap<String, &'a RawValue>;
 
 /// A title such as "[Prices]" is not JSON.
 pub fn begins(head: &[u8]) -> bool {
@@ -28,8 +21,13 @@ pub fn begins(head: &[u8]) -> bool {
     }
 }
 
+/// Python writes a bare NaN for a missing value, which JSON does not have.
+pub fn without_nan(text: String) -> String {
+    if text.contains("NaN") { text.replace("NaN", "null") } else { text }
+}
+
 /// Yields the text of one row after another, with its line.
-type Values = Box<dyn FnMut(&mut String) -> anyhow::Result<Option<u64>>>;
+pub type Values = Box<dyn FnMut(&mut String) -> anyhow::Result<Option<u64>>>;
 
 struct Json {
     values: Values,
@@ -77,11 +75,15 @@ impl Records for Json {
 /// With no `sample_rows`, the sample is the first row.
 pub fn open(head: Vec<u8>, whole: impl FnOnce(Vec<u8>) -> Bytes, sample_rows: usize) -> anyhow::Result<Table> {
     let mut lines = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
-    let first = lines.next().unwrap_or_default();
-    let is_flat = |object: Object<'_>| object.values().all(|value| !value.get().starts_with(['[', '{']));
+    let first = without_nan(String::from_utf8_lossy(lines.next().unwrap_or_default()).into_owned());
+    let first = first.as_bytes();
+    let is_flat = |object: Object<'_>| {
+        !json_document::is_keyed_by_row(&object) && object.values().all(|value| !value.get().starts_with(['[', '{']))
+    };
     let is_lines = serde_json::from_slice::<&RawValue>(first).is_ok()
         && (lines.next().is_some() || serde_json::from_slice(first).is_ok_and(is_flat));
-    let (values, given_names) = if is_lines { (json_lines(whole(head)), None) } else { document(whole(head))? };
+    let (values, given_names) =
+        if is_lines { (json_lines(whole(head)), None) } else { json_document::read(whole(head))? };
     let mut records = Json { values, text: String::new(), names: IndexMap::new() };
     let sample = take_sample(&mut records, |rows| rows.len() < sample_rows.max(1))?;
     let keys: Vec<String> = records.names.values().cloned().collect();
@@ -99,59 +101,9 @@ fn json_lines(mut text: Bytes) -> Values {
                 return Ok(None);
             }
             if !value.trim().is_empty() {
+                *value = without_nan(std::mem::take(value));
                 return Ok(Some(line));
             }
         }
     })
-}
-
-/// A list of rows, a list under one key, or lists of equal length as columns.
-fn document(bytes: Bytes) -> anyhow::Result<(Values, Option<Vec<String>>)> {
-    let text = std::io::read_to_string(bytes.take(MAX_DOCUMENT_BYTES + 1))?;
-    ensure!(
-        text.len() as u64 <= MAX_DOCUMENT_BYTES,
-        "a JSON document is limited to 2 GiB; use JSON Lines, CSV or Parquet"
-    );
-    let root: &RawValue = serde_json::from_str(&text).context("not valid JSON")?;
-    let place = |value: &RawValue| {
-        let start = value.get().as_ptr().addr() - text.as_ptr().addr();
-        start..start + value.get().len()
-    };
-    let (names, lists): (Vec<String>, Vec<Vec<&RawValue>>) = lists_in(root)?.into_iter().unzip();
-    let holds_rows = lists[0].iter().any(|value| value.get().starts_with(['[', '{']));
-    let columns: Vec<Vec<Range<usize>>> = lists.into_iter().map(|list| list.into_iter().map(place).collect()).collect();
-    let (mut row, mut line, mut counted) = (0, 1, 0);
-    let values = move |value: &mut String| {
-        let Some(first) = columns[0].get(row) else { return Ok(None) };
-        line += text[counted..first.start].matches('\n').count() as u64;
-        let cells: Vec<&str> = columns.iter().map(|column| &text[column[row].clone()]).collect();
-        *value = if holds_rows { cells[0].into() } else { format!("[{}]", cells.join(",")) };
-        (row, counted) = (row + 1, first.start);
-        Ok(Some(line))
-    };
-    Ok((Box::new(values), (!holds_rows).then_some(names)))
-}
-
-fn lists_in(root: &RawValue) -> anyhow::Result<Vec<(String, Vec<&RawValue>)>> {
-    let list = |value| serde_json::from_str::<Vec<&RawValue>>(RawValue::get(value)).ok();
-    let Ok(object) = serde_json::from_str::<Object<'_>>(root.get()) else {
-        return Ok(vec![(String::new(), list(root).unwrap_or_default())]);
-    };
-    let lists: Vec<_> = object
-        .iter()
-        .filter_map(|(key, &value)| Some((key.clone(), list(value)?)))
-        .filter(|(_, list)| !list.is_empty())
-        .collect();
-    let (of_rows, of_cells): (Vec<_>, Vec<_>) =
-        lists.into_iter().partition(|(_, list)| list[0].get().starts_with(['[', '{']));
-    match (&of_rows[..], &of_cells[..]) {
-        ([_], _) => Ok(of_rows),
-        ([], [(_, first), others @ ..]) if others.iter().all(|(_, list)| list.len() == first.len()) => Ok(of_cells),
-        _ => {
-            let keys: Vec<_> = object.keys().take(20).collect();
-            bail!(
-                "expected one list of prices or records under the keys {keys:?}; in pandas, use to_json(orient=\"records\")"
-            )
-        }
-    }
 }

@@ -2,6 +2,7 @@
 
 mod delimited;
 mod json;
+mod json_document;
 mod parquet;
 mod separator;
 
@@ -91,11 +92,12 @@ fn read_head(text: &mut impl BufRead, live: bool) -> io::Result<Vec<u8>> {
         text.take(SAMPLE_BYTES).read_until(b'\n', &mut head)?;
         return Ok(head);
     }
+    // A first line that begins with a word may be a title, whatever numbers it has.
     for _ in 0..MAX_LIVE_HEAD_LINES {
         let start = head.len();
         if text.take(SAMPLE_BYTES).read_until(b'\n', &mut head)? == 0
             || json::begins(&head)
-            || separator::holds_a_number(&head[start..])
+            || (separator::holds_a_number(&head[start..]) && (start > 0 || !head[0].is_ascii_alphabetic()))
         {
             break;
         }

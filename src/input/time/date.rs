@@ -21,9 +21,9 @@ const MONTHS: [&str; 12] = [
     "dec dez déc dic",
 ];
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
-const FILLERS: [&str; 12] = ["t", "st", "nd", "rd", "th", "of", "at", "de", "年", "月", "日", "m"];
+const FILLERS: &str = "t st nd rd th of at de m q 年 月 日 년 월 일";
 /// Two-digit years up to this are in the 2000s.
-const LAST_SHORT_YEAR: i16 = 50;
+const LAST_SHORT_YEAR: i16 = 49;
 
 #[derive(Clone, Copy)]
 struct Part {
@@ -35,10 +35,12 @@ pub fn parse(text: &[u8]) -> Option<Days> {
     let text = str::from_utf8(text).ok().filter(|text| text.len() < 64)?;
     let month = named_month(text)?;
     let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).collect();
+    let is_compact = numbers.len() == 1;
     let numbers = match numbers[..] {
         [compact] if compact.len() == 8 && ("1800".."2200").contains(&&compact[..4]) => {
             vec![&compact[..4], &compact[4..6], &compact[6..]]
         }
+        [compact] if compact.len() == 6 => vec![&compact[4..], &compact[2..4], &compact[..2]],
         _ => numbers,
     };
     let parts: Option<Vec<Part>> =
@@ -46,11 +48,21 @@ pub fn parse(text: &[u8]) -> Option<Days> {
     let first = Part { value: 1, digits: 1 };
     Some(match (month, &parts?[..]) {
         (None, &[year, month, day]) if year.digits == 4 => [days(year, month, day); 3],
+        (None, &[day, month, year]) if is_compact => [days(year, month, day); 3],
+        (None, &[year, quarter] | &[quarter, year])
+            if year.digits == 4 && quarter.digits == 1 && text.contains(['Q', 'q']) =>
+        {
+            [days(year, Part { value: 3 * quarter.value - 2, digits: 2 }, first); 3]
+        }
         (None, &[a, b, c]) => [days(c, b, a), days(c, a, b), days(a, b, c)],
         (None, &[year, month] | &[month, year]) if year.digits == 4 => [days(year, month, first); 3],
         (Some(month), &[year, day]) if year.digits == 4 => [days(year, month, day); 3],
         (Some(month), &[day, year]) => [days(year, month, day); 3],
-        (Some(month), &[year]) => [days(year, month, first); 3],
+        (Some(month), &[year]) if year.digits == 4 => [days(year, month, first); 3],
+        // "Jan-24" may be a day without a year. Such a day is put in a leap year too early to pass for a moment.
+        (Some(month), &[number]) => {
+            [days(Part { value: 4, digits: 4 }, month, number), days(number, month, first), None]
+        }
         _ => return None,
     })
 }
@@ -64,7 +76,8 @@ fn named_month(text: &str) -> Option<Option<Part>> {
     for word in text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase) {
         match MONTHS.iter().position(|starts| starts.split(' ').any(|start| word.starts_with(start))) {
             Some(number) => month = Some(Part { value: number as i16 + 1, digits: 1 }),
-            None if FILLERS.contains(&&*word) || WEEKDAYS.iter().any(|start| word.starts_with(start)) => {}
+            None if FILLERS.split(' ').any(|filler| filler == word)
+                || WEEKDAYS.iter().any(|start| word.starts_with(start)) => {}
             None => return None,
         }
     }

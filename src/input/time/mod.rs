@@ -108,6 +108,11 @@ impl Parser {
             }
             None => stamp(self.days(cell), None, false).or_else(|| {
                 let (date, time) = cell.split_at(cell.iter().rposition(|byte| b" T_".contains(byte))?);
+                if time.contains(&b'.') || time.ends_with(b"M") {
+                    let with_colons = str::from_utf8(time).ok()?.replacen('.', ":", 2).replace('-', ":00 ");
+                    let time = clock::parse(&with_colons.as_bytes()[1..]).filter(|time| time.rest.is_empty())?;
+                    return stamp(self.days(date), Some(time.nanoseconds), time.zoned);
+                }
                 let (time, zoned) = time[1..].strip_suffix(b"Z").map_or((&time[1..], false), |time| (time, true));
                 stamp(self.days(date), Some(clock::compact(time)?), zoned)
             }),
@@ -177,7 +182,7 @@ mod tests {
         let spellings = "2024-01-13T16:30:00Z|2024-01-13 16:30|2024-01-13T18:30:00.000+02:00|2024-01-13 11:30:00-0500|\
             2024.01.13 16:30:00|2024/1/13 4:30 PM|13.01.2024 16:30|1/13/2024 4:30:00 pm|13-Jan-2024 16:30|Jan 13, 2024 16:30|\
             Sat, 13 Jan 2024 16:30:00 GMT|Sat Jan 13 11:30:00 EST 2024|January 13th 2024, 4:30 p.m.|13. Januar 2024 16:30|\
-            2024年1月13日 16:30|20240113 163000|20240113T163000Z|20240113163000|202401131630|20240113 16:30:00,000|\
+            2024年1月13日 16:30|20240113 163000|20240113T163000Z|13.01.2024 16.30.00|240113 1630|20240113163000|202401131630|20240113 16:30:00,000|\
             Sat Jan 13 2024 17:30:00 GMT+0100 (Central European Standard Time)|2024-01-13T17:30:00+01:00[Europe/Paris]|\
             1705163400|1705163400000|1705163400000000|1705163400000000000|1705163400.0|1.7051634e9";
         for text in spellings.split('|') {
@@ -191,6 +196,7 @@ mod tests {
         let days = |text| read(text).unwrap().readings.map(|reading| reading.map(|nanoseconds| nanoseconds / DAY));
         assert_eq!(days("01/02/1970"), [Some(31), Some(1), None]);
         assert_eq!(days("01-02-03"), [Some(12084), Some(12054), Some(11356)]);
+        assert_eq!(days("1970-Q2"), [Some(90); 3]);
         assert_eq!(days("12/31/69"), [None, Some(-1), None]);
     }
 

@@ -2,7 +2,7 @@
 
 use anyhow::bail;
 
-use super::{DateOrder, HOUR, Stamp};
+use super::{DAY, DateOrder, HOUR, Stamp};
 use crate::input::{Notes, Options, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,7 @@ pub struct Order {
     diverged: bool,
     rows: u64,
     any_dated: bool,
+    last_time_of_day: Option<i128>,
     /// The first time with no digit in it, such as "Total".
     first_word: Option<(u64, String)>,
 }
@@ -92,7 +93,10 @@ pub struct Order {
 impl Order {
     #[inline(always)]
     pub fn observe(&mut self, stamp: Option<Stamp>, text: &[u8], line: u64) {
-        let times = stamp.map_or([None; 3], |stamp| stamp.readings);
+        let mut times = stamp.map_or([None; 3], |stamp| stamp.readings);
+        if stamp.is_some_and(|stamp| stamp.clocked && !stamp.dated) {
+            times = [times[0].map(|time| self.across_midnight(time)); 3];
+        }
         let tolerance = if stamp.is_some_and(|stamp| stamp.clocked && !stamp.zoned) { HOUR } else { 0 };
         if !self.diverged && (times[0] != times[1] || times[0] != times[2]) {
             (self.diverged, self.readings) = (true, [self.readings[0]; 3]);
@@ -107,6 +111,14 @@ impl Order {
         if stamp.is_none() && !text.iter().any(u8::is_ascii_digit) && !crate::input::number::is_missing(text) {
             self.first_word.get_or_insert_with(|| (line, quoted(text)));
         }
+    }
+
+    /// Times of day that leap by nearly a whole day have passed midnight.
+    fn across_midnight(&mut self, time: i128) -> i128 {
+        let last = self.last_time_of_day.unwrap_or(time);
+        let same_day = last.div_euclid(DAY) * DAY + time;
+        let leap = same_day - last;
+        *self.last_time_of_day.insert(same_day - if leap.abs() > 20 * HOUR { leap.signum() * DAY } else { 0 })
     }
 
     /// The readings under which the fewest rows are no dates.

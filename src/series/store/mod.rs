@@ -11,6 +11,9 @@ use super::{StoreError, format::VERSION};
 /// The most blocks that one read returns.
 const MAX_BLOCKS_A_READ: i64 = 4096;
 
+/// The most blocks that one transaction removes.
+const MAX_BLOCKS_A_PURGE: i64 = 256;
+
 pub type StoreResult<T> = Result<T, StoreError>;
 
 #[derive(Clone, Debug)]
@@ -50,8 +53,11 @@ pub trait Store: Send + Sync {
     /// In the byte order of names.
     async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>>;
 
-    /// Whether there was such a series.
+    /// Whether there was such a series. Its blocks are left to [`Self::purge`].
     async fn delete(&self, name: &str) -> StoreResult<bool>;
+
+    /// Removes a few blocks of deleted series, so that appends never wait long. Says whether it found any work.
+    async fn purge(&self) -> StoreResult<bool>;
 
     async fn checkpoint(&self, series_id: i64) -> StoreResult<Option<Vec<u8>>>;
 

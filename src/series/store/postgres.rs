@@ -7,7 +7,8 @@ use tokio_postgres::{error::SqlState, types::ToSql};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
-    Block, MAX_BLOCKS_A_READ, Row, Store, StoreError, StoreResult, VERSION, Write, check_version, postgres_tls::Target,
+    Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreError, StoreResult, VERSION, Write, check_version,
+    postgres_tls::Target,
 };
 
 const POOL_SIZE: usize = 8;
@@ -140,7 +141,19 @@ impl Store for Postgres {
     }
 
     async fn delete(&self, name: &str) -> StoreResult<bool> {
-        Ok(!self.query("DELETE FROM profit_series WHERE name = $1 RETURNING id", &[&name.as_bytes()]).await?.is_empty())
+        let sql = "WITH gone AS (DELETE FROM profit_series WHERE name = $1 RETURNING id)
+                   INSERT INTO profit_deleted SELECT id FROM gone RETURNING series_id";
+        Ok(!self.query(sql, &[&name.as_bytes()]).await?.is_empty())
+    }
+
+    async fn purge(&self) -> StoreResult<bool> {
+        let blocks = "DELETE FROM profit_blocks WHERE ctid = ANY(ARRAY(
+                          SELECT ctid FROM profit_blocks WHERE series_id = (SELECT min(series_id) FROM profit_deleted)
+                          ORDER BY first_index LIMIT $1 FOR UPDATE SKIP LOCKED
+                      )) RETURNING first_index";
+        let done = "DELETE FROM profit_deleted AS deleted
+                    WHERE NOT EXISTS (SELECT FROM profit_blocks WHERE series_id = deleted.series_id) RETURNING series_id";
+        Ok(self.query(blocks, &[&MAX_BLOCKS_A_PURGE]).await?.len() + self.query(done, &[]).await?.len() > 0)
     }
 
     async fn checkpoint(&self, series_id: i64) -> StoreResult<Option<Vec<u8>>> {

@@ -9,7 +9,7 @@ CREATE TABLE profit_series (
 ) WITH (fillfactor = 50);
 
 CREATE TABLE profit_blocks (
-    series_id bigint NOT NULL REFERENCES profit_series ON DELETE CASCADE,
+    series_id bigint NOT NULL,
     first_index bigint NOT NULL,
     bytes bytea NOT NULL,
     PRIMARY KEY (series_id, first_index)
@@ -22,3 +22,6 @@ CREATE TABLE profit_checkpoints (
     series_id bigint PRIMARY KEY REFERENCES profit_series ON DELETE CASCADE,
     bytes bytea NOT NULL
 );
+
+-- Series whose blocks are still to be removed.
+CREATE TABLE profit_deleted (series_id bigint PRIMARY KEY);

@@ -9,7 +9,9 @@ use std::{
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior::Immediate, params};
 use tokio::sync::Mutex;
 
-use super::{Block, MAX_BLOCKS_A_READ, Row, Store, StoreError, StoreResult, VERSION, Write, check_version};
+use super::{
+    Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreError, StoreResult, VERSION, Write, check_version,
+};
 
 /// "PRFT", which marks the file as ours.
 const APPLICATION_ID: i32 = 0x5052_4654;
@@ -138,7 +140,19 @@ impl Store for Sqlite {
     async fn delete(&self, name: &str) -> StoreResult<bool> {
         let name = name.as_bytes().to_vec();
         self.with(&self.writer, move |connection| {
-            Ok(connection.execute("DELETE FROM series WHERE name = ?", [name])? > 0)
+            let transaction = connection.transaction_with_behavior(Immediate)?;
+            transaction.execute("INSERT INTO deleted SELECT id FROM series WHERE name = ?", [&name])?;
+            let found = transaction.execute("DELETE FROM series WHERE name = ?", [&name])? > 0;
+            transaction.commit().map(|()| found)
+        })
+        .await
+    }
+
+    async fn purge(&self) -> StoreResult<bool> {
+        let blocks = "DELETE FROM blocks WHERE rowid IN (SELECT blocks.rowid FROM deleted CROSS JOIN blocks USING (series_id) LIMIT ?)";
+        let done = "DELETE FROM deleted WHERE NOT EXISTS (SELECT 1 FROM blocks WHERE series_id = deleted.series_id)";
+        self.with(&self.writer, |connection| {
+            Ok(connection.execute(blocks, [MAX_BLOCKS_A_PURGE])? + connection.execute(done, [])? > 0)
         })
         .await
     }

@@ -7,7 +7,7 @@ CREATE TABLE series (
 ) STRICT;
 
 CREATE TABLE blocks (
-    series_id INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+    series_id INTEGER NOT NULL,
     first_index INTEGER NOT NULL,
     bytes BLOB NOT NULL,
     PRIMARY KEY (series_id, first_index)
@@ -17,3 +17,6 @@ CREATE TABLE checkpoints (
     series_id INTEGER PRIMARY KEY REFERENCES series ON DELETE CASCADE,
     bytes BLOB NOT NULL
 ) STRICT;
+
+-- Series whose blocks are still to be removed.
+CREATE TABLE deleted (series_id INTEGER PRIMARY KEY) STRICT;
