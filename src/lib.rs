@@ -16,6 +16,7 @@ mod text;
 pub use cli::run;
 
 /// For this package's own benchmarks and fuzz targets. It may change in any release.
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
     pub use crate::{

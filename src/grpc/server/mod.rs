@@ -54,13 +54,8 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>) -> a
         tracing::info!(address = %listener.local_addr()?, "serving metrics");
         tokio::spawn(metrics.clone().serve(listener));
     }
-    if !address.ip().is_loopback() && (tls.is_none() || access.is_open()) {
-        let (encrypted, authenticated) = (tls.is_some(), !access.is_open());
-        tracing::warn!(
-            encrypted,
-            authenticated,
-            "listening beyond loopback unprotected; see --tls-cert, --tls-client-ca and --token-file"
-        );
+    if !address.ip().is_loopback() && tls.is_none() && access.is_open() {
+        tracing::warn!("listening beyond loopback with neither TLS nor tokens; see --tls-cert and --token-file");
     }
     let catalog = Catalog::start(&location, resources.clone(), metrics.commit_seconds.clone());
     // `ProfitService` needs no store, so a broken one is reported and does not stop the server.
