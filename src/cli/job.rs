@@ -88,20 +88,28 @@ impl Job {
     }
 }
 
+/// A bar that leaves no trace when it is dropped.
+pub fn hidden_progress() -> ProgressBar {
+    ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden()).with_finish(ProgressFinish::AndClear)
+}
+
+/// It shows only if stderr is a terminal.
+pub fn show_progress(progress: &ProgressBar, template: &str) -> anyhow::Result<()> {
+    progress.set_style(ProgressStyle::with_template(template)?);
+    progress.set_draw_target(ProgressDrawTarget::stderr());
+    Ok(())
+}
+
 /// Reads a file with a progress bar on a terminal, and prints the notes on it.
 pub fn load_file(path: &Path, options: &input::Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
-    let progress =
-        ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden()).with_finish(ProgressFinish::AndClear);
+    let progress = hidden_progress();
     let source = Source::open(path, &progress)?;
     let template = match progress.length() {
         Some(PROGRESS_FROM_BYTES..) => Some("reading {wide_bar} {bytes}/{total_bytes}, {eta} left"),
         Some(_) => None,
         None => Some("reading, {bytes} so far").filter(|_| !io::stdin().is_terminal()),
     };
-    if let Some(template) = template {
-        progress.set_style(ProgressStyle::with_template(template)?);
-        progress.set_draw_target(ProgressDrawTarget::stderr());
-    }
+    template.map(|template| show_progress(&progress, template)).transpose()?;
     let loaded = input::load(source, options, terms, keep_rows);
     progress.finish_and_clear();
     loaded.inspect(|loaded| loaded.notes.iter().for_each(|line| note(line)))

@@ -1,17 +1,20 @@
 //! `profit solve`.
 
-use std::io::{self, BufWriter, Seek, Write};
+use std::{
+    io::{self, BufWriter, Seek, Write},
+    time::{Duration, Instant},
+};
 
 use tempfile::SpooledTempFile;
 
 use super::{
-    job::{Job, note_rounding},
+    job::{Job, hidden_progress, note, note_rounding, show_progress},
     report::{Files, Outputs, Table, json},
     session::{BATCH_TICKS, Place},
 };
 use crate::{
     input::SeriesReader,
-    model::{Decimal, Include, Summary, Trade},
+    model::{Decimal, Include, Prices, Quotes, Summary, Trade},
 };
 
 const EXAMPLES: &str = "Examples:
@@ -22,6 +25,8 @@ const EXAMPLES: &str = "Examples:
 
 /// Results are held back until every series is solved, in memory up to this size.
 const IN_MEMORY_BYTES: usize = 4 << 20;
+
+const PROGRESS_AFTER: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -83,7 +88,7 @@ impl Solve {
             anyhow::Ok(())
         };
         let (summary, frontier) =
-            drive(reader, place, files, Include { trades: listed, frontier: self.frontier }, &mut sink)?;
+            drive(reader, place, files, Include { trades: listed, frontier: self.frontier }, true, &mut sink)?;
         let frontier = self.frontier.then_some(&frontier[..]);
         if json {
             line.write(out, series, &summary, listed, frontier)
@@ -103,18 +108,32 @@ pub fn drive(
     place: &mut Place,
     files: &mut Files,
     include: Include,
+    shows_progress: bool,
     sink: FileSink<'_>,
 ) -> anyhow::Result<(Summary, Vec<Decimal>)> {
     let (count, mut start) = (reader.series.tick_count, 0);
     let mut session =
         place.start(&reader.series.rules, Include { trades: include.trades || files.wants_trades(), ..include })?;
     let longest = files.begin_series(reader.series).min(BATCH_TICKS);
+    let (progress, started, mut crossed) = (hidden_progress(), Instant::now(), 0);
     while start < count {
+        if progress.is_hidden() && started.elapsed() > PROGRESS_AFTER && shows_progress {
+            progress.set_length(count as u64);
+            show_progress(&progress, "solving {wide_bar} {percent}%, {eta} left")?;
+        }
+        progress.set_position(start as u64);
         let ticks = reader.ticks(start..count.min(start + longest))?;
         files.add_ticks(&ticks);
+        if let Prices::Fixed(Quotes { bids, asks: Some(asks) }) = &ticks.prices {
+            crossed += bids.iter().zip(asks).filter(|(bid, ask)| bid > ask).count();
+        }
         start += ticks.len();
         let summary = session.feed(ticks, &mut |trades| sink(reader, files, trades))?;
         files.add_summary(&summary);
+    }
+    drop(progress);
+    if 2 * crossed > count {
+        note(&format!("warning: {crossed} of {count} bids are above their asks; are the columns swapped?"));
     }
     let (summary, frontier) = session.finish(&mut |trades| sink(reader, files, trades))?;
     let summary = Summary { rounded_count: reader.rounded_count, ..summary };

@@ -8,10 +8,10 @@ use std::{
 
 use anyhow::ensure;
 use indexmap::IndexMap;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 
 use super::{
-    job::{Job, note, note_rounding},
+    job::{Job, hidden_progress, note, note_rounding, show_progress},
     report::{
         Outputs, headline,
         json::{Tagged, Totals, TradeJson, write_line},
@@ -75,7 +75,7 @@ impl Watch {
         for at in 0..loaded.series.len() {
             let reader = &mut loaded.reader(at);
             let (series, symbol) = (reader.series, reader.series.symbol.as_deref());
-            let (summary, _) = drive(reader, place, &mut files, TRADES, &mut |reader, files, trades| {
+            let (summary, _) = drive(reader, place, &mut files, TRADES, false, &mut |reader, files, trades| {
                 let trades: Vec<Trade> = trades.collect();
                 trades.iter().try_for_each(|trade| files.add_trade(reader, trade))?;
                 screen.trades(symbol, &mut trades.into_iter())
@@ -181,10 +181,11 @@ struct Screen {
 
 impl Screen {
     fn new(json: bool) -> anyhow::Result<Self> {
-        let target = if json { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
-        let status =
-            ProgressBar::with_draw_target(None, target).with_style(ProgressStyle::with_template("{wide_msg}")?);
-        Ok(Self { json, status: status.with_finish(ProgressFinish::AndClear) })
+        let status = hidden_progress();
+        if !json {
+            show_progress(&status, "{msg}")?;
+        }
+        Ok(Self { json, status })
     }
 
     fn trades(&self, symbol: Option<&str>, trades: &mut dyn Iterator<Item = Trade>) -> anyhow::Result<()> {

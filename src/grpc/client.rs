@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Context, anyhow};
 use tonic::{
-    Request, Status,
+    Code, Request, Status,
     codec::CompressionEncoding,
     metadata::{Ascii, MetadataValue},
     service::{Interceptor, interceptor::InterceptedService},
@@ -92,8 +92,11 @@ impl Options {
             anyhow::ensure!(!wants_tls, "{url} is not encrypted, but a TLS option was given; use https://");
         }
         let bearer = self.bearer()?;
-        let channel =
-            endpoint.connect().await.map_err(|error| anyhow!("cannot reach {url}: {}", anyhow!(error).root_cause()))?;
+        let channel = endpoint.connect().await.map_err(|error| {
+            let cause = anyhow!(error).root_cause().to_string();
+            let remedy = "; make the server's certificate with basicConstraints=CA:FALSE";
+            anyhow!("cannot reach {url}: {cause}{}", if cause.contains("CaUsedAsEndEntity") { remedy } else { "" })
+        })?;
         Ok(InterceptedService::new(channel, bearer))
     }
 
@@ -135,9 +138,19 @@ fn read(file: &Path) -> anyhow::Result<String> {
 
 /// A status as one line for a person.
 pub fn explain(status: Status) -> anyhow::Error {
+    let (message, code) = (status.message(), super::server::code_name(status.code()));
     match std::error::Error::source(&status).and_then(|source| anyhow::Chain::new(source).last()) {
-        Some(cause) => anyhow!("the connection to the server failed: {cause}"),
-        None => anyhow!("{} ({})", status.message(), super::server::code_name(status.code())),
+        Some(cause) => {
+            anyhow!("the connection to the server failed: {cause}; check that both sides use TLS, or neither")
+        }
+        // The server's remedies speak of headers and RPCs, and ours of flags.
+        None => match (status.code(), message.split("; ").next().unwrap_or(message)) {
+            (Code::Unauthenticated, cause) => {
+                anyhow!("{cause}; see --token-file, PROFIT_TOKEN and --tls-cert ({code})")
+            }
+            (Code::NotFound, cause) => anyhow!("{cause}; `profit series list` shows the names ({code})"),
+            _ => anyhow!("{message} ({code})"),
+        },
     }
 }
 

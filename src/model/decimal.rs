@@ -24,7 +24,7 @@ pub struct OnGrid {
 
 /// The text is not a plain or scientific decimal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("not a decimal number such as 0.25")]
+#[error("not a decimal number such as 0.001")]
 pub struct NotDecimal;
 
 /// Past a double's range, and small enough that printing any decimal is cheap.

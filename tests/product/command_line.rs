@@ -29,6 +29,8 @@ fn solve_prints_a_table_or_json() {
             .stdout
             .contains("achieved 4, 50.0% of perfect")
     );
+    assert!(run("solve", "time,bid,ask\n1700000000,2,1\n1700000001,2,1\n").stderr.contains("swapped"));
+    assert!(run("solve", "1700000000,1\n1700000001,2\n").stdout.contains("2023-11-14 22:13:21"));
     assert_eq!(run("solve --json", "").json()[0]["profit"], "0");
 }
 

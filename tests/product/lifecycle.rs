@@ -96,6 +96,7 @@ fn a_failure_to_start_is_one_line_and_exit_1() {
         ("--tls-cert junk --tls-key key.pem".into(), ["certificate", "junk"]),
         ("--tls-cert cert.pem --tls-key junk".into(), ["private key", "junk"]),
         ("--tls-cert cert.pem --tls-key key.pem".into(), ["cert.pem", "key.pem"]),
+        ("--store nowhere/profit.db".into(), ["--store", "folder"]),
         ("--token-file junk".into(), ["junk", "line 1"]),
     ] {
         let output = Output::of(profit().current_dir(&server.folder).arg("serve").args(arguments.split(' ')), b"");

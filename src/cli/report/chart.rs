@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{counted, headline};
+use super::{counted, headline, readable_time};
 use crate::{
     cli::rules::describe,
     input::{Series, SeriesReader},
@@ -86,16 +86,7 @@ impl Panel {
         }
         let labels = TIME_LABELS.min(self.tick_count);
         for tick in (0..labels).map(|label| label * (self.tick_count - 1) / (labels - 1).max(1)) {
-            let time = reader.time_text(tick)?;
-            // Nobody can read an epoch.
-            let epoch =
-                reader.moment(tick)?.filter(|_| time.len() > 8 && time.bytes().all(|byte| byte.is_ascii_digit()));
-            let label = match epoch.and_then(|epoch| jiff::Timestamp::from_nanosecond(epoch.into()).ok()) {
-                Some(moment) => moment.strftime("%F %T").to_string().replace(" 00:00:00", ""),
-                None if time.is_empty() => format!("tick {tick}"),
-                None => time.chars().take(26).collect(),
-            };
-            self.time_labels.push((tick as f64, label));
+            self.time_labels.push((tick as f64, readable_time(reader, tick)?.chars().take(26).collect()));
         }
         Ok(())
     }

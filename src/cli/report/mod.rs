@@ -10,7 +10,10 @@ mod table;
 pub use files::{Files, Outputs};
 pub use table::{Table, write_columns};
 
-use crate::model::{Objective, Rules, Side, Summary};
+use crate::{
+    input::SeriesReader,
+    model::{Objective, Rules, Side, Summary},
+};
 
 /// "1 trade", "2 trades".
 pub fn counted(count: u64, noun: &str) -> String {
@@ -24,6 +27,17 @@ pub fn side_name(side: Side) -> &'static str {
 /// Users' text for a terminal or a chart, where control characters would act instead of showing.
 pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { '\u{fffd}' } else { c }).collect()
+}
+
+/// A tick's time as the file has it, but an epoch as a date, and the tick's index where there is none.
+pub fn readable_time(reader: &mut SeriesReader<'_>, tick: usize) -> std::io::Result<String> {
+    let time = printable(&reader.time_text(tick)?);
+    let epoch = reader.moment(tick)?.filter(|_| time.len() > 8 && time.bytes().all(|byte| byte.is_ascii_digit()));
+    Ok(match epoch.and_then(|epoch| jiff::Timestamp::from_nanosecond(epoch.into()).ok()) {
+        Some(moment) => moment.strftime("%F %T%.f").to_string(),
+        None if time.is_empty() => format!("tick {tick}"),
+        None => time,
+    })
 }
 
 /// What one unit of money grows to under log return, to six digits. It may be far beyond a double.

@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::{headline, printable, side_name};
+use super::{headline, readable_time, side_name};
 use crate::{
     input::{Series, SeriesReader},
     model::{Decimal, Summary, Trade},
 };
 
-/// More than a screen of trades is not read, and `--trades` or `--json` has them all.
-const MAX_ROWS: usize = 50;
+/// Few enough that the total above them stays on a small screen.
+const MAX_ROWS: usize = 16;
 
 #[derive(Default)]
 pub struct Table(Vec<Vec<String>>);
@@ -22,8 +22,7 @@ impl Table {
     pub fn add(&mut self, reader: &mut SeriesReader<'_>, trade: &Trade) -> io::Result<()> {
         let mut row = vec![side_name(trade.side).to_owned()];
         for end in [trade.entry, trade.exit] {
-            let time = printable(&reader.time_text(end.index as usize)?);
-            row.extend([if time.is_empty() { format!("tick {}", end.index) } else { time }, end.price.into()]);
+            row.extend([readable_time(reader, end.index as usize)?, end.price.into()]);
         }
         row.push(trade.profit.into());
         self.0.push(row);

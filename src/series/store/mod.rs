@@ -4,7 +4,13 @@ mod postgres;
 mod postgres_tls;
 mod sqlite;
 
-use std::{fmt, ops::Range, path::PathBuf, str::FromStr, sync::Arc};
+use std::{
+    fmt,
+    ops::Range,
+    path::{Path, PathBuf},
+    str::FromStr,
+    sync::Arc,
+};
 
 use super::{StoreError, format::VERSION};
 
@@ -97,7 +103,10 @@ impl FromStr for Location {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.split_once("://") {
             Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(Box::new(text.parse()?))),
-            None if !text.is_empty() && !text.contains("password=") => Ok(Self::Sqlite(text.into())),
+            None if !text.is_empty() && !text.contains("password=") => match Path::new(".").join(text).parent() {
+                Some(folder) if folder.is_dir() => Ok(Self::Sqlite(text.into())),
+                _ => Err("the file's folder does not exist".into()),
+            },
             _ => Err("expected the path of a SQLite file, or a postgres:// URL".into()),
         }
     }
