@@ -13,7 +13,7 @@ use super::{
 use crate::model::{Direction, Error, Include, Rules};
 
 /// Ticks that matter come in clusters, so a run goes on for a while past the one that was found.
-const FIRST_RUN_TICKS: usize = 32;
+const FIRST_RUN_TICKS: usize = 16;
 /// A search that skips fewer ticks than this was not worth making, and the next run is longer.
 const WORTHWHILE_SKIP: usize = 8;
 /// State updates between two questions to the supervisor.

@@ -7,7 +7,7 @@ use std::sync::{
 
 use crate::model::Error;
 
-/// Leases larger than this leave the last quarter of the budget to smaller ones, so that a few greedy
+/// Leases larger than this leave the last third of the budget to smaller ones, so that a few greedy
 /// calls cannot shut out ordinary ones. It also absorbs the copies that they make as they grow.
 const SMALL_LEASE_BYTES: usize = 1 << 20;
 
@@ -58,7 +58,7 @@ impl Lease {
 
     fn grow(&self, bytes: usize) -> Result<(), Error> {
         let limit = self.budget.limit_bytes;
-        let ceiling = if bytes > SMALL_LEASE_BYTES { limit - limit / 4 } else { limit };
+        let ceiling = if bytes > SMALL_LEASE_BYTES { limit - limit / 3 } else { limit };
         let grown = |used: usize| Some(used + (bytes - self.bytes)).filter(|&used| used <= ceiling);
         self.budget.used_bytes.fetch_update(Relaxed, Relaxed, grown).map(drop).map_err(|_| {
             Error::Limit(format!(
@@ -82,7 +82,7 @@ mod tests {
 
     #[test]
     fn large_leases_leave_room_for_small_ones_and_all_is_returned() {
-        let budget = Budget::new(16 << 20);
+        let budget = Budget::new(18 << 20);
         let (mut large, mut small) = (budget.lease(), budget.lease());
         large.resize(12 << 20).unwrap();
         assert!(large.resize((12 << 20) + 1).is_err());

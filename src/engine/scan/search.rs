@@ -6,8 +6,9 @@ use super::Backend;
 
 /// Values tested between two branches.
 const BLOCK: usize = 32;
+const CACHE_LINE_BYTES: usize = 64;
 
-/// An inclusive range whose ends are less than 2^63 apart. It is empty when `low > high`.
+/// An inclusive range, empty when `low > high`.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Bounds {
     pub low: i64,
@@ -42,33 +43,38 @@ impl Backend {
 #[inline(always)]
 fn first_outside<S: Simd, const N: usize>(simd: S, columns: [(&[i64], Bounds); N]) -> usize {
     let length = columns[0].0.len();
-    let zero = S::i64s::splat(simd, 0);
     let lanes = S::i64s::LEN;
-    // One of the two differences is negative exactly for values outside, even where it wraps.
-    let signs = {
+    // Shifted so that `low` is the least integer, a value is outside exactly when it is above `high`.
+    let tests = columns.map(|(column, Bounds { low, high })| {
+        let shift = i64::MIN.wrapping_sub(low);
+        (&column[..length], S::i64s::splat(simd, shift), S::i64s::splat(simd, high.wrapping_add(shift)))
+    });
+    let outside = {
         #[inline(always)]
         |start: usize, width: usize| {
-            let mut signs = zero;
-            for (column, bounds) in columns {
-                let (low, high) = (S::i64s::splat(simd, bounds.low), S::i64s::splat(simd, bounds.high));
+            let mut outside = S::mask64s::splat(simd, false);
+            for (column, shift, high) in tests {
                 for values in column[start..start + width].chunks_exact(lanes) {
-                    let values = S::i64s::from_slice(simd, values);
-                    signs |= (values - low) | (high - values);
+                    outside |= (S::i64s::from_slice(simd, values) + shift).simd_gt(high);
                 }
             }
-            signs.simd_lt(zero)
+            outside
         }
     };
-    let mut start = 0;
+    // The second block overlaps the first so as to start a cache line, and no later load straddles two.
+    let (mut start, mut stride) = (0, BLOCK - columns[0].0.as_ptr().addr() % CACHE_LINE_BYTES / size_of::<i64>());
     while start + BLOCK <= length {
-        if signs(start, BLOCK).any_true() {
-            let mut outside = 0;
+        if outside(start, BLOCK).any_true() {
+            let mut bits = 0;
             for offset in (0..BLOCK).step_by(lanes) {
-                outside |= signs(start + offset, lanes).to_bitmask() << offset;
+                bits |= outside(start + offset, lanes).to_bitmask() << offset;
             }
-            return start + outside.trailing_zeros() as usize;
+            return start + bits.trailing_zeros() as usize;
         }
-        start += BLOCK;
+        start += std::mem::replace(&mut stride, BLOCK);
+    }
+    while start + 2 * lanes <= length && !outside(start, 2 * lanes).any_true() {
+        start += 2 * lanes;
     }
     let inside = |index: usize| columns.iter().all(|(column, bounds)| bounds.contains(column[index]));
     (start..length).find(|&index| !inside(index)).unwrap_or(length)
