@@ -1,7 +1,6 @@
 //! `profit watch`.
 
 use std::{
-    io::{self, BufWriter, Write},
     sync::mpsc::{self, SyncSender},
     thread,
 };
@@ -11,12 +10,8 @@ use indexmap::IndexMap;
 use indicatif::ProgressBar;
 
 use super::{
-    job::{Job, hidden_progress, note, note_rounding, show_progress},
-    report::{
-        Outputs, headline,
-        json::{Tagged, Totals, TradeJson, write_line},
-        printable, side_name,
-    },
+    job::{Job, note_rounding},
+    report::{Outputs, Screen},
     rules::as_flag,
     session::{Place, Session},
     solve::drive,
@@ -59,7 +54,7 @@ struct Followed {
 impl Watch {
     pub fn run(self) -> anyhow::Result<()> {
         let (terms, mut place) = (self.job.terms()?, self.job.place()?);
-        let screen = Screen::new(self.job.json)?;
+        let screen = Screen::new(self.job.json);
         if self.job.is_finite() {
             self.replay(&terms, &mut place, &screen)
         } else {
@@ -98,7 +93,7 @@ impl Watch {
         while ending.is_none() {
             for event in events.recv().into_iter().chain(events.try_iter()).take(BATCH_ROWS) {
                 match event {
-                    Event::Read(Live::Note(line)) => screen.status.suspend(|| note(&line)),
+                    Event::Read(Live::Note(line)) => screen.note(&line),
                     Event::Read(Live::Tick(mut tick)) => {
                         let symbol = tick.symbol.take();
                         if !all.contains_key(&symbol) {
@@ -170,61 +165,5 @@ fn batch(rows: &[LiveTick]) -> Ticks {
         prices: Prices::Fixed(quotes),
         times: Vec::new(),
         positions: rows.iter().filter_map(|row| row.position).collect(),
-    }
-}
-
-/// Events on stdout, above a status line that shows only on a terminal.
-struct Screen {
-    json: bool,
-    status: ProgressBar,
-}
-
-impl Screen {
-    fn new(json: bool) -> anyhow::Result<Self> {
-        let status = hidden_progress();
-        if !json {
-            show_progress(&status, "{msg}")?;
-        }
-        Ok(Self { json, status })
-    }
-
-    fn trades(&self, symbol: Option<&str>, trades: &mut dyn Iterator<Item = Trade>) -> anyhow::Result<()> {
-        let subject = symbol.map_or(String::new(), |symbol| format!("{}: ", printable(symbol)));
-        self.status.suspend(|| {
-            let mut out = BufWriter::new(io::stdout().lock());
-            for trade @ Trade { side, entry, exit, profit, settled_index } in trades {
-                if self.json {
-                    write_line(&mut out, &Tagged { event: Some("trade"), symbol, body: TradeJson::from(&trade) })?;
-                    continue;
-                }
-                let [entry, exit] = [entry, exit].map(|end| format!("{} at tick {}", end.price, end.index));
-                let settled = settled_index.map_or(String::new(), |index| format!(", settled at tick {index}"));
-                writeln!(out, "{subject}{} from {entry} to {exit}: profit {profit}{settled}", side_name(side))?;
-            }
-            Ok(out.flush()?)
-        })
-    }
-
-    fn running(&self, symbol: Option<&str>, rules: &Rules, summary: &Summary) -> io::Result<()> {
-        if self.json {
-            return write_line(
-                &mut io::stdout(),
-                &Tagged { event: Some("profit"), symbol, body: Totals::new(rules, summary) },
-            );
-        }
-        self.status.set_message(headline(symbol, rules, summary));
-        self.status.force_draw();
-        Ok(())
-    }
-
-    fn done(&self, symbol: Option<&str>, rules: &Rules, summary: &Summary) -> anyhow::Result<()> {
-        self.status.finish_and_clear();
-        Ok(match self.json {
-            true => write_line(
-                &mut io::stdout(),
-                &Tagged { event: Some("done"), symbol, body: Totals::new(rules, summary) },
-            ),
-            false => writeln!(io::stdout(), "{}", headline(symbol, rules, summary)),
-        }?)
     }
 }

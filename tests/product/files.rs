@@ -216,6 +216,7 @@ fn faults_are_refused_with_their_line() {
     }
     for (flags, file, words) in [
         ("", "1\n\n\n2\nthree\n", &["line 5", "three"][..]),
+        ("", "// prices\n[1, 2]\n", &["line 1", "comments"]),
         ("", "1O\n5\n6\n", &["line 1", "1O"]),
         ("", "date,value,volume\n2024-03-11,1.5 XAU,10\n", &["--column"]),
         ("", "date,close\n2024-03-11,\n2024-03-12,null\n", &["every row"]),

@@ -3,11 +3,13 @@
 mod chart;
 mod files;
 pub mod json;
+mod screen;
 mod staged;
 mod svg;
 mod table;
 
 pub use files::{Files, Outputs};
+pub use screen::Screen;
 pub use table::{Table, write_columns};
 
 use crate::{

@@ -75,6 +75,11 @@ pub fn open(source: Source, options: &Options, live: bool) -> anyhow::Result<Tab
     if head.contains(&0) && head.iter().filter(|&&byte| byte == 0).count() > head.len() / 64 {
         bail!("this is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as CSV in UTF-8");
     }
+    if let [b'`' | b'/' | b'#', rest @ ..] = &head[..]
+        && rest.splitn(2, |&byte| byte == b'\n').nth(1).is_some_and(json::begins)
+    {
+        bail!("line 1: JSON has no comments or code fences; remove them");
+    }
     let sample_rows = if live { 0 } else { SAMPLE_ROWS };
     let whole = |head: Vec<u8>| -> Bytes { Box::new(Cursor::new(head).chain(text)) };
     if json::begins(&head) {
