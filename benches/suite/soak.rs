@@ -176,7 +176,7 @@ pub fn run() {
         loaded / idle,
         Target::AtMost(10.0),
     );
-    fact("Right answers, and rounds of misbehaviour", &format!("{answers} of {answers}; {rounds}"));
+    fact("Answers checked; rounds of misbehaviour", &format!("{answers}; {rounds}"));
     fact("Memory for each idle stream", &format!("{} KiB", figure((with_streams - empty) * 1024.0 / STREAMS as f64)));
     let growth = memory_mib(server.id(), "VmHWM").unwrap() - empty;
     row(

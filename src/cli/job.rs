@@ -6,17 +6,16 @@ use std::{
 };
 
 use clap::error::ErrorKind;
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::{
+    report::stderr::{hidden_progress, note, show_progress},
     rules::{RuleFlags, as_flag},
     session::Place,
-    tell,
 };
 use crate::{
     grpc::client,
     input::{self, Loaded, Source},
-    model::{MAX_SCALE, RATE_DECIMALS, Rules, Terms},
+    model::{Decimal, Rules, Terms},
 };
 
 /// A file smaller than this is read before a bar could be seen.
@@ -47,7 +46,7 @@ impl Job {
     /// Checked before any input is read, as far as that can be done without the scale.
     pub fn terms(&self) -> anyhow::Result<Terms> {
         let terms = self.rules.over(&Terms::default());
-        let scale = terms.scale.unwrap_or(terms.fee.decimals().saturating_sub(RATE_DECIMALS).min(MAX_SCALE));
+        let scale = terms.scale.unwrap_or(terms.coarsest_scale());
         Rules::new(Terms { scale: Some(scale), ..terms.clone() }).map_err(as_flag)?;
         Ok(terms)
     }
@@ -75,7 +74,7 @@ impl Job {
         let prices = list.split([',', ' ']).filter(|price| !price.is_empty());
         for (number, price) in (1..).zip(prices.clone()) {
             price
-                .parse::<crate::model::Decimal>()
+                .parse::<Decimal>()
                 .map_err(|problem| anyhow::anyhow!("--prices: price {number}, {price:?}, is {problem}"))?;
         }
         let options = input::Options { decimal: Some(input::number::Mark::Point), ..input::Options::default() };
@@ -86,18 +85,6 @@ impl Job {
             keep_rows,
         )
     }
-}
-
-/// A bar that leaves no trace when it is dropped.
-pub fn hidden_progress() -> ProgressBar {
-    ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden()).with_finish(ProgressFinish::AndClear)
-}
-
-/// It shows only if stderr is a terminal.
-pub fn show_progress(progress: &ProgressBar, template: &str) -> anyhow::Result<()> {
-    progress.set_style(ProgressStyle::with_template(template)?);
-    progress.set_draw_target(ProgressDrawTarget::stderr());
-    Ok(())
 }
 
 /// Reads a file with a progress bar on a terminal, and prints the notes on it.
@@ -113,14 +100,4 @@ pub fn load_file(path: &Path, options: &input::Options, terms: &Terms, keep_rows
     let loaded = input::load(source, options, terms, keep_rows);
     progress.finish_and_clear();
     loaded.inspect(|loaded| loaded.notes.iter().for_each(|line| note(line)))
-}
-
-pub fn note(line: &str) {
-    tell(format_args!("{}{line}", if line.starts_with("warning") { "" } else { "note: " }));
-}
-
-pub fn note_rounding(count: u64, scale: u32) {
-    if count > 0 {
-        note(&format!("{} rounded to {scale} decimals", super::report::counted(count, "price")));
-    }
 }

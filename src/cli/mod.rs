@@ -1,6 +1,8 @@
 //! The `profit` command.
 
+mod drive;
 mod health;
+mod interruption;
 mod job;
 mod report;
 mod rules;
@@ -73,15 +75,10 @@ pub fn run() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            tell(format_args!("error: {error:#}"));
+            report::stderr::tell(format_args!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }
-}
-
-/// A line on stderr. Nothing can be done if that is closed.
-fn tell(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
 }
 
 /// For subcommands that call a server. Its one worker keeps the connection alive between calls.

@@ -8,6 +8,7 @@ use std::{
 
 use tracing_subscriber::EnvFilter;
 
+use super::interruption::interruption;
 use crate::grpc::server::{self, Settings};
 
 /// Freed memory that waits the default seconds to be returned would carry a busy server past its budget.
@@ -79,23 +80,4 @@ fn allow_many_connections() {
         let limit = getrlimit(Nofile);
         let _ = setrlimit(Nofile, Rlimit { current: limit.maximum, ..limit });
     }
-}
-
-/// Completes at Ctrl-C or SIGTERM. Both are caught from this call on.
-#[cfg(unix)]
-pub fn interruption() -> io::Result<impl Future<Output = ()> + use<>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-/// Completes at Ctrl-C.
-#[cfg(not(unix))]
-pub fn interruption() -> io::Result<impl Future<Output = ()> + use<>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

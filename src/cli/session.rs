@@ -16,9 +16,6 @@ use crate::{
     model::{Decimal, Include, Rules, Summary, Ticks, Trade},
 };
 
-/// Ticks in one batch.
-pub const BATCH_TICKS: usize = 1 << 15;
-
 /// Takes trades in time order, as they become known.
 pub type Sink<'a> = &'a mut dyn FnMut(&mut dyn Iterator<Item = Trade>) -> anyhow::Result<()>;
 

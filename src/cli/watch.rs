@@ -10,15 +10,16 @@ use indexmap::IndexMap;
 use indicatif::ProgressBar;
 
 use super::{
-    job::{Job, note_rounding},
-    report::{Outputs, Screen},
+    drive::drive,
+    interruption::interruption,
+    job::Job,
+    report::{Outputs, Screen, stderr::note_rounding},
     rules::as_flag,
     session::{Place, Session},
-    solve::drive,
 };
 use crate::{
     input::{Live, LiveTick, Source},
-    model::{DEFAULT_SCALE, Include, Objective, Prices, Quotes, Rules, Summary, Terms, Ticks, Trade},
+    model::{DEFAULT_SCALE, Include, Prices, Quotes, Rules, Summary, Terms, Ticks, Trade},
 };
 
 const EXAMPLES: &str = "Examples:
@@ -137,11 +138,10 @@ impl Watch {
     /// The thread is left blocked in its read when the process ends first.
     fn read_in_background(&self, rules: &Rules, events: SyncSender<Event>) -> anyhow::Result<()> {
         let source = Source::open(self.job.file.as_deref().unwrap_or("-".as_ref()), &ProgressBar::hidden())?;
-        let (options, scale, positive) =
-            (self.job.reading.clone(), rules.grid_scale(), rules.objective == Objective::LogReturn);
+        let (options, rules) = (self.job.reading.clone(), rules.clone());
         thread::spawn(move || {
             let emit = |read| events.send(Event::Read(read)).map_err(|_| anyhow::anyhow!("nobody is watching"));
-            let _ = events.send(Event::End(Live::follow(source, &options, scale, positive, emit)));
+            let _ = events.send(Event::End(Live::follow(source, &options, &rules, emit)));
         });
         Ok(())
     }
@@ -150,7 +150,7 @@ impl Watch {
 /// The handler lives as long as the returned runtime.
 fn end_on_interrupt(events: SyncSender<Event>) -> anyhow::Result<tokio::runtime::Runtime> {
     let runtime = super::client_runtime()?;
-    let interrupted = runtime.block_on(async { super::serve::interruption() })?;
+    let interrupted = runtime.block_on(async { interruption() })?;
     runtime.spawn(async move {
         interrupted.await;
         thread::spawn(move || drop(events.send(Event::End(Ok(())))));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::scan::Backend;
-use crate::model::{Decimal, Error, MAX_SCALE, Prices, Rules, Ticks};
+use crate::model::{Decimal, Error, Prices, Rules, Ticks, beyond_grid};
 
 /// Doubles are converted this many at a time, so that the result is still in the nearest cache.
 const CONVERSION_TICKS: usize = 2048;
@@ -69,8 +69,7 @@ pub fn check_columns(ticks: &Ticks, first_index: u64) -> Result<(), Error> {
 /// The refusal of a price that does not fit the grid.
 pub fn out_of_range(column: &str, index: u64, price: impl std::fmt::Display, scale: u32) -> Error {
     let remedy = if scale > 0 { "lower rules.scale" } else { "use a larger unit of money" };
-    let problem = format!("{price} is beyond the 4e{} that scale {scale} can hold; {remedy}", MAX_SCALE - scale);
-    Error::invalid_tick(column, index, problem)
+    Error::invalid_tick(column, index, format!("{price} is {}; {remedy}", beyond_grid(scale)))
 }
 
 /// The batch's bids and asks in grid units. `first_index` is its place in the series.

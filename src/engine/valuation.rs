@@ -7,7 +7,7 @@ use super::{
     machines::Band,
     scan::{Backend, Bounds},
 };
-use crate::model::{Decimal, MAX_GRID_UNITS, Objective, Rules, Side};
+use crate::model::{Decimal, MAX_GRID_UNITS, Objective, RATE_DECIMALS, Rules, Side};
 
 /// Logarithms are rounded to this many decimals, after which all sums are exact.
 const LOG_DECIMALS: u32 = 12;
@@ -37,8 +37,9 @@ impl Valuation {
     pub fn new(rules: &Rules) -> Self {
         let scale = rules.grid_scale();
         if rules.objective == Objective::LogReturn {
-            let rate = rules.fee_rate.to_units(8).expect("checked by Rules") as f64;
-            let measure = Measure::Log { dear: log((1e8 + rate) / 1e8), cheap: log((1e8 - rate) / 1e8) };
+            let one = 10_u64.pow(RATE_DECIMALS) as f64;
+            let rate = rules.fee_rate.to_units(RATE_DECIMALS).expect("checked by Rules") as f64;
+            let measure = Measure::Log { dear: log((one + rate) / one), cheap: log((one - rate) / one) };
             return Self { measure, fee: 0, scale, worth_decimals: LOG_DECIMALS };
         }
         let extra = rules.fee_rate.decimals().max(rules.fee.decimals().saturating_sub(scale));

@@ -138,7 +138,7 @@ fn read(file: &Path) -> anyhow::Result<String> {
 
 /// A status as one line for a person.
 pub fn explain(status: Status) -> anyhow::Error {
-    let (message, code) = (status.message(), super::server::code_name(status.code()));
+    let (message, code) = (status.message(), super::status::code_name(status.code()));
     match std::error::Error::source(&status).and_then(|source| anyhow::Chain::new(source).last()) {
         Some(cause) => {
             anyhow!("the connection to the server failed: {cause}; check that both sides use TLS, or neither")

@@ -10,3 +10,5 @@ pub mod server;
 mod status;
 mod tick_stream;
 pub mod wire;
+
+type Answer<T> = tonic::Result<tonic::Response<T>>;

@@ -1,13 +1,13 @@
 //! The handlers of `ProfitService`.
 
-use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll, time::Duration};
-use tokio_stream::Stream;
+use std::{sync::Arc, time::Duration};
 
 use prometheus_client::metrics::counter::Counter;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{
-    feed::{Inflated, Opening, parts},
+    Answer,
+    feed::{Inflated, Opening, join_arrived, parts},
     outbox::{Outbox, Responses, discarding, respond},
     reply::Reply,
     wire::{WireTicks, decode_rules, pb},
@@ -75,9 +75,7 @@ impl ProfitHandlers {
         outbox: &mut Outbox<pb::WatchMaxProfitResponse>,
     ) -> Result<(Outcome, Lease), Status> {
         let mut next = input.message().await?;
-        let (opening, solver) = next
-            .as_ref()
-            .map_or(Opening::new(None, None), |first| Opening::new(first.rules.as_ref(), first.include))?;
+        let (opening, solver) = Opening::new(next.as_ref().map(|first| (&first.rules, first.include)))?;
         let mut metered = self.resources.meter(solver);
         while let Some(message) = next {
             opening.check(message.rules.as_ref(), message.include, metered.solver.tick_count())?;
@@ -107,35 +105,9 @@ impl ProfitHandlers {
     }
 }
 
-type Read = Result<Option<pb::StreamMaxProfitRequest>, Status>;
-
-/// Adds small batches that have already arrived to `ticks`, so that they share one pass through the
-/// engine. It never waits. Returns what it read and could not add.
-async fn join_arrived(
-    input: &mut Streaming<pb::StreamMaxProfitRequest>,
-    ticks: &mut WireTicks,
-    opening: &Opening,
-) -> Option<Read> {
-    poll_fn(|context| {
-        while ticks.is_small() {
-            let Poll::Ready(read) = Pin::new(&mut *input).poll_next(context) else { break };
-            match &read {
-                Some(Ok(pb::StreamMaxProfitRequest { rules, include, ticks: Some(later) }))
-                    if opening.check(rules.as_ref(), *include, 0).is_ok() && ticks.join(later) => {}
-                _ => return Poll::Ready(Some(read.transpose())),
-            }
-        }
-        Poll::Ready(None)
-    })
-    .await
-}
-
 #[tonic::async_trait]
 impl pb::profit_service_server::ProfitService for ProfitHandlers {
-    async fn max_profit(
-        &self,
-        request: Request<pb::MaxProfitRequest>,
-    ) -> Result<Response<pb::MaxProfitResponse>, Status> {
+    async fn max_profit(&self, request: Request<pb::MaxProfitRequest>) -> Answer<pb::MaxProfitResponse> {
         let pb::MaxProfitRequest { rules, include, ticks } = request.into_inner();
         let (rules, include) = (decode_rules(&rules.unwrap_or_default())?, include.unwrap_or_default());
         let mut ticks = self.decode(ticks)?;
@@ -156,12 +128,10 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
     async fn stream_max_profit(
         &self,
         request: Request<Streaming<pb::StreamMaxProfitRequest>>,
-    ) -> Result<Response<pb::StreamMaxProfitResponse>, Status> {
+    ) -> Answer<pb::StreamMaxProfitResponse> {
         let (mut inflated, mut input) = (Inflated::new(&request, &self.resources.budget), request.into_inner());
         let mut next = input.message().await?;
-        let (opening, solver) = next
-            .as_ref()
-            .map_or(Opening::new(None, None), |first| Opening::new(first.rules.as_ref(), first.include))?;
+        let (opening, solver) = Opening::new(next.as_ref().map(|first| (&first.rules, first.include)))?;
         let (mut metered, mut reply) = (self.resources.meter(solver), Reply::default());
         while let Some(message) = next {
             opening.check(message.rules.as_ref(), message.include, metered.solver.tick_count())?;
@@ -184,7 +154,7 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
     async fn watch_max_profit(
         &self,
         request: Request<Streaming<pb::WatchMaxProfitRequest>>,
-    ) -> Result<Response<Self::WatchMaxProfitStream>, Status> {
+    ) -> Answer<Self::WatchMaxProfitStream> {
         let inflated = Inflated::new(&request, &self.resources.budget);
         let (this, mut input) = (self.clone(), request.into_inner());
         Ok(Response::new(respond(|sender| async move {

@@ -7,6 +7,7 @@ use tokio::sync::mpsc;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{
+    Answer,
     outbox::{Outbox, Responses, respond},
     tick_stream,
     wire::{WireTicks, decode_include, decode_rules, decode_terms, pb},
@@ -22,8 +23,6 @@ const DEFAULT_PAGE_SIZE: u32 = 100;
 const MAX_PAGE_SIZE: u32 = 1000;
 /// Marks a page token, the rest of which is the last name of the previous page.
 const PAGE_TOKEN_PREFIX: &str = "after:";
-
-type Answer<T> = Result<Response<T>, Status>;
 
 #[derive(Clone)]
 pub struct SeriesHandlers {

@@ -11,6 +11,30 @@ use crate::{
 /// Clients refuse large headers, and would report that in place of the status.
 const MAX_MESSAGE_BYTES: usize = 600;
 
+/// The name that gRPC's specification gives a code.
+pub fn code_name(code: Code) -> &'static str {
+    const NAMES: [&str; 17] = [
+        "OK",
+        "CANCELLED",
+        "UNKNOWN",
+        "INVALID_ARGUMENT",
+        "DEADLINE_EXCEEDED",
+        "NOT_FOUND",
+        "ALREADY_EXISTS",
+        "PERMISSION_DENIED",
+        "RESOURCE_EXHAUSTED",
+        "FAILED_PRECONDITION",
+        "ABORTED",
+        "OUT_OF_RANGE",
+        "UNIMPLEMENTED",
+        "INTERNAL",
+        "UNAVAILABLE",
+        "DATA_LOSS",
+        "UNAUTHENTICATED",
+    ];
+    NAMES[code as usize]
+}
+
 /// A long quoted value stands in the middle of a message, between the place and the remedy.
 fn shortened(message: String) -> String {
     if message.len() <= MAX_MESSAGE_BYTES {

@@ -3,7 +3,7 @@
 use anyhow::bail;
 
 use super::number::{Mark, Number};
-use crate::model::{MAX_SCALE, Objective, RATE_DECIMALS, Rules, Terms};
+use crate::model::{MAX_SCALE, Objective, Rules, Terms, beyond_grid};
 
 #[derive(Default)]
 pub struct Extent {
@@ -37,10 +37,7 @@ impl Extent {
                 self.largest.iter().find(|(number, _)| number.under(mark).to_grid(scale).is_none())
             {
                 let (price, remedy) = (number.under(mark).to_double(), if scale > 0 { "; lower --scale" } else { "" });
-                bail!(
-                    "line {line}: {price:e} is beyond the 4e{} that scale {scale} can hold{remedy}",
-                    MAX_SCALE - scale
-                );
+                bail!("line {line}: {price:e} is {}{remedy}", beyond_grid(scale));
             }
             Ok(Rules::new(Terms { scale: Some(scale), ..terms.clone() })?)
         };
@@ -48,9 +45,8 @@ impl Extent {
             return at(scale);
         }
         let decimals = |(number, _): &(Number, u64)| number.under(mark).parts().1.min(0).unsigned_abs();
-        let for_fee = terms.fee.decimals().saturating_sub(RATE_DECIMALS);
-        let wanted = self.largest.iter().map(decimals).fold(for_fee, u32::max).min(MAX_SCALE);
-        let coarsest = for_fee.min(wanted);
+        let coarsest = terms.coarsest_scale();
+        let wanted = self.largest.iter().map(decimals).fold(coarsest, u32::max).min(MAX_SCALE);
         (coarsest..=wanted).rev().find_map(|scale| at(scale).ok()).map_or_else(|| at(coarsest), Ok)
     }
 }

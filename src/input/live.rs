@@ -8,7 +8,7 @@ use super::{
     rows::Rows,
     time::Order,
 };
-use crate::model::MAX_SCALE;
+use crate::model::{Objective, Rules, beyond_grid};
 
 /// What a feed yields.
 pub enum Live {
@@ -37,24 +37,22 @@ impl Live {
     pub fn follow(
         source: Source,
         options: &Options,
-        scale: u32,
-        positive: bool,
+        rules: &Rules,
         emit: impl FnMut(Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let name = source.name.clone();
-        follow(source, options, scale, positive, emit).context(name)
+        follow(source, options, rules, emit).context(name)
     }
 }
 
 fn follow(
     source: Source,
     options: &Options,
-    scale: u32,
-    positive: bool,
+    rules: &Rules,
     mut emit: impl FnMut(Live) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     ensure!(!options.sort, "--sort needs a whole file, and a feed has no end");
-    let mut notes = Notes::new();
+    let (scale, mut notes) = (rules.grid_scale(), Notes::new());
     let mut rows = Rows::open(source, options, true, &mut notes)?;
     notes.drain(..).try_for_each(|note| emit(Live::Note(note)))?;
     let mut orders = Vec::<Order>::new();
@@ -74,16 +72,11 @@ fn follow(
             mark = layout.style.commit(&mut notes, line)?;
             notes.drain(..).try_for_each(|note| emit(Live::Note(note)))?;
         }
-        let beyond = || {
-            anyhow!(
-                "line {line}: the price is beyond the 4e{} that scale {scale} can hold; lower --scale",
-                MAX_SCALE - scale
-            )
-        };
+        let beyond = || anyhow!("line {line}: the price is {}; lower --scale", beyond_grid(scale));
         let on_grid = |number: &Number| number.under(mark).to_grid(scale).ok_or_else(beyond);
         let (bid, ask) = (on_grid(bid)?, row.prices.get(1).map(on_grid).transpose()?);
         ensure!(
-            !positive || ask.iter().chain([&bid]).all(|price| price.units > 0),
+            rules.objective != Objective::LogReturn || ask.iter().chain([&bid]).all(|price| price.units > 0),
             "line {line}: log return needs prices above 0"
         );
         emit(Live::Tick(LiveTick {

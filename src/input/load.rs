@@ -1,19 +1,17 @@
 //! Reads a whole file once, then settles what only the whole file can: number style, order and scale.
 
-use std::io::{Seek, SeekFrom};
-
 use anyhow::{Context, ensure};
-use tempfile::SpooledTempFile;
 
 use super::{
     InputRow, Notes, Options, SeriesReader, Source,
     extent::Extent,
     number::Mark,
-    rows::{Row, Rows},
+    row_log::RowLog,
+    rows::Rows,
     spool::{Chunk, Parked, Spool},
     time::{Direction, Order, Parser, Verdict},
 };
-use crate::model::{Decimal, Rules, Terms};
+use crate::model::{Rules, Terms};
 
 /// Rows held in memory, over all series, before they are parked. More series get more, so that
 /// interleaved ones are not parked a row at a time.
@@ -36,9 +34,9 @@ pub struct Series {
     pub(super) price_columns: usize,
     pub(super) has_positions: bool,
     /// For each tick of a sorted series, its row.
-    sorted_rows: Vec<usize>,
-    /// The number that its rows carry in the record of all rows.
-    number: usize,
+    pub(super) sorted_rows: Vec<usize>,
+    /// The number that its rows carry in the [`RowLog`].
+    pub(super) number: usize,
 }
 
 impl Series {
@@ -69,8 +67,7 @@ pub struct Loaded {
     pub has_quotes: bool,
     spool: Spool,
     parser: Parser,
-    /// Every row's series, time and prices, in the file's order, where that was asked for.
-    all_rows: Option<SpooledTempFile>,
+    row_log: Option<RowLog>,
 }
 
 #[derive(Default)]
@@ -107,14 +104,14 @@ fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> an
     let (mut notes, mut spool) = (Notes::new(), Spool::new());
     let mut rows = Rows::open(source, options, false, &mut notes)?;
     let (price_columns, has_times) = (rows.layout.prices.len(), !rows.layout.time.columns.is_empty());
-    let mut all_rows = keep_rows.then(|| csv::Writer::from_writer(SpooledTempFile::new(BUFFER_BYTES)));
+    let mut row_log = keep_rows.then(RowLog::new);
     let (mut growing, mut buffered) = (Vec::<Option<Box<Growing>>>::new(), 0);
     rows.for_each(|row, layout, _| {
         if growing.len() <= row.series {
             growing.resize_with(row.series + 1, || None);
         }
         let series = growing[row.series].get_or_insert_default();
-        all_rows.as_mut().map(|writer| write_row(writer, &row)).transpose()?;
+        row_log.as_mut().map(|log| log.add(&row)).transpose()?;
         if row.prices.is_empty() {
             return Ok(());
         }
@@ -164,71 +161,22 @@ fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> an
     let more = series_notes.split_off(series_notes.len().min(MAX_SERIES_NOTES)).len();
     notes.extend(series_notes.into_iter().chain((more > 0).then(|| format!("and {more} more such notes"))));
 
-    let all_rows = all_rows.map(|writer| writer.into_inner().map_err(|error| error.into_error())).transpose()?;
-    let mut loaded = Loaded {
-        series,
-        notes,
-        has_times,
-        has_quotes: price_columns == 2,
-        spool,
-        parser: rows.layout.parser,
-        all_rows,
-    };
+    let mut loaded =
+        Loaded { series, notes, has_times, has_quotes: price_columns == 2, spool, parser: rows.layout.parser, row_log };
     for at in (0..loaded.series.len()).filter(|_| options.sort) {
         loaded.series[at].sorted_rows = loaded.reader(at).sorted_rows()?;
     }
     Ok(loaded)
 }
 
-/// Each price is written under both marks, since the column's is not known yet.
-fn write_row(writer: &mut csv::Writer<SpooledTempFile>, row: &Row<'_>) -> csv::Result<()> {
-    writer.write_field(itoa::Buffer::new().format(row.series))?;
-    writer.write_field(row.time)?;
-    let spelled = |(mark, side): (Mark, usize)| {
-        row.prices.get(side).map(|price| String::from(price.under(mark))).unwrap_or_default()
-    };
-    writer.write_record([(Mark::Point, 0), (Mark::Point, 1), (Mark::Comma, 0), (Mark::Comma, 1)].map(spelled))
-}
-
 impl Loaded {
     /// A reader of `self.series[at]`.
     pub fn reader(&mut self, at: usize) -> SeriesReader<'_> {
-        SeriesReader {
-            spool: &mut self.spool,
-            series: &self.series[at],
-            parser: self.parser.clone(),
-            cache: Vec::new(),
-            rounded_count: 0,
-        }
+        SeriesReader::new(&mut self.spool, &self.series[at], self.parser.clone())
     }
 
-    /// Visits every row of data in the file's order, those without a price too.
-    pub fn for_each_row(&mut self, mut visit: impl FnMut(InputRow<'_>) -> anyhow::Result<()>) -> anyhow::Result<()> {
-        let file = self.all_rows.as_mut().expect("the file was loaded with its rows");
-        file.seek(SeekFrom::Start(0))?;
-        let ticks_of_rows = |series: &Series| {
-            let mut ticks = vec![0; series.sorted_rows.len()];
-            series.sorted_rows.iter().enumerate().for_each(|(tick, &row)| ticks[row] = tick);
-            ticks
-        };
-        let sorted: Vec<Vec<usize>> = self.series.iter().map(ticks_of_rows).collect();
-        let mut priced_rows = vec![0_usize; self.series.len()];
-        let (mut reader, mut record) =
-            (csv::ReaderBuilder::new().has_headers(false).from_reader(file), csv::ByteRecord::new());
-        while reader.read_byte_record(&mut record)? {
-            let number: usize = str::from_utf8(&record[0])?.parse()?;
-            let at = self.series.partition_point(|series| series.number < number);
-            let (series, row) = (&self.series[at], priced_rows[at]);
-            let cells = record.iter().skip(2 + 2 * series.mark as usize).take(series.price_columns);
-            let prices: Vec<Decimal> = cells.filter_map(|cell| str::from_utf8(cell).ok()?.parse().ok()).collect();
-            let tick = match (series.verdict.direction, prices.is_empty()) {
-                (Direction::OldestFirst, skipped) => row.checked_sub(usize::from(skipped)),
-                (Direction::NewestFirst, _) => series.tick_count.checked_sub(row + 1),
-                (Direction::Mixed, skipped) => sorted[at].get(row).copied().filter(|_| !skipped),
-            };
-            priced_rows[at] += usize::from(!prices.is_empty());
-            visit(InputRow { series: at, time: &record[1], prices: &prices, tick })?;
-        }
-        Ok(())
+    /// Visits every row of data in the file's order, those without a price too. It can be done once.
+    pub fn for_each_row(&mut self, visit: impl FnMut(InputRow<'_>) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        self.row_log.take().expect("the file was loaded with its rows").replay(&self.series, visit)
     }
 }

@@ -10,7 +10,9 @@ mod live;
 mod load;
 pub mod number;
 mod options;
+mod reader;
 mod records;
+mod row_log;
 mod rows;
 mod source;
 mod spool;
@@ -20,8 +22,9 @@ pub mod time;
 pub use live::{Live, LiveTick};
 pub use load::{Loaded, Series, load};
 pub use options::Options;
+pub use reader::SeriesReader;
+pub use row_log::InputRow;
 pub use source::Source;
-pub use spool::{InputRow, SeriesReader};
 
 /// Remarks for the user on how a file was read.
 pub type Notes = Vec<String>;

@@ -8,6 +8,6 @@ mod ticks;
 
 pub use decimal::{Decimal, NotDecimal};
 pub use error::Error;
-pub use rules::{DEFAULT_SCALE, Direction, Include, MAX_SCALE, Objective, RATE_DECIMALS, Rules, Terms};
+pub use rules::{DEFAULT_SCALE, Direction, Include, MAX_SCALE, Objective, RATE_DECIMALS, Rules, Terms, beyond_grid};
 pub use solution::{Execution, Side, Summary, Trade};
 pub use ticks::{MAX_GRID_UNITS, Prices, Quotes, Ticks};

@@ -56,6 +56,18 @@ pub struct Terms {
     pub scale: Option<u32>,
 }
 
+impl Terms {
+    /// The lowest scale that allows the fee's decimals.
+    pub fn coarsest_scale(&self) -> u32 {
+        self.fee.decimals().saturating_sub(RATE_DECIMALS).min(MAX_SCALE)
+    }
+}
+
+/// How an error says that a price does not fit the grid.
+pub fn beyond_grid(scale: u32) -> String {
+    format!("beyond the 4e{} that scale {scale} can hold", MAX_SCALE - scale)
+}
+
 /// [`Terms`] that passed every check.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rules(Terms);

@@ -6,7 +6,6 @@ use std::{
     process::Stdio,
 };
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use tempfile::TempDir;
 use tonic::{
     Code, Request,
@@ -14,35 +13,14 @@ use tonic::{
     transport::{Certificate, Channel, ClientTlsConfig, Identity},
 };
 
-use crate::support::{Output, Server, endpoint, profit, run};
+use crate::{
+    authority::Authority,
+    support::{Output, Server, endpoint, profit, run},
+};
 
 const WRITER: &str = "w-0123456789";
 const READER: &str = "r-9876543210";
 const WRITES: [&str; 4] = ["CreateSeries", "AppendTicks", "StreamTicks", "DeleteSeries"];
-
-pub struct Authority(CertifiedIssuer<'static, KeyPair>);
-
-impl Authority {
-    pub fn new() -> Self {
-        let mut parameters = CertificateParams::default();
-        parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        parameters.distinguished_name.push(rcgen::DnType::CommonName, "test authority");
-        Self(CertifiedIssuer::self_signed(parameters, KeyPair::generate().unwrap()).unwrap())
-    }
-
-    pub fn pem(&self) -> String {
-        self.0.pem()
-    }
-
-    /// A certificate for loopback, and its key.
-    pub fn issue(&self) -> (String, String) {
-        let key = KeyPair::generate().unwrap();
-        (
-            CertificateParams::new(["127.0.0.1".into()]).unwrap().signed_by(&key, &self.0).unwrap().pem(),
-            key.serialize_pem(),
-        )
-    }
-}
 
 /// A folder with `ca.pem`, `cert.pem`, `key.pem`, `tokens` and `reader`.
 fn credentials(authority: &Authority) -> TempDir {

@@ -5,8 +5,8 @@ use std::fs;
 use tonic::Code;
 
 use crate::{
-    access::Authority,
-    series_service::{append, create, get, solve, whole},
+    authority::Authority,
+    calls::{append, create, get, solve, whole},
     stores::{Store, on_both_stores},
     support::{
         PATIENCE, Server, assert_refused, assert_serves, best_with_fee, drain, fee, pb,

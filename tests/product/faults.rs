@@ -13,7 +13,7 @@ use tokio::time::sleep;
 use tonic::Code;
 
 use crate::{
-    series_service::{create, get, solve, whole},
+    calls::{create, get, solve, whole},
     stores::{Store, on_both_stores},
     support::{TRADES, endpoint, open_stream, pb, prices, wait_for, walk},
 };

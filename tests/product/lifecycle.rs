@@ -7,8 +7,8 @@ use tonic::Code;
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
 
 use crate::{
-    limits::open_watch,
-    series_service::{create, get},
+    authority::Authority,
+    calls::{create, get, open_watch},
     support::{Output, Server, assert_refused, drain, endpoint, open_stream, pb, prices, profit, run, signal, walk},
 };
 
@@ -88,9 +88,9 @@ async fn keepalive_finds_a_peer_that_went_silent() {
 fn a_failure_to_start_is_one_line_and_exit_1() {
     let server = Server::start("");
     fs::write(server.path("junk"), "two words\n").unwrap();
-    let (certificate, _) = crate::access::Authority::new().issue();
+    let (certificate, _) = Authority::new().issue();
     fs::write(server.path("cert.pem"), certificate).unwrap();
-    fs::write(server.path("key.pem"), crate::access::Authority::new().issue().1).unwrap();
+    fs::write(server.path("key.pem"), Authority::new().issue().1).unwrap();
     for (arguments, words) in [
         (format!("--listen {}", server.address), ["cannot listen", "in use"]),
         ("--tls-cert junk --tls-key key.pem".into(), ["certificate", "junk"]),

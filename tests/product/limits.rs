@@ -3,18 +3,12 @@
 use std::time::Duration;
 
 use tokio::{io::AsyncReadExt, net::TcpStream};
-use tonic::{Code, Request, Streaming, codec::CompressionEncoding};
+use tonic::{Code, Request, codec::CompressionEncoding};
 
-use crate::support::{
-    PATIENCE, Server, TRADES, assert_refused, assert_serves, drain, open_stream, pb, prices, run, walk,
+use crate::{
+    calls::open_watch,
+    support::{PATIENCE, Server, TRADES, assert_refused, assert_serves, drain, open_stream, pb, prices, run, walk},
 };
-
-type Open = (tokio::sync::mpsc::Sender<pb::WatchMaxProfitRequest>, Streaming<pb::WatchMaxProfitResponse>);
-
-pub async fn open_watch(server: &Server) -> tonic::Result<Open> {
-    let (sender, requests) = open_stream();
-    Ok((sender, server.profit().watch_max_profit(requests).await?.into_inner()))
-}
 
 fn both_directions(max_trades: u32, length: usize) -> pb::MaxProfitRequest {
     let rules = pb::Rules { max_trades: Some(max_trades), direction: pb::Direction::Both.into(), ..Default::default() };

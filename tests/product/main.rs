@@ -6,6 +6,8 @@
 #![cfg(unix)]
 
 mod access;
+mod authority;
+mod calls;
 mod command_line;
 mod durability;
 mod faults;
@@ -13,10 +15,11 @@ mod files;
 mod lifecycle;
 mod limits;
 mod live;
+mod observability;
 mod outputs;
 mod profit_service;
+mod protocols;
 mod series_service;
-mod sight_and_reach;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;

@@ -32,6 +32,8 @@ fn labels_follow_the_inputs_rows_and_trades_follow_time() {
     );
     assert_eq!(solve(&folder, "--labels labels.csv --sort", "t,bid,ask\n3,9,10\n1,1,2\n2,4,5\n").code, 0);
     assert_eq!(read(&folder, "labels.csv"), "time,bid,ask,position\n3,9,10,0\n1,1,2,1\n2,4,5,1\n");
+    assert_eq!(solve(&folder, "--labels labels.csv", "bid;ask\n1.100;1,200\n2.000,5;3.000\n").code, 0);
+    assert_eq!(read(&folder, "labels.csv"), "bid,ask,position\n1100,1.2,1\n2000.5,3000,0\n");
 }
 
 #[test]

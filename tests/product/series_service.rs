@@ -6,8 +6,9 @@ use tokio_stream::iter;
 use tonic::Code;
 
 use crate::{
+    calls::{append, create, get, solve, whole},
     stores::{Store, on_both_stores},
-    support::{Server, TRADES, assert_refused, best_with_fee, drain, fee, pb, prices, walk},
+    support::{TRADES, assert_refused, best_with_fee, drain, fee, pb, prices, walk},
 };
 
 on_both_stores!(
@@ -18,57 +19,6 @@ on_both_stores!(
     replicas_see_each_others_appends_and_deletions,
     stored_ticks_are_solved_under_other_rules_and_over_ranges,
 );
-
-pub async fn create(server: &Server, name: &str, rules: Option<pb::Rules>) -> tonic::Result<pb::Series> {
-    Ok(server
-        .series()
-        .create_series(pb::CreateSeriesRequest { name: name.into(), rules })
-        .await?
-        .into_inner()
-        .series
-        .unwrap())
-}
-
-/// The profit and the tick count afterwards.
-pub async fn append(
-    server: &Server,
-    name: &str,
-    offset: u64,
-    ticks: Option<pb::Ticks>,
-) -> tonic::Result<(String, u64)> {
-    let solution = server
-        .series()
-        .append_ticks(pb::AppendTicksRequest { name: name.into(), offset, ticks })
-        .await?
-        .into_inner()
-        .solution;
-    Ok(solution.map(|solution| (solution.profit, solution.tick_count)).unwrap())
-}
-
-pub async fn get(server: &Server, name: &str) -> tonic::Result<pb::Solution> {
-    Ok(server
-        .series()
-        .get_series(pb::GetSeriesRequest { name: name.into() })
-        .await?
-        .into_inner()
-        .series
-        .unwrap()
-        .solution
-        .unwrap())
-}
-
-/// The last totals, with the trades of all pieces.
-pub async fn solve(server: &Server, request: pb::SolveSeriesRequest) -> tonic::Result<pb::Solution> {
-    let (pieces, ending) = drain(server.series().solve_series(request).await?.into_inner()).await;
-    ending?;
-    assert!(pieces.last().unwrap().done);
-    let trades = pieces.iter().flat_map(|piece| piece.solution.clone().unwrap().trades).collect();
-    Ok(pb::Solution { trades, ..pieces.last().unwrap().solution.clone().unwrap() })
-}
-
-pub fn whole(name: &str) -> pb::SolveSeriesRequest {
-    pb::SolveSeriesRequest { name: name.into(), ..Default::default() }
-}
 
 async fn retries_are_safe_and_refused_batches_store_nothing(store: Store) {
     let (mut server, rules) = (store.serve(), Some(pb::Rules { scale: Some(1), ..fee("2").unwrap() }));

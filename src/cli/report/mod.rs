@@ -5,6 +5,7 @@ mod files;
 pub mod json;
 mod screen;
 mod staged;
+pub mod stderr;
 mod svg;
 mod table;
 

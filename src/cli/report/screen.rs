@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use super::{
     headline,
     json::{Tagged, Totals, TradeJson, write_line},
-    printable, side_name,
+    printable, side_name, stderr,
 };
 use crate::model::{Rules, Summary, Trade};
 
@@ -28,7 +28,7 @@ impl Screen {
 
     pub fn note(&self, line: &str) {
         self.status("");
-        crate::cli::job::note(line);
+        stderr::note(line);
     }
 
     pub fn trades(&self, symbol: Option<&str>, trades: &mut dyn Iterator<Item = Trade>) -> anyhow::Result<()> {

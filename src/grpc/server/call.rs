@@ -19,9 +19,9 @@ use tonic::{Code, Status, body::Body};
 use super::{
     gate::Peer,
     methods::{Kind, Method},
-    metrics::{Metrics, code_name},
+    metrics::Metrics,
 };
-use crate::{model::Error, resources::Lease};
+use crate::{grpc::status::code_name, model::Error, resources::Lease};
 
 /// A reply is handed to the transport in parts, so that its call stays open and charged until it has gone out.
 pub const SEND_BUFFER_BYTES: usize = 1 << 16;

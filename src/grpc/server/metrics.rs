@@ -19,7 +19,7 @@ use tokio::{net::TcpListener, sync::Semaphore};
 use tonic::Code;
 
 use super::connections::next_connection;
-use crate::resources::Budget;
+use crate::{grpc::status::code_name, resources::Budget};
 
 const MAX_SCRAPES: usize = 16;
 const SCRAPE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -41,30 +41,6 @@ pub struct Metrics {
 /// From 50 microseconds to about a minute.
 fn seconds() -> Histogram {
     Histogram::new(exponential_buckets(50e-6, 4.0, 11))
-}
-
-/// The name that gRPC's specification gives a code.
-pub fn code_name(code: Code) -> &'static str {
-    const NAMES: [&str; 17] = [
-        "OK",
-        "CANCELLED",
-        "UNKNOWN",
-        "INVALID_ARGUMENT",
-        "DEADLINE_EXCEEDED",
-        "NOT_FOUND",
-        "ALREADY_EXISTS",
-        "PERMISSION_DENIED",
-        "RESOURCE_EXHAUSTED",
-        "FAILED_PRECONDITION",
-        "ABORTED",
-        "OUT_OF_RANGE",
-        "UNIMPLEMENTED",
-        "INTERNAL",
-        "UNAVAILABLE",
-        "DATA_LOSS",
-        "UNAUTHENTICATED",
-    ];
-    NAMES[code as usize]
 }
 
 impl Metrics {

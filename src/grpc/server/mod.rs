@@ -14,7 +14,6 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::Context;
 use http::{HeaderName, Method};
-pub use metrics::code_name;
 pub use settings::Settings;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;

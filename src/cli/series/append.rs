@@ -1,0 +1,114 @@
+//! `profit series append`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use tonic::Code;
+
+use super::{Client, Stored};
+use crate::{
+    cli::{
+        job::load_file,
+        report::{
+            counted,
+            stderr::{note, note_rounding},
+        },
+        rules::{RuleFlags, as_flag, describe},
+    },
+    grpc::{client::explain, wire::pb},
+    input,
+    model::{DEFAULT_SCALE, Decimal, Prices, Rules, Terms},
+};
+
+/// Each batch waits for the disk, so they are large; four columns of them still fit 4 MiB.
+const APPEND_TICKS: usize = 1 << 17;
+
+#[derive(clap::Args)]
+pub struct Append {
+    /// The series
+    name: String,
+    /// The prices; - reads stdin
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// The index in the series of the file's first tick. For a file that continues a series, give its tick count
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: u64,
+    /// Store the prices without their times
+    #[arg(long)]
+    no_times: bool,
+    #[command(flatten)]
+    rules: RuleFlags,
+    #[command(flatten)]
+    reading: input::Options,
+}
+
+impl Append {
+    /// The whole file is sent every time, so that the server checks what it skips.
+    pub async fn run(&self, client: &mut Client) -> anyhow::Result<Stored> {
+        let name = self.name.clone();
+        let existing = match client.get_series(pb::GetSeriesRequest { name: name.clone() }).await {
+            Err(status) if status.code() == Code::NotFound => None,
+            found => Some(Stored::try_from(found.map_err(explain)?.into_inner().series)?),
+        };
+        let base = existing.as_ref().map_or(Terms::default(), |stored| Terms::clone(&stored.rules));
+        let base = Terms { scale: base.scale.or(Some(DEFAULT_SCALE)), ..base };
+        let rules = Rules::new(self.rules.over(&base)).map_err(as_flag)?;
+        ensure!(
+            existing.is_none() || *rules == base,
+            "series {name:?} has other rules ({}); leave the rule flags out",
+            describe(&base)
+        );
+        let mut loaded = load_file(&self.file, &self.reading, &rules, false)?;
+        ensure!(loaded.series.len() == 1, "the file has several symbols; pick one with --symbol");
+        let with_times = loaded.has_times && !self.no_times;
+        if let Some(doubt) = loaded.series[0].time_doubt().filter(|_| with_times) {
+            bail!("the times cannot be stored: {doubt}; --no-times stores the prices alone");
+        }
+        let mut stored = match existing {
+            Some(stored) => stored,
+            None => {
+                let request = pb::CreateSeriesRequest { name: name.clone(), rules: Some((&rules).into()) };
+                client.create_series(request).await.map_err(explain)?.into_inner().series.try_into()?
+            }
+        };
+        let (mut reader, before) = (loaded.reader(0), stored.summary.tick_count);
+        let count = reader.series.tick_count;
+        for start in (0..count).step_by(APPEND_TICKS) {
+            let range = start..count.min(start + APPEND_TICKS);
+            let mut ticks = reader.ticks(range.clone())?;
+            for tick in range.filter(|_| with_times) {
+                ticks
+                    .times
+                    .push(reader.moment(tick)?.context("a time is outside the years 1678 to 2262; add --no-times")?);
+            }
+            if stored.rules.scale.is_none() {
+                ticks.prices = as_doubles(ticks.prices);
+            }
+            let request = pb::AppendTicksRequest {
+                name: name.clone(),
+                offset: self.offset.saturating_add(start as u64),
+                ticks: Some(ticks.into()),
+            };
+            let answer = client.append_ticks(request).await.map_err(|status| match status.code() {
+                Code::AlreadyExists => {
+                    anyhow::anyhow!("{}; if the file continues the series, give that as --offset", status.message())
+                }
+                _ => explain(status),
+            })?;
+            stored.summary = (&answer.into_inner().solution.unwrap_or_default()).try_into()?;
+        }
+        note_rounding(reader.rounded_count, rules.grid_scale());
+        let known = before.saturating_sub(self.offset).min(count as u64);
+        note(&format!("{} appended, {known} already stored", counted(count as u64 - known, "tick")));
+        Ok(stored)
+    }
+}
+
+/// A series that was created without a scale takes no fixed columns.
+fn as_doubles(prices: Prices) -> Prices {
+    let Prices::Fixed(quotes) = prices else { return prices };
+    Prices::Doubles(
+        quotes
+            .map(|column| column.iter().map(|&units| Decimal::new(units.into(), DEFAULT_SCALE).to_double()).collect()),
+    )
+}

@@ -1,0 +1,63 @@
+//! Calls that several groups of tests make.
+
+use tonic::Streaming;
+
+use crate::support::{Server, drain, open_stream, pb};
+
+pub async fn create(server: &Server, name: &str, rules: Option<pb::Rules>) -> tonic::Result<pb::Series> {
+    Ok(server
+        .series()
+        .create_series(pb::CreateSeriesRequest { name: name.into(), rules })
+        .await?
+        .into_inner()
+        .series
+        .unwrap())
+}
+
+/// The profit and the tick count afterwards.
+pub async fn append(
+    server: &Server,
+    name: &str,
+    offset: u64,
+    ticks: Option<pb::Ticks>,
+) -> tonic::Result<(String, u64)> {
+    let solution = server
+        .series()
+        .append_ticks(pb::AppendTicksRequest { name: name.into(), offset, ticks })
+        .await?
+        .into_inner()
+        .solution;
+    Ok(solution.map(|solution| (solution.profit, solution.tick_count)).unwrap())
+}
+
+pub async fn get(server: &Server, name: &str) -> tonic::Result<pb::Solution> {
+    Ok(server
+        .series()
+        .get_series(pb::GetSeriesRequest { name: name.into() })
+        .await?
+        .into_inner()
+        .series
+        .unwrap()
+        .solution
+        .unwrap())
+}
+
+/// The last totals, with the trades of all pieces.
+pub async fn solve(server: &Server, request: pb::SolveSeriesRequest) -> tonic::Result<pb::Solution> {
+    let (pieces, ending) = drain(server.series().solve_series(request).await?.into_inner()).await;
+    ending?;
+    assert!(pieces.last().unwrap().done);
+    let trades = pieces.iter().flat_map(|piece| piece.solution.clone().unwrap().trades).collect();
+    Ok(pb::Solution { trades, ..pieces.last().unwrap().solution.clone().unwrap() })
+}
+
+pub fn whole(name: &str) -> pb::SolveSeriesRequest {
+    pb::SolveSeriesRequest { name: name.into(), ..Default::default() }
+}
+
+type Open = (tokio::sync::mpsc::Sender<pb::WatchMaxProfitRequest>, Streaming<pb::WatchMaxProfitResponse>);
+
+pub async fn open_watch(server: &Server) -> tonic::Result<Open> {
+    let (sender, requests) = open_stream();
+    Ok((sender, server.profit().watch_max_profit(requests).await?.into_inner()))
+}
