@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::scan::Backend;
+use super::scan::{Backend, Bounds};
 use crate::model::{Decimal, Error, Prices, Rules, Ticks, beyond_grid};
 
 /// Doubles are converted this many at a time, so that the result is still in the nearest cache.
@@ -37,6 +37,16 @@ impl Stretch<'_> {
 
     pub fn has_one_price(&self) -> bool {
         std::ptr::eq(self.bids, self.asks)
+    }
+
+    /// The first tick with a price outside `bounds`.
+    #[inline]
+    pub fn first_outside(&self, bounds: Bounds, backend: Backend) -> Option<usize> {
+        let at = match self.has_one_price() {
+            true => backend.first_outside([(self.bids, bounds)]),
+            false => backend.first_outside([(self.bids, bounds), (self.asks, bounds)]),
+        };
+        (at < self.bids.len()).then_some(at)
     }
 }
 

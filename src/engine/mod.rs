@@ -1,10 +1,11 @@
 //! Ticks in, best profit and trades out. Synchronous and free of I/O.
 //!
 //! [`intake`] checks a batch and puts it on the grid, [`valuation`] says what buying and selling
-//! are worth at a tick, and a [`track`] runs one of the [`machines`] over the ticks that the
+//! are worth at a tick, and the [`feeder`] runs one of the [`machines`] over the ticks that the
 //! vector [`scan`] cannot rule out. [`Solver`] ties them together.
 
 mod curves;
+mod feeder;
 mod intake;
 mod machines;
 mod plan;

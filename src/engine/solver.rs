@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Backend, Supervisor, Trades,
+    feeder::Context,
     intake::Intake,
     plan::RoundTrip,
     score::Score,
     standby::Standby,
-    track::{Context, Track, needs_rolling},
+    track::{Track, needs_rolling},
     valuation::Valuation,
 };
 use crate::model::{Decimal, Direction, Error, Include, Rules, Summary, Ticks};
@@ -98,7 +99,7 @@ impl Solver {
     ) -> Result<(), Error> {
         let Self { rules, valuation, intake, main, standby, score, backend, .. } = self;
         let standby_bytes = standby.as_ref().map_or(0, |standby| standby.heap_bytes());
-        let mut context = Context { valuation, backend: *backend, supervisor, other_bytes: standby_bytes };
+        let mut context = Context::new(valuation, *backend, supervisor, standby_bytes);
         intake.admit(ticks, range, rules, *backend, |stretch, positions| {
             main.feed(stretch, &mut context)?;
             if let Some(standby) = standby {
@@ -153,8 +154,12 @@ impl Solver {
             _ if !self.include.trades => Vec::new(),
             Some(capped) => capped.unsettled(),
             None => {
-                let mut trips = std::mem::take(&mut self.withheld);
-                trips.append(&mut self.main.take_settled());
+                // Settled trades are either all withheld or all still in the machine.
+                let mut trips = if self.withheld.is_empty() {
+                    self.main.take_settled()
+                } else {
+                    std::mem::take(&mut self.withheld)
+                };
                 trips.append(&mut self.main.unsettled());
                 trips
             }

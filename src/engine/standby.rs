@@ -6,8 +6,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    feeder::Context,
     intake::Stretch,
-    track::{Context, Track, needs_rolling},
+    track::{Track, needs_rolling},
     valuation::Valuation,
 };
 use crate::model::{Error, Include, Rules};

@@ -73,18 +73,37 @@ impl Valuation {
 
     /// What buying and selling are worth at each of `ticks`, as `fit` stores them.
     pub fn worths<W>(&self, ticks: Stretch<'_>, buy: &mut [W], sell: &mut [W], fit: impl Fn(i128) -> W) {
-        buy.iter_mut().zip(ticks.asks).for_each(|(worth, &ask)| *worth = fit(self.buy(ask)));
-        sell.iter_mut().zip(ticks.bids).for_each(|(worth, &bid)| *worth = fit(self.sell(bid)));
+        for ((buy, sell), (&ask, &bid)) in buy.iter_mut().zip(sell).zip(ticks.asks.iter().zip(ticks.bids)) {
+            let cost = self.buy(ask);
+            *buy = fit(cost);
+            *sell = fit(match self.measure {
+                Measure::Log { dear, cheap } if bid == ask => cost + i128::from(cheap - dear),
+                _ => self.sell(bid),
+            });
+        }
     }
 
-    /// The same for ticks within [`Self::narrow_prices`].
+    /// The same in 64 bits. Returns `false` if a price is outside `narrow`, which is [`Self::narrow_prices`].
     #[inline]
-    pub fn narrow_worths(&self, ticks: Stretch<'_>, buy: &mut [i64], sell: &mut [i64], backend: Backend) {
-        let Measure::Money { dear, cheap } = self.measure else {
-            return self.worths(ticks, buy, sell, |worth| worth as i64);
-        };
-        backend.multiply(ticks.asks, [dear, cheap], buy);
-        backend.multiply(ticks.bids, [cheap, dear], sell);
+    pub fn narrow_worths(
+        &self,
+        ticks: Stretch<'_>,
+        narrow: Bounds,
+        buy: &mut [i64],
+        sell: &mut [i64],
+        backend: Backend,
+    ) -> bool {
+        if let Measure::Money { dear, cheap } = self.measure {
+            let bits = backend.multiply([ticks.asks, ticks.bids], [dear as u32, cheap as u32], [buy, sell]);
+            if bits >= 0 && narrow.contains(bits) {
+                return true;
+            }
+        }
+        let fits = ticks.first_outside(narrow, backend).is_none();
+        if fits {
+            self.worths(ticks, buy, sell, |worth| worth as i64);
+        }
+        fits
     }
 
     /// The net worth of a round trip between two prices.

@@ -1,10 +1,9 @@
-//! The hold/release machine with no cap, without the plan: one clamp a tick and no branch.
-
-use std::hint::select_unpredictable;
+//! The hold/release machine with no cap, without the plan: one clamp a tick, and no branch on prices.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Band, Best, Machine, Run, UNREACHED, Worth};
+use crate::engine::scan::BLOCK_LINKS;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Clamp {
@@ -20,31 +19,51 @@ impl Clamp {
     pub fn new(fee: i128) -> Self {
         Self { edge: UNREACHED, waiting: true, best: Best::default(), fee }
     }
+
+    /// Worths are doubled and `waiting` rides in the low bit, so ties fall towards fewer trades.
+    #[inline]
+    fn doubled_edge<W: Worth>(&self) -> W {
+        W::from_wide(self.edge) + W::from_wide(self.edge) + W::from(self.waiting)
+    }
+
+    #[inline]
+    fn follow<W: Worth>(&mut self, buy: &[W], sell: &[W]) {
+        let (one, fee, mut edge) = (W::from(true), W::from_wide(self.fee), self.doubled_edge::<W>());
+        let (mut rise, mut started) = (W::from(false), W::from(false));
+        for (&buy, &sell) in buy.iter().zip(sell) {
+            let raised = edge.max(sell + sell - (fee + fee));
+            rise = rise + (raised - edge);
+            started = started + ((raised - edge) & one);
+            edge = raised.min(buy + buy + one);
+        }
+        self.record(edge, rise, started);
+    }
+
+    #[inline]
+    fn record<W: Worth>(&mut self, doubled_edge: W, rise: W, started: W) {
+        self.best.profit += (rise.into() + started.into()) / 2;
+        self.best.trades += started.into() as u64;
+        (self.edge, self.waiting) = (doubled_edge.into() >> 1, doubled_edge.into() & 1 == 1);
+    }
 }
 
 impl Machine for Clamp {
+    const WORTHWHILE_SKIP: usize = 64;
+
     #[inline]
     fn band(&self) -> Band {
         Band { floor: self.edge, ceiling: self.edge + self.fee }
     }
 
-    /// Worths are doubled and `waiting` rides in the low bit, so ties fall towards fewer trades.
     #[inline]
     fn sweep<W: Worth>(&mut self, run: &Run<'_, W>) {
-        let (one, fee, edge) = (W::from(true), W::from_wide(self.fee), W::from_wide(self.edge));
-        let mut edge = edge + edge + W::from(self.waiting);
-        let (mut rise, mut started) = (W::from(false), W::from(false));
-        for (&buy, &sell) in run.buy.iter().zip(run.sell) {
-            let (entry, exit) = (buy + buy + one, sell + sell - (fee + fee));
-            let raised = edge.max(exit);
-            rise = rise + (raised - edge);
-            started = started + ((raised - edge) & one);
-            // The lower of `raised` and `entry`, decided without waiting for `raised`.
-            edge = select_unpredictable((edge > entry) | (exit > entry), entry, raised);
+        let mut done = 0;
+        if let Some((buy, sell)) = run.narrow().filter(|_| run.buy.len() >= BLOCK_LINKS) {
+            let chain = run.backend.follow_clamps(self.doubled_edge(), sell, buy, self.fee as i64);
+            self.record(chain.value, chain.rise, chain.odd_raises);
+            done = buy.len() - buy.len() % BLOCK_LINKS;
         }
-        self.best.profit += (rise.into() + started.into()) / 2;
-        self.best.trades += started.into() as u64;
-        (self.edge, self.waiting) = (edge.into() >> 1, edge & one == one);
+        self.follow(&run.buy[done..], &run.sell[done..]);
     }
 
     fn best(&self) -> Best {

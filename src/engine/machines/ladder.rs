@@ -22,6 +22,8 @@ impl Ladder {
 }
 
 impl Machine for Ladder {
+    const WORTHWHILE_SKIP: usize = 8;
+
     /// Rungs above the cap are left out, so they go stale; nothing reads them.
     #[inline]
     fn band(&self) -> Band {

@@ -9,6 +9,7 @@ mod rolling;
 mod shortlist;
 mod swings;
 mod trail;
+mod trend;
 
 use std::ops::{Add, BitAnd, Neg, Sub};
 
@@ -17,7 +18,10 @@ pub use ladder::Ladder;
 pub use rolling::Rolling;
 pub use swings::Swings;
 
-use super::plan::{Fill, RoundTrip};
+use super::{
+    Backend,
+    plan::{Fill, RoundTrip},
+};
 
 /// Beyond any worth and any fee, and far from overflow when added to any total.
 const UNREACHED: i128 = 1 << 110;
@@ -51,6 +55,9 @@ pub trait Worth:
 {
     /// Exact for real values; [`UNREACHED`] stays beyond all of them.
     fn from_wide(value: i128) -> Self;
+
+    /// The same worths, if they are of the size that vectors take.
+    fn narrow(worths: &[Self]) -> Option<&[i64]>;
 }
 
 impl Worth for i64 {
@@ -58,12 +65,22 @@ impl Worth for i64 {
     fn from_wide(value: i128) -> Self {
         value.clamp(-(1 << 60), 1 << 60) as i64
     }
+
+    #[inline]
+    fn narrow(worths: &[Self]) -> Option<&[i64]> {
+        Some(worths)
+    }
 }
 
 impl Worth for i128 {
     #[inline]
     fn from_wide(value: i128) -> Self {
         value
+    }
+
+    #[inline]
+    fn narrow(_: &[Self]) -> Option<&[i64]> {
+        None
     }
 }
 
@@ -75,9 +92,16 @@ pub struct Run<'a, W> {
     pub buy_prices: &'a [i64],
     pub sell_prices: &'a [i64],
     pub times: &'a [i64],
+    pub backend: Backend,
 }
 
-impl<W> Run<'_, W> {
+impl<W: Worth> Run<'_, W> {
+    /// What buying and selling are worth, where vectors can take them.
+    #[inline]
+    fn narrow(&self) -> Option<(&[i64], &[i64])> {
+        W::narrow(self.buy).zip(W::narrow(self.sell))
+    }
+
     fn purchase(&self, at: usize) -> Fill {
         self.fill(at, self.buy_prices)
     }
@@ -93,6 +117,9 @@ impl<W> Run<'_, W> {
 
 /// A state that rolls forward over ticks. Skipping ticks inside its band never changes the result.
 pub trait Machine {
+    /// A search that skips fewer ticks than this costs more than sweeping them, so the next run is longer.
+    const WORTHWHILE_SKIP: usize;
+
     fn band(&self) -> Band;
 
     fn sweep<W: Worth>(&mut self, run: &Run<'_, W>);

@@ -143,6 +143,8 @@ impl Rolling {
 }
 
 impl Machine for Rolling {
+    const WORTHWHILE_SKIP: usize = 8;
+
     fn band(&self) -> Band {
         // The most that buying and selling may bring in.
         let mut most = [UNREACHED; 2];

@@ -3,11 +3,9 @@
 //! The machine always holds the best plan for the ticks so far. Once the cap is reached, a move
 //! matters only if it is larger than the cheapest way to give up a trade, so the band widens to that.
 
-use std::hint::select_unpredictable;
-
 use serde::{Deserialize, Serialize};
 
-use super::{Band, Best, Machine, Run, UNREACHED, Worth, shortlist::Shortlist, vec_bytes};
+use super::{Band, Best, Machine, Run, UNREACHED, Worth, shortlist::Shortlist, trend::Trend, vec_bytes};
 use crate::{
     engine::plan::{Fill, RoundTrip},
     model::{Include, Side},
@@ -68,55 +66,38 @@ impl Swings {
     /// Extends the latest trade until a dip ends it. Returns where to go on.
     #[inline]
     fn follow_rise<W: Worth>(&mut self, run: &Run<'_, W>, start: usize) -> usize {
-        let (entry, room) = (W::from_wide(self.entry.worth), W::from_wide(self.price_of_room() + self.fee));
-        let (mut peak, mut peak_at) = (W::from_wide(self.exit.worth + self.fee), usize::MAX);
-        let (buy, sell) = (run.buy, &run.sell[..run.buy.len()]);
-        let mut at = start;
-        while at < buy.len() {
-            peak_at = select_unpredictable(sell[at] > peak, at, peak_at);
-            peak = peak.max(sell[at]);
-            if buy[at] < peak - room || buy[at] < entry {
-                break;
-            }
-            at += 1;
+        let [peak, dip, entry] = [self.exit.worth + self.fee, self.price_of_room() + self.fee, self.entry.worth];
+        let Trend { extreme, end } = run.rise(start, W::from_wide(peak), W::from_wide(dip), W::from_wide(entry));
+        if let Some(at) = extreme {
+            let exit = self.exit_at(run, at);
+            self.best.profit += exit.worth - self.exit.worth;
+            self.exit = exit;
         }
-        if peak_at != usize::MAX {
-            let worth = peak.into() - self.fee;
-            self.best.profit += worth - self.exit.worth;
-            self.exit = Pivot { worth, fill: run.sale(peak_at) };
-        }
-        if at < buy.len() {
-            let fill = run.purchase(at);
-            self.valley = Some(Pivot { worth: buy[at].into(), fill });
-            let trip = RoundTrip { settled_index: Some(fill.index), ..long([self.entry.fill, self.exit.fill]) };
-            if let Some(settled) = &mut self.settled {
-                settled.push(trip);
-            }
+        let Some(at) = end else { return run.buy.len() };
+        let valley = self.valley.insert(entry_at(run, at));
+        if let Some(settled) = &mut self.settled {
+            settled
+                .push(RoundTrip { settled_index: Some(valley.fill.index), ..long([self.entry.fill, self.exit.fill]) });
         }
         at + 1
     }
 
     /// Lowers the valley until a rise from it earns a place in the plan. Returns where to go on.
     #[inline]
-    fn follow_fall<W: Worth>(&mut self, run: &Run<'_, W>, start: usize, mut valley: Pivot) -> usize {
+    fn follow_fall<W: Worth>(&mut self, run: &Run<'_, W>, start: usize, valley: Pivot) -> usize {
         let hurdle = W::from_wide(self.threshold() + self.fee);
-        let (mut low, mut low_at) = (W::from_wide(valley.worth), usize::MAX);
-        let (buy, sell) = (run.buy, &run.sell[..run.buy.len()]);
-        let mut at = start;
-        while at < buy.len() && sell[at] - hurdle <= low {
-            low_at = select_unpredictable(buy[at] < low, at, low_at);
-            low = low.min(buy[at]);
-            at += 1;
+        let Trend { extreme, end } = run.fall(start, W::from_wide(valley.worth), hurdle);
+        let valley = extreme.map_or(valley, |at| entry_at(run, at));
+        match end {
+            Some(at) => self.open(valley, self.exit_at(run, at)),
+            None => self.valley = Some(valley),
         }
-        if low_at != usize::MAX {
-            valley = Pivot { worth: low.into(), fill: run.purchase(low_at) };
-        }
-        if at < buy.len() {
-            self.open(valley, Pivot { worth: sell[at].into() - self.fee, fill: run.sale(at) });
-        } else {
-            self.valley = Some(valley);
-        }
-        at
+        end.unwrap_or(run.buy.len())
+    }
+
+    #[inline]
+    fn exit_at<W: Worth>(&self, run: &Run<'_, W>, at: usize) -> Pivot {
+        Pivot { worth: run.sell[at].into() - self.fee, fill: run.sale(at) }
     }
 
     fn open(&mut self, entry: Pivot, exit: Pivot) {
@@ -134,11 +115,18 @@ impl Swings {
     }
 }
 
+#[inline]
+fn entry_at<W: Worth>(run: &Run<'_, W>, at: usize) -> Pivot {
+    Pivot { worth: run.buy[at].into(), fill: run.purchase(at) }
+}
+
 fn long([entry, exit]: [Fill; 2]) -> RoundTrip {
     RoundTrip { side: Side::Long, entry, exit, settled_index: None }
 }
 
 impl Machine for Swings {
+    const WORTHWHILE_SKIP: usize = 64;
+
     #[inline]
     fn band(&self) -> Band {
         let (floor, ceiling) = match self.valley {

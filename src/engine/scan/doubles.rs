@@ -9,12 +9,19 @@ use crate::model::Decimal;
 const ROUNDER: f64 = (3_u64 << 51) as f64;
 /// Below this many units, grid points are several doubles apart: at most one prints as a given double.
 const SPARSE_BELOW: f64 = (1_u64 << 50) as f64;
+/// A look at this many first values spares doubles of full precision a wasted pass.
+const GLANCE: usize = 32;
 
 struct Estimate {
     units: i64,
     rounded: bool,
     /// Too large, or too near a tie, for floating point to decide.
     doubtful: bool,
+}
+
+#[inline(always)]
+fn whole(shifted: f64) -> i64 {
+    shifted.to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed()
 }
 
 #[inline(always)]
@@ -26,8 +33,20 @@ fn estimate(value: f64, factor: f64) -> Estimate {
     // The decimal and the product are each within half an ulp; this allows twice their sum.
     let near_tie = 0.5 - (scaled - nearest).abs() <= scaled.abs() * (2.0 * f64::EPSILON);
     let sparse = scaled.abs() < SPARSE_BELOW;
-    let units = shifted.to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
-    Estimate { units, rounded, doubtful: !sparse | (rounded & near_tie) }
+    Estimate { units: whole(shifted), rounded, doubtful: !sparse | (rounded & near_tie) }
+}
+
+/// Fills `units` if no value needs rounding or is too large to tell, as is usual. That takes half the work.
+#[inline(always)]
+fn lie_on_grid(values: &[f64], factor: f64, units: &mut [i64]) -> bool {
+    let (mut changes, mut sizes) = (0, 0);
+    for (slot, &value) in units.iter_mut().zip(values) {
+        let shifted = value * factor + ROUNDER;
+        *slot = whole(shifted);
+        changes |= ((shifted - ROUNDER) / factor).to_bits() ^ value.to_bits();
+        sizes |= slot.wrapping_add(SPARSE_BELOW as i64).cast_unsigned();
+    }
+    changes == 0 && sizes < 2 * SPARSE_BELOW as u64
 }
 
 impl Backend {
@@ -35,6 +54,10 @@ impl Backend {
     /// value that is out of range or not finite.
     pub(in crate::engine) fn to_grid(self, values: &[f64], scale: u32, units: &mut [i64]) -> Result<u64, usize> {
         let factor = 10_u64.pow(scale) as f64;
+        let glance = &values[..values.len().min(GLANCE)];
+        if dispatch!(self.0, _simd => lie_on_grid(glance, factor, units) && lie_on_grid(values, factor, units)) {
+            return Ok(0);
+        }
         let (mut rounded, doubts) = dispatch!(self.0, _simd => {
             let (mut rounded, mut doubts) = (0_u64, 0_u64);
             for (slot, &value) in units.iter_mut().zip(values) {
@@ -90,15 +113,18 @@ mod tests {
     #[test]
     fn every_back_end_agrees_with_rounding_the_text() {
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..1500 {
+        for _ in 0..1200 {
             let scale = random.u32(0..=18);
             let digits = random.u32(1..=18);
-            let values: Vec<f64> = (0..random.usize(0..40))
+            // Often all lie on the grid, or all but one.
+            let exact_share = [0.0, 0.98, 1.0][random.usize(..3)];
+            let values: Vec<f64> = (0..random.usize(0..70))
                 .map(|_| {
                     let units = random.i64(-10_i64.pow(digits)..10_i64.pow(digits));
-                    let tail = ["", ".5", ".49999", ".123456789"][random.usize(..4)];
+                    let choices = if random.f64() < exact_share { 1 } else { 4 };
+                    let tail = ["", ".5", ".49999", ".123456789"][random.usize(..choices)];
                     let value: f64 = format!("{units}{tail}e-{scale}").parse().unwrap();
-                    [value, value, value.next_up(), value.next_down()][random.usize(..4)]
+                    [value, value, value.next_up(), value.next_down()][random.usize(..choices)]
                 })
                 .filter(|&value| !has_two_shortest_spellings(value))
                 .collect();

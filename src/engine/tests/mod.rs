@@ -89,6 +89,26 @@ fn the_machines_agree_with_each_other_on_very_long_series() {
     }
 }
 
+/// Runs grow long enough for every vector pass only after some hundreds of ticks that matter.
+#[test]
+fn long_runs_agree_with_the_textbook_recurrence_on_every_back_end() {
+    let mut random = Rng::with_seed(12);
+    for number in 0..160 {
+        let prices = shape(&mut random, number % cases::SHAPES, 1500);
+        let mut case = cases::case(&mut random, prices, &[0]);
+        let direction = pick(&mut random, &[Direction::Long, Direction::Short]);
+        case.terms = Terms { max_trades: None, reentry_delay: 0, direction, ..case.terms };
+        let (profit, fewest) = case.uncapped();
+        for (backend, trades) in
+            Backend::supported().into_iter().flat_map(|backend| [(backend, false), (backend, true)])
+        {
+            let summary = case.solve_in(&[case.ticks()], Include { trades, frontier: false }, backend).summary;
+            assert_close(&case, summary.profit, profit);
+            assert!(case.is_log() || summary.trade_count as i64 == -fewest, "{backend:?}: {case:?}");
+        }
+    }
+}
+
 #[test]
 fn batching_encoding_and_back_end_never_change_an_answer() {
     let mut random = Rng::with_seed(5);

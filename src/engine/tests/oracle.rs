@@ -68,6 +68,18 @@ impl Case {
         best
     }
 
+    /// One side with no cap and no delay: the best so far, and the best entry so far with the best before it.
+    pub fn uncapped(&self) -> Rank {
+        let (mut best, mut held) = ((0, 0), (0, (0, 0)));
+        for exit in 1..self.bids.len() {
+            let sold =
+                |(entry, (cash, trades)): (usize, Rank)| (cash + self.gain(self.sides()[0], entry, exit), trades - 1);
+            held = if sold((exit - 1, best)) > sold(held) { (exit - 1, best) } else { held };
+            best = best.max(sold(held));
+        }
+        best
+    }
+
     /// The textbook table, a row at a time: the best profit with at most 1, 2, ... trades, while it rises.
     pub fn table(&self) -> Vec<i128> {
         let (length, delay) = (self.bids.len(), self.terms.reentry_delay as usize);

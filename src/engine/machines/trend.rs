@@ -1,0 +1,65 @@
+//! Follows one rise or one fall through a run, to the tick that ends it.
+
+use std::hint::select_unpredictable;
+
+use super::{Run, Worth};
+
+/// Ticks between two tests for the end of the run.
+const UNROLLED: usize = 4;
+const NOWHERE: usize = usize::MAX;
+
+/// Places in the run.
+pub struct Trend {
+    /// The first tick that reached the new peak or valley, if there is one.
+    pub extreme: Option<usize>,
+    /// The tick that ended it, if one did.
+    pub end: Option<usize>,
+}
+
+impl<W: Worth> Run<'_, W> {
+    /// A rise ends where buying costs over `dip` less than selling fetched at its peak, or less than `entry`.
+    #[inline]
+    pub(super) fn rise(&self, start: usize, peak: W, dip: W, entry: W) -> Trend {
+        let (mut floor, mut extreme) = (peak - dip, NOWHERE);
+        let entry_matters = floor < entry;
+        let mut raise = |at: usize, sell: W| {
+            (floor, extreme) = select_unpredictable(sell - dip > floor, (sell - dip, at), (floor, extreme));
+            floor
+        };
+        let end = match entry_matters {
+            true => self.find(start, |at, buy, sell| buy < raise(at, sell).max(entry)),
+            false => self.find(start, |at, buy, sell| buy < raise(at, sell)),
+        };
+        Trend { extreme: (extreme != NOWHERE).then_some(extreme), end }
+    }
+
+    /// A fall ends where selling fetches over `hurdle` more than buying cost at its valley, on an earlier tick.
+    #[inline]
+    pub(super) fn fall(&self, start: usize, valley: W, hurdle: W) -> Trend {
+        let (mut ceiling, mut extreme) = (valley + hurdle, NOWHERE);
+        let end = self.find(start, |at, buy, sell| {
+            if sell > ceiling {
+                return true;
+            }
+            (ceiling, extreme) = select_unpredictable(buy + hurdle < ceiling, (buy + hurdle, at), (ceiling, extreme));
+            false
+        });
+        Trend { extreme: (extreme != NOWHERE).then_some(extreme), end }
+    }
+
+    /// The first tick from `start` on that passes `test`.
+    #[inline(always)]
+    fn find(&self, start: usize, mut test: impl FnMut(usize, W, W) -> bool) -> Option<usize> {
+        let (buy, sell) = (&self.buy[start..], &self.sell[start..self.buy.len()]);
+        let mut at = start;
+        for (buy, sell) in buy.as_chunks::<UNROLLED>().0.iter().zip(sell.as_chunks::<UNROLLED>().0) {
+            for step in 0..UNROLLED {
+                if test(at + step, buy[step], sell[step]) {
+                    return Some(at + step);
+                }
+            }
+            at += UNROLLED;
+        }
+        (at..self.buy.len()).find(|&at| test(at, self.buy[at], self.sell[at]))
+    }
+}
