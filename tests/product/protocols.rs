@@ -1,9 +1,9 @@
-//! Reflection, compression and gRPC-Web.
+//! Reflection, routing, compression and gRPC-Web.
 
 use prost::Message;
 use tonic::codec::CompressionEncoding::{Gzip, Zstd};
 
-use crate::support::{Server, assert_serves, http_1, pb, prices};
+use crate::support::{Server, assert_refused, assert_serves, http_1, pb, prices};
 
 #[tokio::test]
 async fn both_versions_of_reflection_list_the_services() {
@@ -26,6 +26,20 @@ async fn both_versions_of_reflection_list_the_services() {
                 .iter()
                 .all(|name| listed.contains(name))
         );
+    }
+}
+
+#[tokio::test]
+async fn unknown_services_and_methods_are_unimplemented() {
+    let server = Server::start("");
+    let mut client = tonic::client::Grpc::new(server.channel());
+    for path in
+        ["/", "/profit.v1.ProfitService", "/profit.v1.ProfitService/Other", "/profit.v2.ProfitService/MaxProfit"]
+    {
+        client.ready().await.unwrap();
+        let answer =
+            client.unary(tonic::Request::new(()), path.parse().unwrap(), tonic_prost::ProstCodec::<(), ()>::default());
+        assert_refused(answer.await, tonic::Code::Unimplemented, &[]);
     }
 }
 

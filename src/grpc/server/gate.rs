@@ -16,8 +16,7 @@ use tokio::{
     time::{Instant, sleep, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
-use tonic::{Status, body::Body, service::Routes};
-use tower::ServiceExt;
+use tonic::{Status, body::Body};
 
 use super::{
     Settings,
@@ -26,6 +25,7 @@ use super::{
     methods::{Kind, Method, Needs},
     metrics::Metrics,
     request_body::RequestBody,
+    routes::Routes,
 };
 use crate::resources::{Budget, Lease};
 
@@ -104,7 +104,7 @@ impl Gate {
         let draining = (method.kind == Kind::ClientStreams).then(|| peer.draining.clone());
         let request =
             request.map(|body| RequestBody::new(body, self.budget.lease(), self.settings.idle_timeout, draining));
-        let answer = self.routes.clone().oneshot(request);
+        let answer = self.routes.call(request);
         let response = match deadline {
             Some(deadline) => {
                 timeout_at(deadline, answer).await.unwrap_or_else(|_| Ok(deadline_passed().into_http()))?

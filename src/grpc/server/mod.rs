@@ -7,6 +7,7 @@ mod gate;
 mod methods;
 mod metrics;
 mod request_body;
+mod routes;
 mod settings;
 mod tls;
 
@@ -17,19 +18,11 @@ use http::{HeaderName, Method};
 pub use settings::Settings;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tonic::{codec::CompressionEncoding, service::Routes};
 use tonic_health::{ServingStatus, server::HealthReporter};
 use tower_http::cors::{AllowHeaders, CorsLayer};
 
-use self::{access::Access, connections::Connections, gate::Gate, metrics::Metrics};
-use super::{
-    profit_service::ProfitHandlers,
-    series_service::SeriesHandlers,
-    wire::{
-        DESCRIPTOR,
-        pb::{profit_service_server, series_service_server},
-    },
-};
+use self::{access::Access, connections::Connections, gate::Gate, metrics::Metrics, routes::Routes};
+use super::wire::pb::{profit_service_server, series_service_server};
 use crate::{
     engine::Limits,
     resources::Resources,
@@ -61,7 +54,7 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>) -> a
     if location.exists() {
         catalog.tidy();
     }
-    let (health, routes) = routes(settings, &resources, catalog, &metrics)?;
+    let (routes, health) = Routes::new(settings, &resources, catalog, &metrics)?;
     set_health(&health, ServingStatus::Serving).await;
     let gate = Gate::new(settings, routes, access, resources.budget.clone(), metrics.clone());
     let draining = CancellationToken::new();
@@ -97,38 +90,6 @@ async fn set_health(health: &HealthReporter, status: ServingStatus) {
     for name in HEALTH_NAMES {
         health.set_service_status(name, status).await;
     }
-}
-
-fn routes(
-    settings: &Settings,
-    resources: &Arc<Resources>,
-    catalog: Arc<Catalog>,
-    metrics: &Metrics,
-) -> anyhow::Result<(HealthReporter, Routes)> {
-    macro_rules! tuned {
-        ($server:expr) => {
-            [CompressionEncoding::Zstd, CompressionEncoding::Gzip]
-                .into_iter()
-                .fold($server, |server, encoding| server.accept_compressed(encoding).send_compressed(encoding))
-                .max_decoding_message_size(settings.max_message_size)
-        };
-    }
-    let (tick_counter, stall_timeout) = (metrics.ticks.clone(), settings.stall_timeout);
-    let profit = ProfitHandlers { resources: resources.clone(), tick_counter: tick_counter.clone(), stall_timeout };
-    let series = SeriesHandlers { catalog, resources: resources.clone(), tick_counter, stall_timeout };
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(DESCRIPTOR)
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
-    };
-    let (health, health_service) = tonic_health::server::health_reporter();
-    let routes = Routes::new(tuned!(profit_service_server::ProfitServiceServer::new(profit)))
-        .add_service(tuned!(series_service_server::SeriesServiceServer::new(series)))
-        .add_service(tuned!(health_service).max_decoding_message_size(4096))
-        .add_service(tuned!(reflection().build_v1()?))
-        .add_service(tuned!(reflection().build_v1alpha()?));
-    Ok((health, routes.prepare()))
 }
 
 /// `Some` turns gRPC-Web on.

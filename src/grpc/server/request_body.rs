@@ -31,22 +31,22 @@ struct Framing {
 
 impl Framing {
     fn advance(&mut self, mut bytes: &[u8]) {
-        while let Some(&byte) = bytes.first() {
-            let [_, length @ ..] = self.prefix;
-            let step = match self.prefix.get_mut(self.received) {
-                Some(slot) => {
-                    *slot = byte;
-                    1
+        while !bytes.is_empty() {
+            if let (0, Some(&prefix)) = (self.received, bytes.first_chunk()) {
+                self.prefix = prefix;
+            } else if let Some(slot) = self.prefix.get_mut(self.received) {
+                // The prefix is cut, so it comes a byte at a time, and says nothing until it is whole.
+                *slot = bytes[0];
+                if self.received + 1 < PREFIX_BYTES {
+                    (self.received, bytes) = (self.received + 1, &bytes[1..]);
+                    continue;
                 }
-                None => bytes.len().min(PREFIX_BYTES + u32::from_be_bytes(length) as usize - self.received),
-            };
-            bytes = &bytes[step..];
-            self.received += step;
-            self.largest = self.largest.max(self.received);
-            let [_, length @ ..] = self.prefix;
-            if self.received == PREFIX_BYTES + u32::from_be_bytes(length) as usize {
-                self.received = 0;
             }
+            let [_, length @ ..] = self.prefix;
+            let missing = PREFIX_BYTES + u32::from_be_bytes(length) as usize - self.received;
+            let step = missing.min(bytes.len());
+            self.largest = self.largest.max(self.received + step);
+            (self.received, bytes) = (if step == missing { 0 } else { self.received + step }, &bytes[step..]);
         }
     }
 }
