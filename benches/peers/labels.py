@@ -26,7 +26,7 @@ def vectorbt_holdings(prices: Prices) -> tuple[float, Labels]:
     from vectorbt.labels.dispatch import local_extrema_apply
 
     column, threshold = prices.reshape(-1, 1), np.asarray(2 * RATE)
-    seconds, pivots = timed(10, lambda: local_extrema_apply(column, threshold, threshold))
+    seconds, pivots = timed(300, lambda: local_extrema_apply(column, threshold, threshold))
     latest = np.maximum.accumulate(np.where(pivots[:, 0] != 0, np.arange(len(prices)), 0))
     return seconds, (pivots[latest, 0] == -1).astype(np.int64)
 

@@ -67,7 +67,7 @@ fn by_largest_swings(prices: &[i64], cap: usize) -> i64 {
 
 pub fn run() {
     heading("Engine: time a tick");
-    let (short, textbook) = race(200, Some(2), 0, &walk(1, 100_000));
+    let (short, textbook) = race(3000, Some(2), 0, &walk(1, 100_000));
     row(
         "Walk of 100,000, K = 2",
         &ns(short),

@@ -44,7 +44,7 @@ pub fn run() {
 
     let rules = Rules::new(Terms { fee_rate: "0.001".parse().unwrap(), ..Terms::default() }).unwrap();
     let ticks = Ticks::from(Prices::Doubles(Quotes::single(prices)));
-    let (ours, best) = best_of(20, || {
+    let (ours, best) = best_of(300, || {
         let mut solver = Solver::new(rules.clone(), Include { trades: true, frontier: false });
         solver.feed(black_box(&ticks), &mut { Limits::DEFAULT }).unwrap();
         let outcome = solver.finish();

@@ -94,7 +94,7 @@ pub fn run() {
     );
 
     // The generator is confined with the server, since it has no core of its own.
-    let on_cores = |cores: &str| {
+    let confine = |cores: &str| {
         for id in [server.id(), std::process::id()] {
             // It fails if a thread ends meanwhile.
             assert!(
@@ -102,19 +102,32 @@ pub fn run() {
                     .any(|_| Output::of(Command::new("taskset").args(["-acp", cores, &id.to_string()]), b"").code == 0)
             );
         }
+    };
+    let on_cores = |cores: &str, batches: &[Bytes], answer: i64| {
+        confine(cores);
         cost(server.id(), 4 * ROUNDS * TICKS, async {
             let client = |_| {
-                let work = checked(server.address.clone(), rules.clone(), in_units.clone(), answer);
+                let work = checked(server.address.clone(), rules.clone(), batches.to_vec(), answer);
                 std::thread::spawn(|| block_on(work))
             };
             [(); 4].map(client).into_iter().for_each(|client| client.join().unwrap());
         })
     };
-    let [[one, server_cpu], [two, ..]] = in_turn([&mut || on_cores("0"), &mut || on_cores("0,1")]);
-    on_cores(&format!("0-{}", all_cores() - 1));
-    let other =
-        format!("one core, {}, of which the generator takes {:.0}%", millions(one), 100.0 * (1.0 - server_cpu / one));
-    row("Ticks a second, four streams on two cores", &millions(two), &other, one / two, Target::AtLeast(1.7));
+    let [solving_on_one, solving_on_two, receiving_on_one, receiving_on_two] = in_turn([
+        &mut || on_cores("0", &in_units, answer),
+        &mut || on_cores("0,1", &in_units, answer),
+        &mut || on_cores("0", &unknown, 0),
+        &mut || on_cores("0,1", &unknown, 0),
+    ]);
+    confine(&format!("0-{}", all_cores() - 1));
+    for (work, [one, server_cpu], [two, _], target) in [
+        ("Ticks a second, four streams on two cores", solving_on_one, solving_on_two, Target::AtLeast(1.7)),
+        ("The same bytes in an unknown field", receiving_on_one, receiving_on_two, Target::None),
+    ] {
+        let share = 100.0 * (1.0 - server_cpu / one);
+        let other = format!("one core, {}, of which the generator takes {share:.0}%", millions(one));
+        row(work, &millions(two), &other, one / two, target);
+    }
 }
 
 fn all_cores() -> usize {
