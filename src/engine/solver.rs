@@ -49,7 +49,7 @@ pub struct Outcome {
 
 impl Solver {
     /// Names the serialised form. It changes whenever a saved state would be read differently.
-    pub const STATE_VERSION: u32 = 1;
+    pub const STATE_VERSION: u32 = 2;
 
     /// A solver that has seen no ticks.
     pub fn new(rules: Rules, include: Include) -> Self {

@@ -12,8 +12,8 @@ use crate::model::{Decimal, MAX_GRID_UNITS, Objective, RATE_DECIMALS, Rules, Sid
 /// Logarithms are rounded to this many decimals, after which all sums are exact.
 const LOG_DECIMALS: u32 = 12;
 const LOG_UNIT: f64 = 10_u64.pow(LOG_DECIMALS) as f64;
-/// Worths up to this size leave room to add up a run of them in 64 bits.
-const NARROW_WORTH: i64 = 1 << 50;
+/// Worths up to this size leave every machine room for its sums in 64 bits.
+const NARROW_WORTH: i64 = 1 << 56;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Measure {

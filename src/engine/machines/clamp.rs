@@ -29,10 +29,10 @@ impl Clamp {
     #[inline]
     fn follow<W: Worth>(&mut self, buy: &[W], sell: &[W]) {
         let (one, fee, mut edge) = (W::from(true), W::from_wide(self.fee), self.doubled_edge::<W>());
-        let (mut rise, mut started) = (W::from(false), W::from(false));
+        let (mut rise, mut started) = (0, W::from(false));
         for (&buy, &sell) in buy.iter().zip(sell) {
             let raised = edge.max(sell + sell - (fee + fee));
-            rise = rise + (raised - edge);
+            rise += (raised - edge).into();
             started = started + ((raised - edge) & one);
             edge = raised.min(buy + buy + one);
         }
@@ -40,8 +40,8 @@ impl Clamp {
     }
 
     #[inline]
-    fn record<W: Worth>(&mut self, doubled_edge: W, rise: W, started: W) {
-        self.best.profit += (rise.into() + started.into()) / 2;
+    fn record<W: Worth>(&mut self, doubled_edge: W, rise: i128, started: W) {
+        self.best.profit += (rise + started.into()) / 2;
         self.best.trades += started.into() as u64;
         (self.edge, self.waiting) = (doubled_edge.into() >> 1, doubled_edge.into() & 1 == 1);
     }

@@ -25,7 +25,7 @@ use super::{
 
 /// Beyond any worth and any fee, and far from overflow when added to any total.
 const UNREACHED: i128 = 1 << 110;
-/// The longest run, which bounds sums of narrow worths.
+/// The longest run. Its worths stay in the nearest cache.
 pub const MAX_RUN_TICKS: usize = 512;
 
 /// A tick changes nothing when buying costs at least `floor` and selling fetches at most `ceiling`.

@@ -21,13 +21,14 @@ const BEYOND: i64 = 1 << 61;
 pub struct Chain {
     pub value: i64,
     /// The sum of all raises.
-    pub rise: i64,
+    pub rise: i128,
     /// How many of them were odd.
     pub odd_raises: i64,
 }
 
 impl Backend {
-    /// Follows up to four whole blocks of links. `value` is at most 2^61 + 1, and the other numbers are within 2^50 of 0.
+    /// Follows whole blocks of links. `value` is from -2^57 to 2^61 + 1, and the other numbers are within 2^56 of 0,
+    /// so that the raises of one stretch add up in 64 bits.
     pub(in crate::engine) fn follow_clamps(self, value: i64, lows: &[i64], highs: &[i64], offset: i64) -> Chain {
         let mut chain = Chain { value, rise: 0, odd_raises: 0 };
         let blocks = lows.as_chunks().0.iter().zip(highs.as_chunks().0);
@@ -70,7 +71,7 @@ fn follow_block<S: Simd>(
         (values, rise, odd_raises) = (raised.min(high), rise + raise, odd_raises + (raise & 1));
     }
     chain.value = value - BIAS;
-    chain.rise += rise.reduce_sum();
+    chain.rise += rise.as_array().iter().map(|&rise| i128::from(rise)).sum::<i128>();
     chain.odd_raises += odd_raises.reduce_sum();
 }
 
@@ -99,7 +100,7 @@ mod tests {
     #[test]
     fn every_back_end_agrees_with_one_clamp_after_another() {
         let mut random = fastrand::Rng::with_seed(1);
-        for reach in [1, 3, 1000, 1 << 50].into_iter().cycle().take(200) {
+        for reach in [1, 3, 1000, 1 << 56].into_iter().cycle().take(200) {
             let (length, offset) = (random.usize(0..=4 * BLOCK_LINKS), random.i64(0..=reach));
             let [lows, highs] = [(); 2].map(|()| (0..length).map(|_| random.i64(-reach..=reach)).collect::<Vec<_>>());
             let first = [BEYOND + 1, random.i64(-2 * reach..=2 * reach)][random.usize(..2)];
@@ -107,12 +108,21 @@ mod tests {
             for at in 0..length - length % BLOCK_LINKS {
                 let raise = (2 * (lows[at] - offset) - expected.value).max(0);
                 expected.value = (expected.value + raise).min(2 * highs[at] + 1);
-                expected.rise += raise;
+                expected.rise += i128::from(raise);
                 expected.odd_raises += raise % 2;
             }
             for backend in Backend::supported() {
                 assert_eq!(backend.follow_clamps(first, &lows, &highs, offset), expected, "{backend:?}");
             }
+        }
+    }
+
+    #[test]
+    fn the_largest_raise_at_every_link_adds_up() {
+        let (lows, highs, value) = ([1 << 56; BLOCK_LINKS], [-1 << 56; BLOCK_LINKS], (-1 << 57) + 1);
+        let expected = Chain { value, rise: BLOCK_LINKS as i128 * ((1 << 58) - 1), odd_raises: BLOCK_LINKS as i64 };
+        for backend in Backend::supported() {
+            assert_eq!(backend.follow_clamps(value, &lows, &highs, 0), expected, "{backend:?}");
         }
     }
 }

@@ -36,7 +36,7 @@ fn estimate(value: f64, factor: f64) -> Estimate {
     Estimate { units: whole(shifted), rounded, doubtful: !sparse | (rounded & near_tie) }
 }
 
-/// Fills `units` if no value needs rounding or is too large to tell, as is usual. That takes half the work.
+/// Fills `units` with half the work, and returns whether they are right: no value needed rounding or was too large.
 #[inline(always)]
 fn lie_on_grid(values: &[f64], factor: f64, units: &mut [i64]) -> bool {
     let (mut changes, mut sizes) = (0, 0);

@@ -1,4 +1,4 @@
-//! The passes that touch every tick, written once and run with the CPU's widest vectors.
+//! The passes over many ticks, written once and run with the CPU's widest vectors.
 
 mod clamps;
 mod doubles;

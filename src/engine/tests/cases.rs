@@ -29,12 +29,13 @@ pub fn shape(random: &mut Rng, kind: usize, length: usize) -> Vec<i64> {
         .collect()
 }
 
-/// Any combination of rules, over `prices` with or without a spread, small or near the end of the range.
+/// Any combination of rules, over `prices` with or without a spread, small, or near the end of 64-bit work or of the range.
 pub fn case(random: &mut Rng, prices: Vec<i64>, caps: &[u32]) -> Case {
     let log = random.u8(..6) == 0;
     let lift = if log { 4 - prices.iter().min().unwrap_or(&0) } else { pick(random, &[0, 0, 100]) };
     let reach = prices.iter().map(|price| (price + lift).abs() + 4).max().unwrap_or(1);
-    let unit = pick(random, &[1, 1, 1, (1 << 51) / reach, MAX_GRID_UNITS / reach]);
+    let unit =
+        pick(random, &[1, 1, 1, (1 << 56) / reach, (1 << 57) / reach, (1 << 50) / reach, MAX_GRID_UNITS / reach]);
     let spread = random.bool();
     let bids: Vec<i64> = prices.iter().map(|price| (price + lift) * unit).collect();
     let asks = bids.iter().map(|bid| bid + if spread { random.i64(-2..=3) * unit } else { 0 }).collect();

@@ -43,7 +43,7 @@ impl Framing {
                 }
             }
             let [_, length @ ..] = self.prefix;
-            let missing = PREFIX_BYTES + u32::from_be_bytes(length) as usize - self.received;
+            let missing = PREFIX_BYTES.saturating_add(u32::from_be_bytes(length) as usize) - self.received;
             let step = missing.min(bytes.len());
             self.largest = self.largest.max(self.received + step);
             (self.received, bytes) = (if step == missing { 0 } else { self.received + step }, &bytes[step..]);

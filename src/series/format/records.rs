@@ -127,6 +127,6 @@ mod tests {
             solver.feed(&ticks, &mut { Limits::DEFAULT }).unwrap();
             saved.extend(postcard::to_stdvec(&solver).unwrap());
         }
-        assert_eq!((Solver::STATE_VERSION, crc32fast::hash(&saved)), (1, 2_173_308_487));
+        assert_eq!((Solver::STATE_VERSION, crc32fast::hash(&saved)), (2, 3_700_987_431));
     }
 }
