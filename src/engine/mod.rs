@@ -22,6 +22,6 @@ mod valuation;
 pub use curves::{Curves, curves};
 pub use intake::{check_columns, on_grid};
 pub use plan::Trades;
-pub use scan::Backend;
+use scan::Backend;
 pub use solver::{Outcome, Solver};
 pub use supervisor::{Limits, Supervisor};
