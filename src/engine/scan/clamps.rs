@@ -32,9 +32,12 @@ impl Backend {
     pub(in crate::engine) fn follow_clamps(self, value: i64, lows: &[i64], highs: &[i64], offset: i64) -> Chain {
         let mut chain = Chain { value, rise: 0, odd_raises: 0 };
         let blocks = lows.as_chunks().0.iter().zip(highs.as_chunks().0);
-        dispatch!(self.0, simd => { let mut links = [[f64x8::splat(simd, 0.0); 2]; STEPS]; for (lows, highs) in blocks {
-            follow_block(simd, &mut links, &mut chain, lows, highs, offset);
-        }});
+        dispatch!(self.0, simd => {
+            let mut links = [[f64x8::splat(simd, 0.0); 2]; STEPS];
+            for (lows, highs) in blocks {
+                follow_block(simd, &mut links, &mut chain, lows, highs, offset);
+            }
+        });
         chain
     }
 }
