@@ -44,16 +44,20 @@ pub fn run() {
 
     let rules = Rules::new(Terms { fee_rate: "0.001".parse().unwrap(), ..Terms::default() }).unwrap();
     let ticks = Ticks::from(Prices::Doubles(Quotes::single(prices)));
-    let (ours, best) = best_of(300, || {
+    let solve = || {
         let mut solver = Solver::new(rules.clone(), Include { trades: true, frontier: false });
         solver.feed(black_box(&ticks), &mut { Limits::DEFAULT }).unwrap();
         let outcome = solver.finish();
         assert_eq!(outcome.trades.map(black_box).count() as u64, outcome.summary.trade_count);
         outcome.summary.profit.to_double()
-    });
+    };
+    let best = solve();
     assert!((best / expected - 1.0).abs() < 1e-9);
-    for (package, version, least) in [("vectorbt", "1.2.2", 2.0), ("tstrends", "0.6.0", 1000.0)] {
-        let [theirs, earned] = python(package, version, "labels.py", file.path());
+    for (package, version, turns, least) in [("vectorbt", "1.2.2", 7, 2.0), ("tstrends", "0.6.0", 1, 1000.0)] {
+        // Taken in turn, so that a slow spell of the machine cannot fall on only one of them.
+        let turn = |_| (best_of(300, solve).0, python(package, version, "labels.py", file.path()));
+        let faster = |(a, [b, earned]): (f64, [f64; 2]), (c, [d, _]): (f64, [f64; 2])| (a.min(c), [b.min(d), earned]);
+        let (ours, [theirs, earned]) = (0..turns).map(turn).reduce(faster).unwrap();
         assert!((0.8..1.0 + 1e-9).contains(&(earned / best)), "{package} earns {earned} of {best}");
         let each = |seconds: f64| figure(seconds * 1e9 / TICKS as f64);
         let other =
