@@ -21,20 +21,20 @@ fn fixed(prices: &[i64]) -> Ticks {
     Prices::Fixed(Quotes::single(prices.to_vec())).into()
 }
 
+/// Solves `ticks` and reads out any trades. Returns the profit.
+pub fn solve(rules: &Rules, include: Include, ticks: &Ticks) -> Decimal {
+    let mut solver = Solver::new(rules.clone(), include);
+    solver.feed(black_box(ticks), &mut { Limits::DEFAULT }).unwrap();
+    let outcome = solver.finish();
+    assert_eq!(outcome.trades.map(black_box).count() as u64, outcome.summary.trade_count * u64::from(include.trades));
+    outcome.summary.profit
+}
+
 /// Nanoseconds a tick, and the profit.
 fn ours(runs: usize, terms: Terms, include: Include, ticks: &Ticks) -> (f64, i64) {
     let rules = Rules::new(terms).unwrap();
-    let (seconds, profit) = best_of(runs, || {
-        let mut solver = Solver::new(rules.clone(), include);
-        solver.feed(black_box(ticks), &mut { Limits::DEFAULT }).unwrap();
-        let outcome = solver.finish();
-        assert_eq!(
-            outcome.trades.map(black_box).count() as u64,
-            outcome.summary.trade_count * u64::from(include.trades)
-        );
-        outcome.summary.profit.to_units(0).unwrap() as i64
-    });
-    (seconds * 1e9 / ticks.len() as f64, profit)
+    let (seconds, profit) = best_of(runs, || solve(&rules, include, ticks));
+    (seconds * 1e9 / ticks.len() as f64, profit.to_units(0).unwrap() as i64)
 }
 
 /// Nanoseconds a tick for the engine and for the textbook loop, which must agree.

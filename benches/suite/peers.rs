@@ -1,10 +1,11 @@
 //! Trades as labels, beside the Python libraries that researchers use for them.
 
-use std::{fs, hint::black_box, path::Path, process::Command};
+use std::{fs, path::Path, process::Command};
 
-use profit_service::internals::{Include, Limits, Prices, Quotes, Rules, Solver, Terms, Ticks};
+use profit_service::internals::{Include, Prices, Quotes, Rules, Terms, Ticks};
 
 use crate::{
+    engine::solve,
     measure::{Target, best_of, figure, heading, row},
     support::{Output, walk},
 };
@@ -44,24 +45,19 @@ pub fn run() {
 
     let rules = Rules::new(Terms { fee_rate: "0.001".parse().unwrap(), ..Terms::default() }).unwrap();
     let ticks = Ticks::from(Prices::Doubles(Quotes::single(prices)));
-    let solve = || {
-        let mut solver = Solver::new(rules.clone(), Include { trades: true, frontier: false });
-        solver.feed(black_box(&ticks), &mut { Limits::DEFAULT }).unwrap();
-        let outcome = solver.finish();
-        assert_eq!(outcome.trades.map(black_box).count() as u64, outcome.summary.trade_count);
-        outcome.summary.profit.to_double()
-    };
-    let best = solve();
-    assert!((best / expected - 1.0).abs() < 1e-9);
     for (package, version, turns, least) in [("vectorbt", "1.2.2", 7, 2.0), ("tstrends", "0.6.0", 1, 1000.0)] {
+        let (mut ours, mut theirs, mut share) = (f64::INFINITY, f64::INFINITY, 0.0);
         // Taken in turn, so that a slow spell of the machine cannot fall on only one of them.
-        let turn = |_| (best_of(300, solve).0, python(package, version, "labels.py", file.path()));
-        let faster = |(a, [b, earned]): (f64, [f64; 2]), (c, [d, _]): (f64, [f64; 2])| (a.min(c), [b.min(d), earned]);
-        let (ours, [theirs, earned]) = (0..turns).map(turn).reduce(faster).unwrap();
-        assert!((0.8..1.0 + 1e-9).contains(&(earned / best)), "{package} earns {earned} of {best}");
+        for _ in 0..turns {
+            let (our_seconds, best) = best_of(300, || solve(&rules, Include { trades: true, frontier: false }, &ticks));
+            assert!((best.to_double() / expected - 1.0).abs() < 1e-9);
+            let [their_seconds, earned] = python(package, version, "labels.py", file.path());
+            share = earned / best.to_double();
+            assert!((0.8..1.0 + 1e-9).contains(&share), "{package} earns {earned} of {best}");
+            (ours, theirs) = (ours.min(our_seconds), theirs.min(their_seconds));
+        }
         let each = |seconds: f64| figure(seconds * 1e9 / TICKS as f64);
-        let other =
-            format!("{package} {version}, {} ns, earning {:.2}% of the best", each(theirs), 100.0 * earned / best);
+        let other = format!("{package} {version}, {} ns, earning {:.2}% of the best", each(theirs), 100.0 * share);
         row("Plan with trades", &format!("{} ns", each(ours)), &other, theirs / ours, Target::AtLeast(least));
     }
 }

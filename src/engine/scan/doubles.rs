@@ -54,8 +54,10 @@ impl Backend {
     /// value that is out of range or not finite.
     pub(in crate::engine) fn to_grid(self, values: &[f64], scale: u32, units: &mut [i64]) -> Result<u64, usize> {
         let factor = 10_u64.pow(scale) as f64;
-        let glance = &values[..values.len().min(GLANCE)];
-        if dispatch!(self.0, _simd => lie_on_grid(glance, factor, units) && lie_on_grid(values, factor, units)) {
+        let (first, rest) = values.split_at(values.len().min(GLANCE));
+        let (first_units, rest_units) = units.split_at_mut(first.len());
+        if dispatch!(self.0, _simd => lie_on_grid(first, factor, first_units) && lie_on_grid(rest, factor, rest_units))
+        {
             return Ok(0);
         }
         let (mut rounded, doubts) = dispatch!(self.0, _simd => {
@@ -113,7 +115,7 @@ mod tests {
     #[test]
     fn every_back_end_agrees_with_rounding_the_text() {
         let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..1200 {
+        for _ in 0..3000 {
             let scale = random.u32(0..=18);
             let digits = random.u32(1..=18);
             // Often all lie on the grid, or all but one.
