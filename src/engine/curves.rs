@@ -1,6 +1,6 @@
 //! The forward and reverse profit tables.
 
-use super::{Solver, Supervisor, check_columns};
+use super::{intake::check_columns, solver::Solver, supervisor::Supervisor};
 use crate::model::{Decimal, Error, Include, Prices, Rules, Ticks};
 
 /// The best profit over each beginning and each ending of a series.

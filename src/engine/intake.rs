@@ -4,51 +4,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::scan::{Backend, Bounds};
+use super::{grid_ticks::GridTicks, scan::Backend};
 use crate::model::{Decimal, Error, Prices, Rules, Ticks, beyond_grid};
 
 /// Doubles are converted this many at a time, so that the result is still in the nearest cache.
 const CONVERSION_TICKS: usize = 2048;
-
-/// Consecutive ticks in grid units. Whoever reads the prices checks their range.
-#[derive(Clone, Copy)]
-pub struct Stretch<'a> {
-    pub first_index: u64,
-    pub bids: &'a [i64],
-    /// The same slice as `bids` when the ticks have one price.
-    pub asks: &'a [i64],
-    /// Empty when the series has none.
-    pub times: &'a [i64],
-    /// The columns of bids and asks, for errors.
-    pub names: [&'static str; 2],
-}
-
-impl Stretch<'_> {
-    #[inline]
-    pub fn slice(&self, range: Range<usize>) -> Self {
-        Self {
-            first_index: self.first_index + range.start as u64,
-            bids: &self.bids[range.clone()],
-            asks: &self.asks[range.clone()],
-            times: self.times.get(range).unwrap_or_default(),
-            names: self.names,
-        }
-    }
-
-    pub fn has_one_price(&self) -> bool {
-        std::ptr::eq(self.bids, self.asks)
-    }
-
-    /// The first tick with a price outside `bounds`.
-    #[inline]
-    pub fn first_outside(&self, bounds: Bounds, backend: Backend) -> Option<usize> {
-        let at = match self.has_one_price() {
-            true => backend.first_outside([(self.bids, bounds)]),
-            false => backend.first_outside([(self.bids, bounds), (self.asks, bounds)]),
-        };
-        (at < self.bids.len()).then_some(at)
-    }
-}
 
 /// What earlier batches established.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -109,7 +69,7 @@ impl Intake {
         range: Range<usize>,
         rules: &Rules,
         backend: Backend,
-        mut consume: impl FnMut(Stretch<'_>, &[i32]) -> Result<(), Error>,
+        mut consume: impl FnMut(GridTicks<'_>, &[i32]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         check_columns(ticks, self.next_index())?;
         if range.is_empty() {
@@ -126,7 +86,7 @@ impl Intake {
             }
             Prices::Fixed(quotes) => {
                 let (bids, asks) = (&quotes.bids[range.clone()], &quotes.asks()[range.clone()]);
-                consume(Stretch { first_index, bids, asks, times, names }, positions)?;
+                consume(GridTicks { first_index, bids, asks, times, names }, positions)?;
             }
             Prices::Doubles(quotes) => {
                 let columns = [Some(&quotes.bids), quotes.asks.as_ref()];
@@ -145,7 +105,7 @@ impl Intake {
                     let asks = units[1].get(..part.len()).unwrap_or(bids);
                     let times = times.get(part.clone()).unwrap_or_default();
                     consume(
-                        Stretch { first_index, bids, asks, times, names },
+                        GridTicks { first_index, bids, asks, times, names },
                         positions.get(part).unwrap_or_default(),
                     )?;
                 }

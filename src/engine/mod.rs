@@ -1,27 +1,27 @@
 //! Ticks in, best profit and trades out. Synchronous and free of I/O.
-//!
-//! [`intake`] checks a batch and puts it on the grid, [`valuation`] says what buying and selling
-//! are worth at a tick, and the [`feeder`] runs one of the [`machines`] over the ticks that the
-//! vector [`scan`] cannot rule out. [`Solver`] ties them together.
 
+mod algorithms;
 mod curves;
-mod feeder;
+mod deferred_cap;
+mod grid_ticks;
 mod intake;
-mod machines;
-mod plan;
+mod machine;
+mod packed;
 mod scan;
 mod score;
+mod select;
+mod skipper;
 mod solver;
-mod standby;
 mod supervisor;
 #[cfg(test)]
 mod tests;
-mod track;
+mod trades;
 mod valuation;
 
 pub use curves::{Curves, curves};
 pub use intake::{check_columns, on_grid};
-pub use plan::Trades;
+#[cfg(test)]
 use scan::Backend;
 pub use solver::{Outcome, Solver};
 pub use supervisor::{Limits, Supervisor};
+pub use trades::Trades;

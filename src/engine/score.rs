@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{intake::Stretch, valuation::Valuation};
+use super::{grid_ticks::GridTicks, valuation::Valuation};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Score {
@@ -13,9 +13,9 @@ pub struct Score {
 }
 
 impl Score {
-    /// `stretch` is not empty, and its prices are legal.
-    pub fn feed(&mut self, stretch: Stretch<'_>, positions: &[i32], valuation: &Valuation) {
-        for ((&position, &bid), &ask) in positions.iter().zip(stretch.bids).zip(stretch.asks) {
+    /// `ticks` is not empty, and its prices are legal.
+    pub fn feed(&mut self, ticks: GridTicks<'_>, positions: &[i32], valuation: &Valuation) {
+        for ((&position, &bid), &ask) in positions.iter().zip(ticks.bids).zip(ticks.asks) {
             (self.last_bid, self.last_ask) = (bid, ask);
             if position != self.position {
                 // Saturation is far past the limit on totals, which the solver checks after each batch.

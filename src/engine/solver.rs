@@ -5,13 +5,15 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Backend, Supervisor, Trades,
-    feeder::Context,
+    deferred_cap::DeferredCap,
     intake::Intake,
-    plan::RoundTrip,
+    packed::PackedTrade,
+    scan::Backend,
     score::Score,
-    standby::Standby,
-    track::{Track, needs_rolling},
+    select::{Algorithm, needs_general},
+    skipper::Context,
+    supervisor::Supervisor,
+    trades::Trades,
     valuation::Valuation,
 };
 use crate::model::{Decimal, Direction, Error, Include, Rules, Summary, Ticks};
@@ -26,11 +28,11 @@ pub struct Solver {
     include: Include,
     valuation: Valuation,
     intake: Intake,
-    /// Uncapped when there is a `standby`.
-    main: Track,
-    standby: Option<Box<Standby>>,
+    /// Uncapped when there is a `deferred_cap`.
+    main: Algorithm,
+    deferred_cap: Option<Box<DeferredCap>>,
     /// The settled trades of an uncapped `main`, withheld because a cap may yet undo them.
-    withheld: Vec<RoundTrip>,
+    withheld: Vec<PackedTrade>,
     score: Option<Score>,
     #[serde(skip)]
     backend: Backend,
@@ -54,10 +56,10 @@ impl Solver {
     /// A solver that has seen no ticks.
     pub fn new(rules: Rules, include: Include) -> Self {
         let valuation = Valuation::new(&rules);
-        let standby = Standby::new(&rules, include, &valuation).map(Box::new);
-        let main = Track::new(&rules, rules.max_trades.filter(|_| standby.is_none()), include, &valuation);
+        let deferred_cap = DeferredCap::new(&rules, include, &valuation).map(Box::new);
+        let main = Algorithm::new(&rules, rules.max_trades.filter(|_| deferred_cap.is_none()), include, &valuation);
         let (intake, backend) = (Intake::default(), Backend::default());
-        Self { rules, include, valuation, intake, main, standby, withheld: Vec::new(), score: None, backend }
+        Self { rules, include, valuation, intake, main, deferred_cap, withheld: Vec::new(), score: None, backend }
     }
 
     /// Numbers ticks from `first_index`, for a new solver that is given part of a series.
@@ -97,28 +99,28 @@ impl Solver {
         range: Range<usize>,
         supervisor: &mut dyn Supervisor,
     ) -> Result<(), Error> {
-        let Self { rules, valuation, intake, main, standby, score, backend, .. } = self;
-        let standby_bytes = standby.as_ref().map_or(0, |standby| standby.heap_bytes());
-        let mut context = Context::new(valuation, *backend, supervisor, standby_bytes);
+        let Self { rules, valuation, intake, main, deferred_cap, score, backend, .. } = self;
+        let deferred_bytes = deferred_cap.as_ref().map_or(0, |deferred_cap| deferred_cap.heap_bytes());
+        let mut context = Context::new(valuation, *backend, supervisor, deferred_bytes);
         intake.admit(ticks, range, rules, *backend, |stretch, positions| {
             main.feed(stretch, &mut context)?;
-            if let Some(standby) = standby {
-                standby.remember(stretch);
-                context.other_bytes = standby.heap_bytes();
+            if let Some(deferred_cap) = deferred_cap {
+                deferred_cap.remember(stretch);
+                context.other_bytes = deferred_cap.heap_bytes();
             }
             if !positions.is_empty() {
                 score.get_or_insert_default().feed(stretch, positions, valuation);
             }
             context.supervisor.allow(context.other_bytes + main.heap_bytes())
         })?;
-        if let Some(standby) = standby {
+        if let Some(deferred_cap) = deferred_cap {
             if let Some(cap) = rules.max_trades {
                 // One more than the cap shows that the uncapped plan will never be the answer.
                 let room = (cap as usize).saturating_add(1) - self.withheld.len();
                 self.withheld.extend(main.take_settled().into_iter().take(room));
             }
             context.other_bytes = main.heap_bytes();
-            standby.catch_up(main.best().trades, intake.tick_count, &mut context)?;
+            deferred_cap.catch_up(main.best().trades, intake.tick_count, &mut context)?;
         }
         let achieved = score.as_ref().map_or(0, |score| score.achieved(valuation));
         if main.best().profit.unsigned_abs().max(achieved.unsigned_abs()) >= MAX_TOTAL {
@@ -150,34 +152,38 @@ impl Solver {
     /// Ends the input.
     pub fn finish(mut self) -> Outcome {
         let summary = self.summary();
-        let trips = match self.binding() {
+        let packed = match self.binding() {
             _ if !self.include.trades => Vec::new(),
             Some(capped) => capped.unsettled(),
             None => {
                 // Settled trades are either all withheld or all still in the machine.
-                let mut trips = if self.withheld.is_empty() {
+                let mut packed = if self.withheld.is_empty() {
                     self.main.take_settled()
                 } else {
                     std::mem::take(&mut self.withheld)
                 };
-                trips.append(&mut self.main.unsettled());
-                trips
+                packed.append(&mut self.main.unsettled());
+                packed
             }
         };
-        let source = self.standby.as_ref().and_then(|standby| standby.frontier_source()).unwrap_or(&self.main);
+        let source =
+            self.deferred_cap.as_ref().and_then(|deferred_cap| deferred_cap.frontier_source()).unwrap_or(&self.main);
         let frontier = if self.include.frontier { source.frontier() } else { Vec::new() };
         let frontier = frontier.into_iter().map(|profit| self.valuation.money(profit)).collect();
-        Outcome { summary, trades: self.trades(trips), frontier }
+        Outcome { summary, trades: self.trades(packed), frontier }
     }
 
     /// An upper estimate of the work in a batch of `ticks`, in units of one tick of the simplest rules.
     pub fn effort(&self, ticks: usize) -> u64 {
-        self.effort_with(ticks, self.standby.as_ref().map(|standby| standby.effort(ticks)))
+        self.effort_with(ticks, self.deferred_cap.as_ref().map(|deferred_cap| deferred_cap.effort(ticks)))
     }
 
     /// The same, leaving out the backlog that a cap would replay if it began to bind.
     pub fn steady_effort(&self, ticks: usize) -> u64 {
-        self.effort_with(ticks, self.standby.as_ref().map(|standby| standby.running_layers() * ticks as u64))
+        self.effort_with(
+            ticks,
+            self.deferred_cap.as_ref().map(|deferred_cap| deferred_cap.running_layers() * ticks as u64),
+        )
     }
 
     fn effort_with(&self, ticks: usize, standby_steps: Option<u64>) -> u64 {
@@ -185,7 +191,7 @@ impl Solver {
         const ROLLING_STEP: u64 = 4;
         let ticks = ticks as u64;
         match standby_steps {
-            _ if !needs_rolling(&self.rules) => ticks,
+            _ if !needs_general(&self.rules) => ticks,
             None => ROLLING_STEP * ticks * self.rules.max_trades.map_or(1, u64::from),
             Some(steps) => ROLLING_STEP * (ticks + steps),
         }
@@ -193,17 +199,17 @@ impl Solver {
 
     /// The memory that grows with the input.
     pub fn heap_bytes(&self) -> usize {
-        let standby = self.standby.as_ref().map_or(0, |standby| standby.heap_bytes());
-        self.main.heap_bytes() + standby + self.withheld.capacity() * size_of::<RoundTrip>()
+        let deferred_cap = self.deferred_cap.as_ref().map_or(0, |deferred_cap| deferred_cap.heap_bytes());
+        self.main.heap_bytes() + deferred_cap + self.withheld.capacity() * size_of::<PackedTrade>()
     }
 
-    fn binding(&self) -> Option<&Track> {
-        self.standby.as_ref()?.binding(self.main.best().trades)
+    fn binding(&self) -> Option<&Algorithm> {
+        self.deferred_cap.as_ref()?.binding(self.main.best().trades)
     }
 
-    fn trades(&self, trips: Vec<RoundTrip>) -> Trades {
+    fn trades(&self, packed: Vec<PackedTrade>) -> Trades {
         Trades {
-            trips: trips.into(),
+            packed: packed.into(),
             valuation: self.valuation,
             mirrored: self.rules.direction == Direction::Short,
             timed: self.intake.last_time.is_some(),

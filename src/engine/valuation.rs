@@ -1,10 +1,10 @@
-//! What buying and selling are worth at a tick, as whole numbers, with every cost but the flat fee.
+//! Turns prices into worths. A worth is what buying costs or what selling fetches at a tick, as a whole number that
+//! includes every cost but the flat fee.
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    intake::Stretch,
-    machines::Band,
+    grid_ticks::GridTicks,
     scan::{Backend, Bounds},
 };
 use crate::model::{Decimal, MAX_GRID_UNITS, Objective, RATE_DECIMALS, Rules, Side};
@@ -14,6 +14,13 @@ const LOG_DECIMALS: u32 = 12;
 const LOG_UNIT: f64 = 10_u64.pow(LOG_DECIMALS) as f64;
 /// Worths up to this size leave every machine room for its sums in 64 bits.
 const NARROW_WORTH: i64 = 1 << 56;
+
+/// A tick changes nothing when buying costs at least `floor` and selling fetches at most `ceiling`.
+#[derive(Clone, Copy, Debug)]
+pub struct Band {
+    pub floor: i128,
+    pub ceiling: i128,
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Measure {
@@ -71,8 +78,8 @@ impl Valuation {
         }
     }
 
-    /// What buying and selling are worth at each of `ticks`, as `fit` stores them.
-    pub fn worths<W>(&self, ticks: Stretch<'_>, buy: &mut [W], sell: &mut [W], fit: impl Fn(i128) -> W) {
+    /// Fills `buy` and `sell` with the worths of `ticks`. `fit` converts each to the integer in use.
+    pub fn worths<W>(&self, ticks: GridTicks<'_>, buy: &mut [W], sell: &mut [W], fit: impl Fn(i128) -> W) {
         for ((buy, sell), (&ask, &bid)) in buy.iter_mut().zip(sell).zip(ticks.asks.iter().zip(ticks.bids)) {
             let cost = self.buy(ask);
             *buy = fit(cost);
@@ -87,7 +94,7 @@ impl Valuation {
     #[inline]
     pub fn narrow_worths(
         &self,
-        ticks: Stretch<'_>,
+        ticks: GridTicks<'_>,
         narrow: Bounds,
         buy: &mut [i64],
         sell: &mut [i64],
@@ -106,7 +113,7 @@ impl Valuation {
         fits
     }
 
-    /// The net worth of a round trip between two prices.
+    /// The net worth of a round trade between two prices.
     pub fn gain(&self, side: Side, entry: i64, exit: i64) -> i128 {
         let (bought, sold) = if side == Side::Long { (entry, exit) } else { (exit, entry) };
         self.sell(sold) - self.buy(bought) - self.fee

@@ -5,7 +5,7 @@
 
 use fearless_simd::{Simd, dispatch, f64x8, i64x2, i64x8, mask64x8, prelude::*};
 
-use super::Backend;
+use super::backend::Backend;
 
 const LANES: usize = 8;
 const STEPS: usize = 16;

@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::Backend;
+use super::backend::Backend;
 use crate::model::Decimal;
 
 /// Adding this leaves a double's nearest whole number in the low bits of the sum.

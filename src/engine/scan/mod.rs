@@ -1,38 +1,11 @@
 //! The passes over many ticks, written once and run with the CPU's widest vectors.
 
+mod backend;
 mod clamps;
 mod doubles;
 mod products;
 mod search;
 
-use fearless_simd::Level;
-
+pub use backend::Backend;
 pub use clamps::BLOCK_LINKS;
 pub use search::Bounds;
-
-/// A set of vector instructions that this CPU has.
-#[derive(Clone, Copy, Debug)]
-pub struct Backend(Level);
-
-impl Default for Backend {
-    /// The best one.
-    fn default() -> Self {
-        Self(Level::new())
-    }
-}
-
-#[cfg(test)]
-impl Backend {
-    /// Every one, down to portable code.
-    pub fn supported() -> Vec<Self> {
-        let best = Level::new();
-        let mut levels = vec![best, Level::fallback()];
-        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        {
-            levels.extend(best.as_avx2().map(Level::Avx2));
-            levels.extend(best.as_sse4_2().map(Level::Sse4_2));
-            levels.extend(best.as_sse2().map(Level::Sse2));
-        }
-        levels.into_iter().map(Self).collect()
-    }
-}

@@ -2,7 +2,7 @@
 
 use fearless_simd::dispatch;
 
-use super::Backend;
+use super::backend::Backend;
 
 impl Backend {
     /// Fills each column of `products` from its column of `values` and its factor. Returns the bits of all values

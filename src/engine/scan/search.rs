@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, dispatch, prelude::*};
 
-use super::Backend;
+use super::backend::Backend;
 
 /// Values tested between two branches.
 const BLOCK: usize = 32;

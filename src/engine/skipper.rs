@@ -1,31 +1,33 @@
-//! Runs a machine over ticks: skips those inside its band, and sweeps the runs between.
+//! Takes a machine over ticks. The vector search skips the ticks inside the machine's band, and the machine sweeps a
+//! few ticks from each one that lies outside it.
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Supervisor,
-    intake::{Stretch, out_of_range},
-    machines::{Band, MAX_RUN_TICKS, Machine, Run, Worth},
+    grid_ticks::GridTicks,
+    intake::out_of_range,
+    machine::{MAX_SWEEP_TICKS, Machine, ValuedTicks, Worth},
     scan::{Backend, Bounds},
-    valuation::Valuation,
+    supervisor::Supervisor,
+    valuation::{Band, Valuation},
 };
 use crate::model::Error;
 
-/// Ticks that matter come in clusters, so a run goes on for a while past the one that was found.
-const SHORTEST_RUN_TICKS: usize = 16;
+/// Ticks that matter come in clusters, so a sweep goes on for a while past the one that was found.
+const MIN_SWEEP_TICKS: usize = 16;
 /// State updates between two questions to the supervisor.
 const STEPS_BETWEEN_CHECKS: usize = 1 << 15;
 
-/// What feeders need from their solver, and keep, for one batch.
+/// What a skipper borrows, and the buffers that it reuses, during one batch.
 pub struct Context<'a> {
     pub supervisor: &'a mut dyn Supervisor,
-    /// The solver's state outside the machine that is being fed.
+    /// The memory held outside the machine that is being fed, which the supervisor must be told of too.
     pub other_bytes: usize,
     valuation: &'a Valuation,
     backend: Backend,
-    run_steps: usize,
-    narrow: Worths<i64>,
-    wide: Worths<i128>,
+    sweep_steps: usize,
+    narrow: WorthBuffer<i64>,
+    wide: WorthBuffer<i128>,
 }
 
 impl<'a> Context<'a> {
@@ -36,19 +38,20 @@ impl<'a> Context<'a> {
         other_bytes: usize,
     ) -> Self {
         let (narrow, wide) = Default::default();
-        Self { supervisor, other_bytes, valuation, backend, run_steps: SHORTEST_RUN_TICKS, narrow, wide }
+        Self { supervisor, other_bytes, valuation, backend, sweep_steps: MIN_SWEEP_TICKS, narrow, wide }
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Feeder {
+pub struct Skipper {
     /// Selling short is buying the negated prices, so machines know only long trades.
     mirrored: bool,
-    /// `None` from the first run that needed 128 bits, since the state may then need them too.
+    /// The prices whose worths fit 64 bits. After one price that does not, the machine's state may not fit either, so
+    /// this becomes `None` for good.
     narrow_prices: Option<Bounds>,
 }
 
-impl Feeder {
+impl Skipper {
     pub fn new(mirrored: bool, valuation: &Valuation) -> Self {
         Self { mirrored, narrow_prices: Some(valuation.narrow_prices()) }
     }
@@ -56,23 +59,24 @@ impl Feeder {
     pub fn feed<M: Machine>(
         &mut self,
         machine: &mut M,
-        stretch: Stretch<'_>,
+        ticks: GridTicks<'_>,
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
-        let (length, mut at, mut steps) = (stretch.bids.len(), 0, 0);
+        let (length, mut at, mut steps) = (ticks.bids.len(), 0, 0);
         while at < length {
-            let wake = machine.wake_index().saturating_sub(stretch.first_index).min(length as u64) as usize;
-            let skipped = self.quiet_ticks(machine.band(), stretch.slice(at..wake), context);
+            let wake = machine.wake_index().saturating_sub(ticks.first_index).min(length as u64) as usize;
+            let skipped = self.quiet_ticks(machine.band(), ticks.slice(at..wake), context);
             at += skipped;
             if at == length {
                 break;
             }
-            let run_steps = if skipped < M::WORTHWHILE_SKIP { context.run_steps * 2 } else { context.run_steps / 2 };
-            context.run_steps = run_steps.clamp(SHORTEST_RUN_TICKS, MAX_RUN_TICKS);
-            let ticks = stretch.slice(at..length.min(at + (context.run_steps / machine.layers()).max(1)));
-            self.sweep(machine, ticks, context)?;
-            at += ticks.bids.len();
-            steps += ticks.bids.len() * machine.layers();
+            let sweep_steps =
+                if skipped < M::WORTHWHILE_SKIP { context.sweep_steps * 2 } else { context.sweep_steps / 2 };
+            context.sweep_steps = sweep_steps.clamp(MIN_SWEEP_TICKS, MAX_SWEEP_TICKS);
+            let swept = ticks.slice(at..length.min(at + (context.sweep_steps / machine.layers()).max(1)));
+            self.sweep(machine, swept, context)?;
+            at += swept.bids.len();
+            steps += swept.bids.len() * machine.layers();
             if steps >= STEPS_BETWEEN_CHECKS {
                 steps = 0;
                 context.supervisor.allow(context.other_bytes + machine.heap_bytes())?;
@@ -81,23 +85,23 @@ impl Feeder {
         Ok(())
     }
 
-    /// Sweeps one run, in 64 bits if its prices and all before them allow that.
+    /// Sweeps `ticks`, in 64 bits if their prices and all before them allow that.
     #[inline]
     fn sweep(
         &mut self,
         machine: &mut impl Machine,
-        ticks: Stretch<'_>,
+        ticks: GridTicks<'_>,
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
         let Context { valuation, backend, ref mut narrow, ref mut wide, .. } = *context;
         if let Some(bounds) = self.narrow_prices {
             if valuation.is_identity() && !self.mirrored && ticks.first_outside(bounds, backend).is_none() {
-                machine.sweep(&long_run(ticks, ticks.asks, ticks.bids, backend));
+                machine.sweep(&valued(ticks, ticks.asks, ticks.bids, backend));
                 return Ok(());
             }
             let [buy, sell] = narrow.room(ticks.bids.len());
             if valuation.narrow_worths(ticks, bounds, buy, sell, backend) {
-                machine.sweep(&self.run(ticks, buy, sell, backend));
+                machine.sweep(&self.oriented(ticks, buy, sell, backend));
                 return Ok(());
             }
             self.narrow_prices = None;
@@ -105,29 +109,30 @@ impl Feeder {
         check_prices(ticks, valuation, backend)?;
         let [buy, sell] = wide.room(ticks.bids.len());
         valuation.worths(ticks, buy, sell, |worth| worth);
-        machine.sweep(&self.run(ticks, buy, sell, backend));
+        machine.sweep(&self.oriented(ticks, buy, sell, backend));
         Ok(())
     }
 
+    /// The ticks as the machine must see them: negated, with buying and selling swapped, under short-only rules.
     #[inline]
-    fn run<'a, W: Worth>(
+    fn oriented<'a, W: Worth>(
         &self,
-        ticks: Stretch<'a>,
+        ticks: GridTicks<'a>,
         buy: &'a mut [W],
         sell: &'a mut [W],
         backend: Backend,
-    ) -> Run<'a, W> {
+    ) -> ValuedTicks<'a, W> {
         if !self.mirrored {
-            return long_run(ticks, buy, sell, backend);
+            return valued(ticks, buy, sell, backend);
         }
         buy.iter_mut().for_each(|worth| *worth = -*worth);
         sell.iter_mut().for_each(|worth| *worth = -*worth);
-        long_run(Stretch { bids: ticks.asks, asks: ticks.bids, ..ticks }, sell, buy, backend)
+        valued(GridTicks { bids: ticks.asks, asks: ticks.bids, ..ticks }, sell, buy, backend)
     }
 
     /// How many leading ticks are legal and inside the band.
     #[inline]
-    fn quiet_ticks(&self, band: Band, ticks: Stretch<'_>, context: &Context<'_>) -> usize {
+    fn quiet_ticks(&self, band: Band, ticks: GridTicks<'_>, context: &Context<'_>) -> usize {
         let band = if self.mirrored { Band { floor: -band.ceiling, ceiling: -band.floor } } else { band };
         let quiet = context.valuation.quiet_prices(band);
         if ticks.has_one_price() {
@@ -140,12 +145,12 @@ impl Feeder {
 }
 
 #[inline]
-fn long_run<'a, W>(ticks: Stretch<'a>, buy: &'a [W], sell: &'a [W], backend: Backend) -> Run<'a, W> {
-    let Stretch { first_index, bids, asks, times, .. } = ticks;
-    Run { first_index, buy, sell, buy_prices: asks, sell_prices: bids, times, backend }
+fn valued<'a, W>(ticks: GridTicks<'a>, buy: &'a [W], sell: &'a [W], backend: Backend) -> ValuedTicks<'a, W> {
+    let GridTicks { first_index, bids, asks, times, .. } = ticks;
+    ValuedTicks { first_index, buy, sell, buy_prices: asks, sell_prices: bids, times, backend }
 }
 
-fn check_prices(ticks: Stretch<'_>, valuation: &Valuation, backend: Backend) -> Result<(), Error> {
+fn check_prices(ticks: GridTicks<'_>, valuation: &Valuation, backend: Backend) -> Result<(), Error> {
     let legal = valuation.legal_prices();
     let Some(at) = ticks.first_outside(legal, backend) else { return Ok(()) };
     let column = usize::from(legal.contains(ticks.bids[at]));
@@ -160,11 +165,11 @@ fn check_prices(ticks: Stretch<'_>, valuation: &Valuation, backend: Backend) -> 
     Err(out_of_range(name, index, price, scale))
 }
 
-/// Holds what buying and selling are worth in one run.
+/// Holds what buying and selling are worth in one sweep.
 #[derive(Default)]
-struct Worths<W>(Vec<W>);
+struct WorthBuffer<W>(Vec<W>);
 
-impl<W: Worth> Worths<W> {
+impl<W: Worth> WorthBuffer<W> {
     #[inline]
     fn room(&mut self, length: usize) -> [&mut [W]; 2] {
         self.0.resize(self.0.len().max(2 * length), W::from(false));

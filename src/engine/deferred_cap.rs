@@ -6,9 +6,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    feeder::Context,
-    intake::Stretch,
-    track::{Track, needs_rolling},
+    grid_ticks::GridTicks,
+    select::{Algorithm, needs_general},
+    skipper::Context,
     valuation::Valuation,
 };
 use crate::model::{Error, Include, Rules};
@@ -36,9 +36,9 @@ impl Backlog {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Standby {
+pub struct DeferredCap {
     /// `None` once it could only be refused.
-    layered: Option<Track>,
+    layered: Option<Algorithm>,
     backlog: Backlog,
     /// Once the backlog has been replayed, each batch is.
     running: bool,
@@ -47,12 +47,12 @@ pub struct Standby {
     include: Include,
 }
 
-impl Standby {
+impl DeferredCap {
     /// `None` where one machine serves the rules directly.
     pub fn new(rules: &Rules, include: Include, valuation: &Valuation) -> Option<Self> {
-        let rolling = needs_rolling(rules);
-        let (direct_cap, max_cap) = if rolling { (EAGER_LAYERS, MAX_LAYERS) } else { (MAX_SWINGS, MAX_SWINGS) };
-        let layered_frontier = rolling && include.frontier;
+        let general = needs_general(rules);
+        let (direct_cap, max_cap) = if general { (EAGER_LAYERS, MAX_LAYERS) } else { (MAX_SWINGS, MAX_SWINGS) };
+        let layered_frontier = general && include.frontier;
         if rules.max_trades.map_or(!layered_frontier, |cap| cap <= direct_cap) {
             return None;
         }
@@ -60,7 +60,7 @@ impl Standby {
         let include = Include { trades: include.trades && may_bind.is_some(), frontier: layered_frontier };
         let layers = may_bind.or(layered_frontier.then_some(max_cap));
         Some(Self {
-            layered: layers.map(|cap| Track::new(rules, Some(cap), include, valuation)),
+            layered: layers.map(|cap| Algorithm::new(rules, Some(cap), include, valuation)),
             backlog: Backlog::default(),
             running: false,
             cap: rules.max_trades.map_or(u64::MAX, u64::from),
@@ -69,12 +69,12 @@ impl Standby {
         })
     }
 
-    pub fn remember(&mut self, stretch: Stretch<'_>) {
+    pub fn remember(&mut self, ticks: GridTicks<'_>) {
         if self.layered.is_some() {
-            self.backlog.first_index = stretch.first_index - self.backlog.bids.len() as u64;
-            self.backlog.bids.extend(stretch.bids);
-            self.backlog.asks.extend(stretch.asks);
-            self.backlog.times.extend(stretch.times.iter().filter(|_| self.include.trades));
+            self.backlog.first_index = ticks.first_index - self.backlog.bids.len() as u64;
+            self.backlog.bids.extend(ticks.bids);
+            self.backlog.asks.extend(ticks.asks);
+            self.backlog.times.extend(ticks.times.iter().filter(|_| self.include.trades));
         }
     }
 
@@ -96,7 +96,7 @@ impl Standby {
             context.other_bytes += self.backlog.bytes();
             let Backlog { first_index, bids, asks, times } = std::mem::take(&mut self.backlog);
             layered.feed(
-                Stretch { first_index, bids: &bids, asks: &asks, times: &times, names: ["bids", "asks"] },
+                GridTicks { first_index, bids: &bids, asks: &asks, times: &times, names: ["bids", "asks"] },
                 context,
             )?;
         }
@@ -118,12 +118,12 @@ impl Standby {
     }
 
     /// The capped machine, when the uncapped plan has too many trades.
-    pub fn binding(&self, uncapped_trades: u64) -> Option<&Track> {
+    pub fn binding(&self, uncapped_trades: u64) -> Option<&Algorithm> {
         self.layered.as_ref().filter(|_| uncapped_trades > self.cap)
     }
 
     /// The machine that holds the frontier, when the uncapped one cannot.
-    pub fn frontier_source(&self) -> Option<&Track> {
+    pub fn frontier_source(&self) -> Option<&Algorithm> {
         self.layered.as_ref().filter(|_| self.include.frontier)
     }
 
@@ -139,6 +139,6 @@ impl Standby {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.backlog.bytes() + self.layered.as_ref().map_or(0, Track::heap_bytes)
+        self.backlog.bytes() + self.layered.as_ref().map_or(0, Algorithm::heap_bytes)
     }
 }

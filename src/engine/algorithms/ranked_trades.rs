@@ -8,12 +8,12 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use serde::{Deserialize, Serialize};
 
-use super::vec_bytes;
-use crate::engine::plan::Fill;
+use crate::engine::{machine::vec_bytes, packed::PackedExecution};
 
 const NONE: u32 = u32::MAX;
 
-/// A cost above a slot, so that ranking is one comparison. No single trade gains 2^92.
+/// What giving up a trade costs, in the high bits, and where that trade is stored, in the low 32. Packed so, the heap
+/// compares one integer. A cost always fits, since no single trade gains as much as 2^92.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Rank(i128);
 
@@ -31,6 +31,7 @@ impl Rank {
     }
 }
 
+/// One trade, in a list that is linked in time order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Link {
     gain: i128,
@@ -41,10 +42,10 @@ struct Link {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Shortlist {
+pub struct RankedTrades {
     links: Vec<Link>,
     /// Entry and exit for each link, or nothing when only totals are wanted.
-    fills: Option<Vec<[Fill; 2]>>,
+    executions: Option<Vec<[PackedExecution; 2]>>,
     /// One entry a trade. Costs only rise, so an entry is refreshed only when it comes to the top.
     ranking: BinaryHeap<Reverse<Rank>>,
     last: u32,
@@ -52,9 +53,15 @@ pub struct Shortlist {
     free: Option<u32>,
 }
 
-impl Shortlist {
-    pub fn new(with_fills: bool) -> Self {
-        Self { links: Vec::new(), fills: with_fills.then(Vec::new), ranking: BinaryHeap::new(), last: NONE, free: None }
+impl RankedTrades {
+    pub fn new(with_executions: bool) -> Self {
+        Self {
+            links: Vec::new(),
+            executions: with_executions.then(Vec::new),
+            ranking: BinaryHeap::new(),
+            last: NONE,
+            free: None,
+        }
     }
 
     /// What [`Self::evict`] would cost.
@@ -63,8 +70,9 @@ impl Shortlist {
         self.ranking.peek().map(|Reverse(rank)| rank.cost())
     }
 
-    /// Adds the latest trade. Until another follows, its `dip` must not be the cheapest step.
-    pub fn push(&mut self, gain: i128, dip: i128, fills: [Fill; 2]) {
+    /// Adds a trade after all others. It has no next trade to be merged with yet, so its `dip` must not be the
+    /// cheapest step when [`Self::evict`] is called.
+    pub fn push(&mut self, gain: i128, dip: i128, executions: [PackedExecution; 2]) {
         fn put<T>(slots: &mut Vec<T>, slot: u32, value: T) {
             match slots.get_mut(slot as usize) {
                 Some(place) => *place = value,
@@ -73,8 +81,8 @@ impl Shortlist {
         }
         let slot = self.free.take().unwrap_or(self.links.len() as u32);
         put(&mut self.links, slot, Link { gain, dip, previous: self.last, next: NONE });
-        if let Some(all) = &mut self.fills {
-            put(all, slot, fills);
+        if let Some(all) = &mut self.executions {
+            put(all, slot, executions);
         }
         if let Some(last) = self.links.get_mut(self.last as usize) {
             last.next = slot;
@@ -98,8 +106,8 @@ impl Shortlist {
             }
             None => self.last = previous,
         }
-        if let Some(fills) = self.fills.as_mut().filter(|_| dip < gain) {
-            fills[next as usize][0] = fills[slot as usize][0];
+        if let Some(executions) = self.executions.as_mut().filter(|_| dip < gain) {
+            executions[next as usize][0] = executions[slot as usize][0];
         }
         self.free = Some(slot);
         while let Some(mut top) = self.ranking.peek_mut() {
@@ -114,11 +122,11 @@ impl Shortlist {
     }
 
     /// Entry and exit of each trade, in time order.
-    pub fn fills(&self) -> Vec<[Fill; 2]> {
+    pub fn executions(&self) -> Vec<[PackedExecution; 2]> {
         let mut found = Vec::new();
         let mut slot = self.last;
-        while let Some(&fills) = self.fills.as_ref().and_then(|fills| fills.get(slot as usize)) {
-            found.push(fills);
+        while let Some(&executions) = self.executions.as_ref().and_then(|executions| executions.get(slot as usize)) {
+            found.push(executions);
             slot = self.links[slot as usize].previous;
         }
         found.reverse();
@@ -126,6 +134,8 @@ impl Shortlist {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        vec_bytes(&self.links) + self.fills.as_ref().map_or(0, vec_bytes) + self.ranking.capacity() * size_of::<Rank>()
+        vec_bytes(&self.links)
+            + self.executions.as_ref().map_or(0, vec_bytes)
+            + self.ranking.capacity() * size_of::<Rank>()
     }
 }

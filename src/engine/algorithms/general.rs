@@ -1,18 +1,25 @@
-//! The general hold/release machine: a re-entry delay, both directions, or both.
+//! A re-entry delay, both directions, or both: the hold/release recurrence with every state.
 //!
-//! Under a cap it has a layer for each number of trades, added when a plan first reaches it.
-//! With no cap one layer feeds itself.
+//! ```text
+//! release[k] = max(release[k], release[k - 1], long[k] + sell - fee, short[k] - buy - fee)
+//! ready[k]   = release[k - 1], as it stood `delay` ticks ago
+//! long[k]    = max(long[k], ready[k] - buy)
+//! short[k]   = max(short[k], ready[k] + sell)
+//! ```
+//!
+//! Under a cap there is a layer `k` for each number of trades, added when a plan first reaches it. With no cap, one
+//! layer is its own `k - 1`. Of two plans with equal cash, the one with fewer trades wins.
 
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Band, Best, Machine, Run, UNREACHED, Worth,
-    trail::{START, Trail},
-    vec_bytes,
+use super::plan_tree::{PlanTree, ROOT};
+use crate::engine::{
+    machine::{Best, Machine, UNREACHED, ValuedTicks, Worth, vec_bytes},
+    packed::PackedTrade,
+    valuation::Band,
 };
-use crate::engine::plan::RoundTrip;
 
 /// The best known way to reach a state.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -20,11 +27,12 @@ struct Path {
     cash: i128,
     /// Closed trades.
     trades: u64,
-    mark: u32,
+    /// Where its executions end in the tree of plans.
+    node: u32,
 }
 
 impl Path {
-    const IDLE: Self = Self { cash: 0, trades: 0, mark: START };
+    const IDLE: Self = Self { cash: 0, trades: 0, node: ROOT };
     const NONE: Self = Self { cash: -UNREACHED, ..Self::IDLE };
 
     /// The most cash that this path can take in, closing `closes` trades, without beating `rival`.
@@ -52,10 +60,10 @@ struct Cooling {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rolling {
+pub struct General {
     layers: Vec<Layer>,
     cooling: VecDeque<Cooling>,
-    trail: Option<Trail>,
+    tree: Option<PlanTree>,
     cap: Option<u32>,
     /// 1 for long only, 2 for both.
     sides: usize,
@@ -63,13 +71,13 @@ pub struct Rolling {
     fee: i128,
 }
 
-impl Rolling {
+impl General {
     /// `cap` is at least 1.
     pub fn new(cap: Option<u32>, fee: i128, delay: u32, both_sides: bool, with_trades: bool) -> Self {
         Self {
             layers: vec![Layer { ready: Path::IDLE, hold: [Path::NONE; 2], release: Path::IDLE }],
             cooling: VecDeque::new(),
-            trail: with_trades.then(|| Trail::new(cap.is_none())),
+            tree: with_trades.then(|| PlanTree::new(cap.is_none())),
             cap,
             sides: 1 + usize::from(both_sides),
             delay,
@@ -77,16 +85,16 @@ impl Rolling {
         }
     }
 
-    /// `flows` is the cash that buying and selling bring in, and `fills` their marks.
+    /// `flows` is the cash that buying and selling bring in, and `executions` are their places in the tree.
     /// Returns whether anything changed.
     #[inline]
-    fn step<const SIDES: usize>(&mut self, index: u64, flows: [i128; 2], fills: [u32; 2]) -> bool {
+    fn step<const SIDES: usize>(&mut self, index: u64, flows: [i128; 2], executions: [u32; 2]) -> bool {
         let mut changed = false;
-        let mut improve = |rival: &mut Path, from: &Path, closes: u64, flow: i128, fill: u32| {
+        let mut improve = |rival: &mut Path, from: &Path, closes: u64, flow: i128, execution: u32| {
             let better = flow > from.slack(closes, rival);
             if better {
-                let mark = self.trail.as_mut().map_or(START, |trail| trail.extend(from.mark, fill));
-                *rival = Path { cash: from.cash + flow, trades: from.trades + closes, mark };
+                let node = self.tree.as_mut().map_or(ROOT, |tree| tree.extend(from.node, execution));
+                *rival = Path { cash: from.cash + flow, trades: from.trades + closes, node };
                 changed = true;
             }
             better
@@ -99,7 +107,7 @@ impl Rolling {
             let mut released = false;
             for side in 0..SIDES {
                 released |=
-                    improve(&mut layer.release, &layer.hold[side], 1, flows[1 - side] - self.fee, fills[1 - side]);
+                    improve(&mut layer.release, &layer.hold[side], 1, flows[1 - side] - self.fee, executions[1 - side]);
             }
             below = layer.release;
             let next = if self.cap.is_some() { number + 1 } else { number };
@@ -121,20 +129,20 @@ impl Rolling {
         }
         for layer in &mut self.layers {
             for side in 0..SIDES {
-                improve(&mut layer.hold[side], &layer.ready, 0, flows[side], fills[side]);
+                improve(&mut layer.hold[side], &layer.ready, 0, flows[side], executions[side]);
             }
         }
         changed || cooled
     }
 
     fn prune(&mut self, now: u64) {
-        let Some(trail) = self.trail.as_mut().filter(|trail| trail.wants_pruning()) else { return };
+        let Some(tree) = self.tree.as_mut().filter(|tree| tree.wants_pruning()) else { return };
         let states = self
             .layers
             .iter_mut()
             .flat_map(|Layer { ready, hold, release }| hold[..self.sides].iter_mut().chain([ready, release]));
         let cooling = self.cooling.iter_mut().map(|cooling| &mut cooling.path);
-        trail.prune(&mut states.chain(cooling).map(|path| &mut path.mark).collect::<Vec<_>>(), now);
+        tree.prune(&mut states.chain(cooling).map(|path| &mut path.node).collect::<Vec<_>>(), now);
     }
 
     fn top(&self) -> &Path {
@@ -142,7 +150,7 @@ impl Rolling {
     }
 }
 
-impl Machine for Rolling {
+impl Machine for General {
     const WORTHWHILE_SKIP: usize = 8;
 
     fn band(&self) -> Band {
@@ -157,15 +165,19 @@ impl Machine for Rolling {
         Band { floor: -most[0], ceiling: most[1] }
     }
 
-    fn sweep<W: Worth>(&mut self, run: &Run<'_, W>) {
-        for (at, (&buy, &sell)) in run.buy.iter().zip(run.sell).enumerate() {
-            let (index, flows) = (run.first_index + at as u64, [-buy.into(), sell.into()]);
-            let fills = self.trail.as_mut().map_or([START; 2], |trail| trail.add_fills(run.purchase(at), run.sale(at)));
-            let changed =
-                if self.sides == 1 { self.step::<1>(index, flows, fills) } else { self.step::<2>(index, flows, fills) };
-            match &mut self.trail {
+    fn sweep<W: Worth>(&mut self, ticks: &ValuedTicks<'_, W>) {
+        for (at, (&buy, &sell)) in ticks.buy.iter().zip(ticks.sell).enumerate() {
+            let (index, flows) = (ticks.first_index + at as u64, [-buy.into(), sell.into()]);
+            let executions =
+                self.tree.as_mut().map_or([ROOT; 2], |tree| tree.add_executions(ticks.purchase(at), ticks.sale(at)));
+            let changed = if self.sides == 1 {
+                self.step::<1>(index, flows, executions)
+            } else {
+                self.step::<2>(index, flows, executions)
+            };
+            match &mut self.tree {
                 Some(_) if changed => self.prune(index),
-                Some(trail) => trail.drop_fills(),
+                Some(tree) => tree.drop_executions(),
                 None => {}
             }
         }
@@ -186,15 +198,15 @@ impl Machine for Rolling {
     fn heap_bytes(&self) -> usize {
         vec_bytes(&self.layers)
             + self.cooling.capacity() * size_of::<Cooling>()
-            + self.trail.as_ref().map_or(0, Trail::heap_bytes)
+            + self.tree.as_ref().map_or(0, PlanTree::heap_bytes)
     }
 
-    fn take_settled(&mut self) -> Vec<RoundTrip> {
-        self.trail.as_mut().and_then(|trail| trail.settled.as_mut()).map(std::mem::take).unwrap_or_default()
+    fn take_settled(&mut self) -> Vec<PackedTrade> {
+        self.tree.as_mut().and_then(|tree| tree.settled.as_mut()).map(std::mem::take).unwrap_or_default()
     }
 
-    fn unsettled(&self) -> Vec<RoundTrip> {
-        self.trail.as_ref().map(|trail| trail.trades(self.top().mark)).unwrap_or_default()
+    fn unsettled(&self) -> Vec<PackedTrade> {
+        self.tree.as_ref().map(|tree| tree.trades(self.top().node)).unwrap_or_default()
     }
 
     fn frontier(&self) -> Vec<i128> {

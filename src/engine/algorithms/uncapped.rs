@@ -1,13 +1,30 @@
-//! The hold/release machine with no cap, without the plan: one clamp a tick, and no branch on prices.
+//! Totals with no cap: the hold/release recurrence, kept as one number.
+//!
+//! ```text
+//! release = max(release, hold + sell - fee)
+//! hold    = max(hold, release - buy)
+//! ```
+//!
+//! Only the difference `edge = release - hold` decides what happens next, and each tick clamps it:
+//!
+//! ```text
+//! raised = max(edge, sell - fee)    the profit grows by raised - edge
+//! edge   = min(raised, buy)
+//! ```
+//!
+//! Two clamps in a row are one clamp, so a long sweep gives each vector lane its own share of the ticks.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Band, Best, Machine, Run, UNREACHED, Worth};
-use crate::engine::scan::BLOCK_LINKS;
+use crate::engine::{
+    machine::{Best, Machine, UNREACHED, ValuedTicks, Worth},
+    scan::BLOCK_LINKS,
+    valuation::Band,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Clamp {
-    /// Release less hold: the cheapest entry, or the open trade's best exit net of the fee.
+pub struct Uncapped {
+    /// Between trades this is the cheapest entry so far. In a trade it is the best exit so far, net of the fee.
     edge: i128,
     /// Whether `edge` is an entry, so that the next gain starts a trade.
     waiting: bool,
@@ -15,12 +32,13 @@ pub struct Clamp {
     fee: i128,
 }
 
-impl Clamp {
+impl Uncapped {
     pub fn new(fee: i128) -> Self {
         Self { edge: UNREACHED, waiting: true, best: Best::default(), fee }
     }
 
-    /// Worths are doubled and `waiting` rides in the low bit, so ties fall towards fewer trades.
+    /// Doubling frees the lowest bit for `waiting`. A raise by an odd amount has then started a trade, which counts
+    /// trades without a branch, and an entry that only equals the last exit does not end that trade.
     #[inline]
     fn doubled_edge<W: Worth>(&self) -> W {
         W::from_wide(self.edge) + W::from_wide(self.edge) + W::from(self.waiting)
@@ -47,7 +65,7 @@ impl Clamp {
     }
 }
 
-impl Machine for Clamp {
+impl Machine for Uncapped {
     const WORTHWHILE_SKIP: usize = 64;
 
     #[inline]
@@ -56,14 +74,14 @@ impl Machine for Clamp {
     }
 
     #[inline]
-    fn sweep<W: Worth>(&mut self, run: &Run<'_, W>) {
+    fn sweep<W: Worth>(&mut self, ticks: &ValuedTicks<'_, W>) {
         let mut done = 0;
-        if let Some((buy, sell)) = run.narrow().filter(|_| run.buy.len() >= BLOCK_LINKS) {
-            let chain = run.backend.follow_clamps(self.doubled_edge(), sell, buy, self.fee as i64);
+        if let Some((buy, sell)) = ticks.narrow().filter(|_| ticks.buy.len() >= BLOCK_LINKS) {
+            let chain = ticks.backend.follow_clamps(self.doubled_edge(), sell, buy, self.fee as i64);
             self.record(chain.value, chain.rise, chain.odd_raises);
             done = buy.len() - buy.len() % BLOCK_LINKS;
         }
-        self.follow(&run.buy[done..], &run.sell[done..]);
+        self.follow(&ticks.buy[done..], &ticks.sell[done..]);
     }
 
     fn best(&self) -> Best {

@@ -1,20 +1,31 @@
-//! One direction with no delay, under any cap: follows the swings from valley to peak.
+//! One direction with no delay, under any cap, with trades: follows the swings from valley to peak.
 //!
-//! The machine always holds the best plan for the ticks so far. Once the cap is reached, a move
-//! matters only if it is larger than the cheapest way to give up a trade, so the band widens to that.
+//! ```text
+//! falling: valley = min(valley, buy)         until sell - fee > valley + threshold, which opens a trade
+//! rising:  peak   = max(peak, sell - fee)    until buy < peak - threshold, which closes it
+//! ```
+//!
+//! Below the cap the threshold is 0, and every swing that pays its fee is a trade. At the cap it is the cost of the
+//! cheapest way to give up a trade (see [`RankedTrades`]), and a swing that is larger takes that trade's place. So
+//! the state is always the best plan for the ticks so far, and a cap only widens the band of ticks that are skipped.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Band, Best, Machine, Run, UNREACHED, Worth, shortlist::Shortlist, trend::Trend, vec_bytes};
+use super::{ranked_trades::RankedTrades, trend::Trend};
 use crate::{
-    engine::plan::{Fill, RoundTrip},
+    engine::{
+        machine::{Best, Machine, UNREACHED, ValuedTicks, Worth, vec_bytes},
+        packed::{PackedExecution, PackedTrade},
+        valuation::Band,
+    },
     model::{Include, Side},
 };
 
+/// A valley or a peak.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Pivot {
     worth: i128,
-    fill: Fill,
+    execution: PackedExecution,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,9 +36,9 @@ pub struct Swings {
     /// The cheapest entry after the latest trade, or `None` while that trade can still be extended.
     valley: Option<Pivot>,
     /// The trades before the latest, where a cap or the frontier needs them.
-    earlier: Option<Shortlist>,
-    /// Trades are reported as they close, where there is no cap.
-    settled: Option<Vec<RoundTrip>>,
+    earlier: Option<RankedTrades>,
+    /// Closed trades that wait to be taken. `None` under a cap, where a later swing may still displace them.
+    settled: Option<Vec<PackedTrade>>,
     best: Best,
     cap: u64,
     fee: i128,
@@ -39,8 +50,8 @@ impl Swings {
         Self {
             entry: Pivot::default(),
             exit: Pivot::default(),
-            valley: Some(Pivot { worth: UNREACHED, fill: Fill::default() }),
-            earlier: (cap.is_some() || include.frontier).then(|| Shortlist::new(include.trades && cap.is_some())),
+            valley: Some(Pivot { worth: UNREACHED, execution: PackedExecution::default() }),
+            earlier: (cap.is_some() || include.frontier).then(|| RankedTrades::new(include.trades && cap.is_some())),
             settled: (include.trades && cap.is_none()).then(Vec::new),
             best: Best::default(),
             cap: cap.map_or(u64::MAX, u64::from),
@@ -65,45 +76,47 @@ impl Swings {
 
     /// Extends the latest trade until a dip ends it. Returns where to go on.
     #[inline]
-    fn follow_rise<W: Worth>(&mut self, run: &Run<'_, W>, start: usize) -> usize {
+    fn follow_rise<W: Worth>(&mut self, ticks: &ValuedTicks<'_, W>, start: usize) -> usize {
         let [peak, dip, entry] = [self.exit.worth + self.fee, self.price_of_room() + self.fee, self.entry.worth];
-        let Trend { extreme, end } = run.rise(start, W::from_wide(peak), W::from_wide(dip), W::from_wide(entry));
+        let Trend { extreme, end } = ticks.rise(start, W::from_wide(peak), W::from_wide(dip), W::from_wide(entry));
         if let Some(at) = extreme {
-            let exit = self.exit_at(run, at);
+            let exit = self.exit_at(ticks, at);
             self.best.profit += exit.worth - self.exit.worth;
             self.exit = exit;
         }
-        let Some(at) = end else { return run.buy.len() };
-        let valley = self.valley.insert(entry_at(run, at));
+        let Some(at) = end else { return ticks.buy.len() };
+        let valley = self.valley.insert(entry_at(ticks, at));
         if let Some(settled) = &mut self.settled {
-            settled
-                .push(RoundTrip { settled_index: Some(valley.fill.index), ..long([self.entry.fill, self.exit.fill]) });
+            settled.push(PackedTrade {
+                settled_index: Some(valley.execution.index),
+                ..long([self.entry.execution, self.exit.execution])
+            });
         }
         at + 1
     }
 
     /// Lowers the valley until a rise from it earns a place in the plan. Returns where to go on.
     #[inline]
-    fn follow_fall<W: Worth>(&mut self, run: &Run<'_, W>, start: usize, valley: Pivot) -> usize {
+    fn follow_fall<W: Worth>(&mut self, ticks: &ValuedTicks<'_, W>, start: usize, valley: Pivot) -> usize {
         let hurdle = W::from_wide(self.threshold() + self.fee);
-        let Trend { extreme, end } = run.fall(start, W::from_wide(valley.worth), hurdle);
-        let valley = extreme.map_or(valley, |at| entry_at(run, at));
+        let Trend { extreme, end } = ticks.fall(start, W::from_wide(valley.worth), hurdle);
+        let valley = extreme.map_or(valley, |at| entry_at(ticks, at));
         match end {
-            Some(at) => self.open(valley, self.exit_at(run, at)),
+            Some(at) => self.open(valley, self.exit_at(ticks, at)),
             None => self.valley = Some(valley),
         }
-        end.unwrap_or(run.buy.len())
+        end.unwrap_or(ticks.buy.len())
     }
 
     #[inline]
-    fn exit_at<W: Worth>(&self, run: &Run<'_, W>, at: usize) -> Pivot {
-        Pivot { worth: run.sell[at].into() - self.fee, fill: run.sale(at) }
+    fn exit_at<W: Worth>(&self, ticks: &ValuedTicks<'_, W>, at: usize) -> Pivot {
+        Pivot { worth: ticks.sell[at].into() - self.fee, execution: ticks.sale(at) }
     }
 
     fn open(&mut self, entry: Pivot, exit: Pivot) {
         if let Some(earlier) = self.earlier.as_mut().filter(|_| self.best.trades > 0) {
             let peak = self.exit.worth;
-            earlier.push(peak - self.entry.worth, peak - entry.worth, [self.entry.fill, self.exit.fill]);
+            earlier.push(peak - self.entry.worth, peak - entry.worth, [self.entry.execution, self.exit.execution]);
             if self.best.trades == self.cap {
                 self.best.profit -= earlier.evict().expect("a trade was just added");
                 self.best.trades -= 1;
@@ -116,12 +129,12 @@ impl Swings {
 }
 
 #[inline]
-fn entry_at<W: Worth>(run: &Run<'_, W>, at: usize) -> Pivot {
-    Pivot { worth: run.buy[at].into(), fill: run.purchase(at) }
+fn entry_at<W: Worth>(ticks: &ValuedTicks<'_, W>, at: usize) -> Pivot {
+    Pivot { worth: ticks.buy[at].into(), execution: ticks.purchase(at) }
 }
 
-fn long([entry, exit]: [Fill; 2]) -> RoundTrip {
-    RoundTrip { side: Side::Long, entry, exit, settled_index: None }
+fn long([entry, exit]: [PackedExecution; 2]) -> PackedTrade {
+    PackedTrade { side: Side::Long, entry, exit, settled_index: None }
 }
 
 impl Machine for Swings {
@@ -137,12 +150,12 @@ impl Machine for Swings {
     }
 
     #[inline]
-    fn sweep<W: Worth>(&mut self, run: &Run<'_, W>) {
+    fn sweep<W: Worth>(&mut self, ticks: &ValuedTicks<'_, W>) {
         let mut at = 0;
-        while at < run.buy.len() {
+        while at < ticks.buy.len() {
             at = match self.valley {
-                Some(valley) => self.follow_fall(run, at, valley),
-                None => self.follow_rise(run, at),
+                Some(valley) => self.follow_fall(ticks, at, valley),
+                None => self.follow_rise(ticks, at),
             };
         }
     }
@@ -152,17 +165,17 @@ impl Machine for Swings {
     }
 
     fn heap_bytes(&self) -> usize {
-        self.earlier.as_ref().map_or(0, Shortlist::heap_bytes) + self.settled.as_ref().map_or(0, vec_bytes)
+        self.earlier.as_ref().map_or(0, RankedTrades::heap_bytes) + self.settled.as_ref().map_or(0, vec_bytes)
     }
 
-    fn take_settled(&mut self) -> Vec<RoundTrip> {
+    fn take_settled(&mut self) -> Vec<PackedTrade> {
         self.settled.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
-    fn unsettled(&self) -> Vec<RoundTrip> {
-        let earlier = self.earlier.as_ref().map(Shortlist::fills).unwrap_or_default();
+    fn unsettled(&self) -> Vec<PackedTrade> {
+        let earlier = self.earlier.as_ref().map(RankedTrades::executions).unwrap_or_default();
         let reported = self.settled.is_some() && self.valley.is_some();
-        let latest = (self.best.trades > 0 && !reported).then_some([self.entry.fill, self.exit.fill]);
+        let latest = (self.best.trades > 0 && !reported).then_some([self.entry.execution, self.exit.execution]);
         earlier.into_iter().chain(latest).map(long).collect()
     }
 
@@ -170,7 +183,7 @@ impl Machine for Swings {
         let Some(mut trades) = self.earlier.clone().filter(|_| self.best.trades > 0) else {
             return Vec::new();
         };
-        trades.push(self.exit.worth - self.entry.worth, UNREACHED, [self.entry.fill, self.exit.fill]);
+        trades.push(self.exit.worth - self.entry.worth, UNREACHED, [self.entry.execution, self.exit.execution]);
         let mut profit = self.best.profit;
         let mut frontier = Vec::with_capacity(self.best.trades as usize);
         while let Some(cost) = trades.evict() {

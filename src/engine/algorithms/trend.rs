@@ -1,14 +1,14 @@
-//! Follows one rise or one fall through a run, to the tick that ends it.
+//! Follows one rise or one fall through a sweep, to the tick that ends it.
 
 use std::hint::select_unpredictable;
 
-use super::{Run, Worth};
+use crate::engine::machine::{ValuedTicks, Worth};
 
-/// Ticks between two tests for the end of the run.
+/// Ticks between two tests for the end of the sweep.
 const UNROLLED: usize = 4;
 const NOWHERE: usize = usize::MAX;
 
-/// Places in the run.
+/// Both places count from the first tick of the sweep.
 pub struct Trend {
     /// The first tick that reached the new peak or valley, if there is one.
     pub extreme: Option<usize>,
@@ -16,8 +16,8 @@ pub struct Trend {
     pub end: Option<usize>,
 }
 
-impl<W: Worth> Run<'_, W> {
-    /// A rise ends where buying costs over `dip` less than selling fetched at its peak, or less than `entry`.
+impl<W: Worth> ValuedTicks<'_, W> {
+    /// Follows a rise from `start`. It ends where buying is more than `dip` below the peak, or is below `entry`.
     #[inline]
     pub(super) fn rise(&self, start: usize, peak: W, dip: W, entry: W) -> Trend {
         let (mut floor, mut extreme) = (peak - dip, NOWHERE);
@@ -33,7 +33,7 @@ impl<W: Worth> Run<'_, W> {
         Trend { extreme: (extreme != NOWHERE).then_some(extreme), end }
     }
 
-    /// A fall ends where selling fetches over `hurdle` more than buying cost at its valley, on an earlier tick.
+    /// Follows a fall from `start`. It ends where selling is more than `hurdle` above the valley of the earlier ticks.
     #[inline]
     pub(super) fn fall(&self, start: usize, valley: W, hurdle: W) -> Trend {
         let (mut ceiling, mut extreme) = (valley + hurdle, NOWHERE);

@@ -1,39 +1,17 @@
-//! The hold/release state machines, behind one interface.
-//!
-//! Within a tick, a machine tries to exit before it tries to enter. So no trade opens and closes
-//! on one tick, even at a crossed quote, and the next may open where the last one closed.
-
-mod clamp;
-mod ladder;
-mod rolling;
-mod shortlist;
-mod swings;
-mod trail;
-mod trend;
+//! The interface of a hold/release state machine, which the four algorithms implement.
 
 use std::ops::{Add, BitAnd, Neg, Sub};
 
-pub use clamp::Clamp;
-pub use ladder::Ladder;
-pub use rolling::Rolling;
-pub use swings::Swings;
-
 use super::{
-    Backend,
-    plan::{Fill, RoundTrip},
+    packed::{PackedExecution, PackedTrade},
+    scan::Backend,
+    valuation::Band,
 };
 
-/// Beyond any worth and any fee, and far from overflow when added to any total.
-const UNREACHED: i128 = 1 << 110;
-/// The longest run. Its worths stay in the nearest cache.
-pub const MAX_RUN_TICKS: usize = 512;
-
-/// A tick changes nothing when buying costs at least `floor` and selling fetches at most `ceiling`.
-#[derive(Clone, Copy, Debug)]
-pub struct Band {
-    pub floor: i128,
-    pub ceiling: i128,
-}
+/// Stands for infinity. It is beyond any worth and any fee, yet adding a total to it cannot overflow.
+pub const UNREACHED: i128 = 1 << 110;
+/// The most ticks in one sweep, so that their worths stay in the nearest cache.
+pub const MAX_SWEEP_TICKS: usize = 512;
 
 /// The best plan's totals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -42,7 +20,7 @@ pub struct Best {
     pub trades: u64,
 }
 
-/// The integer that a run is computed in: `i64` while all worths so far are small, else `i128`.
+/// The integer in which a sweep is computed: `i64` while all worths so far are small, and `i128` after that.
 pub trait Worth:
     Copy
     + Ord
@@ -53,7 +31,7 @@ pub trait Worth:
     + Neg<Output = Self>
     + BitAnd<Output = Self>
 {
-    /// Exact for real values; [`UNREACHED`] stays beyond all of them.
+    /// Converts a real worth exactly, and [`UNREACHED`] to something that is still beyond every real worth.
     fn from_wide(value: i128) -> Self;
 
     /// The same worths, if they are of the size that vectors take.
@@ -84,8 +62,8 @@ impl Worth for i128 {
     }
 }
 
-/// Between 1 and [`MAX_RUN_TICKS`] consecutive ticks.
-pub struct Run<'a, W> {
+/// Between 1 and [`MAX_SWEEP_TICKS`] consecutive ticks, with what buying and selling are worth at each.
+pub struct ValuedTicks<'a, W> {
     pub first_index: u64,
     pub buy: &'a [W],
     pub sell: &'a [W],
@@ -95,34 +73,40 @@ pub struct Run<'a, W> {
     pub backend: Backend,
 }
 
-impl<W: Worth> Run<'_, W> {
+impl<W: Worth> ValuedTicks<'_, W> {
     /// What buying and selling are worth, where vectors can take them.
     #[inline]
-    fn narrow(&self) -> Option<(&[i64], &[i64])> {
+    pub fn narrow(&self) -> Option<(&[i64], &[i64])> {
         W::narrow(self.buy).zip(W::narrow(self.sell))
     }
 
-    fn purchase(&self, at: usize) -> Fill {
-        self.fill(at, self.buy_prices)
+    pub fn purchase(&self, at: usize) -> PackedExecution {
+        self.execution(at, self.buy_prices)
     }
 
-    fn sale(&self, at: usize) -> Fill {
-        self.fill(at, self.sell_prices)
+    pub fn sale(&self, at: usize) -> PackedExecution {
+        self.execution(at, self.sell_prices)
     }
 
-    fn fill(&self, at: usize, prices: &[i64]) -> Fill {
-        Fill { index: self.first_index + at as u64, price: prices[at], time: self.times.get(at).copied().unwrap_or(0) }
+    fn execution(&self, at: usize, prices: &[i64]) -> PackedExecution {
+        PackedExecution {
+            index: self.first_index + at as u64,
+            price: prices[at],
+            time: self.times.get(at).copied().unwrap_or(0),
+        }
     }
 }
 
 /// A state that rolls forward over ticks. Skipping ticks inside its band never changes the result.
 pub trait Machine {
-    /// A search that skips fewer ticks than this costs more than sweeping them, so the next run is longer.
+    /// A search that skips fewer ticks than this costs more than sweeping them, so the next sweep is longer.
     const WORTHWHILE_SKIP: usize;
 
+    /// The worths that would leave the state as it is.
     fn band(&self) -> Band;
 
-    fn sweep<W: Worth>(&mut self, run: &Run<'_, W>);
+    /// Applies the recurrence to every one of `ticks`.
+    fn sweep<W: Worth>(&mut self, ticks: &ValuedTicks<'_, W>);
 
     fn best(&self) -> Best;
 
@@ -141,12 +125,12 @@ pub trait Machine {
     }
 
     /// Removes the trades that no later price can change.
-    fn take_settled(&mut self) -> Vec<RoundTrip> {
+    fn take_settled(&mut self) -> Vec<PackedTrade> {
         Vec::new()
     }
 
     /// The trades of the best plan that have not settled.
-    fn unsettled(&self) -> Vec<RoundTrip> {
+    fn unsettled(&self) -> Vec<PackedTrade> {
         Vec::new()
     }
 
@@ -156,6 +140,6 @@ pub trait Machine {
     }
 }
 
-fn vec_bytes<T>(values: &Vec<T>) -> usize {
+pub fn vec_bytes<T>(values: &Vec<T>) -> usize {
     values.capacity() * size_of::<T>()
 }

@@ -1,19 +1,28 @@
-//! The textbook hold/release machine for a cap of one or two trades, without the plan.
+//! Totals under a cap of one or two trades: the textbook hold/release recurrence.
+//!
+//! ```text
+//! release[k] = max(release[k], hold[k] + sell - fee)    the most cash when flat after at most k trades
+//! hold[k]    = max(hold[k], release[k - 1] - buy)       the most cash while holding the k-th trade
+//! ```
+//!
+//! `release[0]` is 0, and the answer is `release[cap]`. Nothing branches on a price, so no shape of series is slow.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Band, Best, Machine, Run, UNREACHED, Worth};
+use crate::engine::{
+    machine::{Best, Machine, UNREACHED, ValuedTicks, Worth},
+    valuation::Band,
+};
 
-/// The best cash while holding the j-th trade and after releasing it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Ladder {
+pub struct TwoTrades {
     hold: [i128; 2],
     release: [i128; 2],
     fee: i128,
     cap: usize,
 }
 
-impl Ladder {
+impl TwoTrades {
     pub const MAX_CAP: u32 = 2;
 
     pub fn new(cap: u32, fee: i128) -> Self {
@@ -21,10 +30,10 @@ impl Ladder {
     }
 }
 
-impl Machine for Ladder {
+impl Machine for TwoTrades {
     const WORTHWHILE_SKIP: usize = 8;
 
-    /// Rungs above the cap are left out, so they go stale; nothing reads them.
+    /// Only the states within the cap narrow the band. Those above it miss the skipped ticks, but nothing reads them.
     #[inline]
     fn band(&self) -> Band {
         let ([hold_1, hold_2], [release_1, release_2]) = (self.hold, self.release);
@@ -37,11 +46,11 @@ impl Machine for Ladder {
     }
 
     #[inline]
-    fn sweep<W: Worth>(&mut self, run: &Run<'_, W>) {
+    fn sweep<W: Worth>(&mut self, ticks: &ValuedTicks<'_, W>) {
         let fee = W::from_wide(self.fee);
         let [mut hold_1, mut hold_2] = self.hold.map(W::from_wide);
         let [mut release_1, mut release_2] = self.release.map(W::from_wide);
-        for (&buy, &sell) in run.buy.iter().zip(run.sell) {
+        for (&buy, &sell) in ticks.buy.iter().zip(ticks.sell) {
             release_1 = release_1.max(hold_1 + (sell - fee));
             release_2 = release_2.max(hold_2 + (sell - fee));
             hold_1 = hold_1.max(-buy);
