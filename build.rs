@@ -1,8 +1,12 @@
 //! Generates the gRPC code and the reflection descriptor, with no system `protoc`.
 
-use std::{env, error::Error, fs, path::PathBuf};
+#[cfg(not(feature = "service"))]
+fn main() {}
 
-fn main() -> Result<(), Box<dyn Error>> {
+#[cfg(feature = "service")]
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    use std::{env, fs, path::PathBuf};
+
     println!("cargo:rerun-if-changed=proto");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut compiler = protox::Compiler::new(["proto"])?;
@@ -17,7 +21,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::create_dir_all(&tuned)?;
     tonic_prost_build::configure()
         .out_dir(tuned)
-        .extern_path(".profit.v1.Ticks", "crate::grpc::wire::WireTicks")
+        .extern_path(".profit.v1.Ticks", "crate::wire::ticks::WireTicks")
         .compile_fds(compiler.file_descriptor_set())?;
     Ok(())
 }

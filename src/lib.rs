@@ -1,29 +1,71 @@
-//! The library behind the `profit` binary, which finds the most that anyone could have made from a
-//! series of prices. The supported interfaces are the gRPC API and the command line, and [`run`].
+//! The most that anyone could have made from a series of prices, and the trades that make it. Money is exact.
 //!
-//! Imports point one way: `cli` → `grpc` → `series` → `resources` → `engine` → `model`, with
-//! `input` between `cli` and `model`.
+//! ```
+//! use profit_service::{Include, Rules, Ticks, solve};
+//!
+//! let prices = [1.0, 3.0, 2.0, 8.0, 4.0, 9.0];
+//! let rules = Rules::builder().fee("1.5".parse()?).build()?;
+//! let solution = solve(&rules, &Include::default().with_trades(), &Ticks::prices(&prices))?;
+//!
+//! assert_eq!(solution.totals.profit.to_string(), "9");
+//! let trades: Vec<_> = solution.trades.iter().map(|trade| (trade.entry.index, trade.exit.index)).collect();
+//! assert_eq!(trades, [(0, 3), (4, 5)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! - [`Rules`] say what the trader may do and what it costs.
+//! - [`Ticks`] borrow your columns: prices or quotes, and optionally times and your own positions.
+//! - [`solve`] answers for a whole series.
+//! - A [`Solver`] takes a series batch by batch, and tells of each trade as an [`Event`] once it can no longer change.
+//! - An [`Error`] names its field and its tick.
+//!
+//! # Features
+//!
+//! The default feature, `service`, adds the `profit` command: the gRPC server, stored series and the file reader. For
+//! the library alone, which has no runtime, no database and no C code, set `default-features = false`.
 
-mod cli;
-mod engine;
-mod grpc;
-mod input;
+// Much of the core is there for the service. The build with the service still finds what nobody uses.
+#![cfg_attr(not(feature = "service"), allow(dead_code, unused_imports))]
+
+// Each module imports only from those before it.
 mod model;
-mod resources;
-mod series;
+
+mod engine;
+
+mod driver;
+
+#[cfg(feature = "service")]
 mod text;
 
-pub use cli::run;
+#[cfg(feature = "service")]
+mod input;
 
-/// For this package's own benchmarks and fuzz targets. It may change in any release.
+#[cfg(feature = "service")]
+mod report;
+
+#[cfg(feature = "service")]
+mod resources;
+
+#[cfg(feature = "service")]
+mod series;
+
+#[cfg(feature = "service")]
+mod wire;
+
+#[cfg(feature = "service")]
+mod server;
+
+#[cfg(feature = "service")]
+mod cli;
+
 #[cfg(feature = "internals")]
 #[doc(hidden)]
-pub mod internals {
-    pub use crate::{
-        engine::{Limits, Solver},
-        grpc::wire::WireTicks,
-        input::{Options, Source, load},
-        model::{Decimal, Include, Prices, Quotes, Rules, Terms, Ticks},
-        series::format::{decode_block, decode_rules, decode_totals, encode_block, place, seal},
-    };
-}
+pub mod internals;
+
+#[cfg(feature = "service")]
+pub use cli::run;
+pub use driver::{Event, Events, Solver, solve};
+pub use model::{
+    Decimal, Direction, Error, ErrorKind, Execution, Field, Include, NotDecimal, Objective, Rules, RulesBuilder, Side,
+    Solution, Ticks, Totals, Trade,
+};

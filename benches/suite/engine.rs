@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use fearless_simd::{Level, dispatch};
-use profit_service::internals::{Decimal, Include, Limits, Prices, Quotes, Rules, Solver, Terms, Ticks};
+use profit_service::{Decimal, Include, Rules, RulesBuilder, Solver, Ticks};
 
 use crate::{
     measure::{Target, best_of, fact, figure, heading, row},
@@ -13,28 +13,29 @@ use crate::{
 
 const LONG: usize = 20_000_000;
 
-fn terms(max_trades: Option<u32>, fee: i64) -> Terms {
-    Terms { max_trades, fee: Decimal::new(fee.into(), 0), scale: Some(0), ..Terms::default() }
+fn terms(cap: Option<u32>, fee: i64) -> RulesBuilder {
+    cap.into_iter().fold(Rules::builder().fee(fee.into()).scale(0), RulesBuilder::max_trades)
 }
 
-fn fixed(prices: &[i64]) -> Ticks {
-    Prices::Fixed(Quotes::single(prices.to_vec())).into()
+fn fixed(prices: &[i64]) -> Ticks<'_> {
+    Ticks::fixed_prices(prices)
 }
 
 /// Solves `ticks` and reads out any trades. Returns the profit.
-pub fn solve(rules: &Rules, include: Include, ticks: &Ticks) -> Decimal {
-    let mut solver = Solver::new(rules.clone(), include);
-    solver.feed(black_box(ticks), &mut { Limits::DEFAULT }).unwrap();
-    let outcome = solver.finish();
-    assert_eq!(outcome.trades.map(black_box).count() as u64, outcome.summary.trade_count * u64::from(include.trades));
-    outcome.summary.profit
+pub fn solve(rules: &Rules, include: &Include, ticks: &Ticks<'_>) -> Decimal {
+    let mut solver = Solver::new(rules, include).unwrap();
+    let (settled, rest) = (solver.feed(black_box(ticks)).unwrap(), solver.finish().unwrap());
+    let totals = rest.totals();
+    let trades = (settled.map(black_box).count() + rest.map(black_box).count() - 2) as u64;
+    assert_eq!(trades, if *include == Include::default() { 0 } else { totals.trade_count });
+    totals.profit
 }
 
 /// Nanoseconds a tick, and the profit.
-fn ours(runs: usize, terms: Terms, include: Include, ticks: &Ticks) -> (f64, i64) {
-    let rules = Rules::new(terms).unwrap();
-    let (seconds, profit) = best_of(runs, || solve(&rules, include, ticks));
-    (seconds * 1e9 / ticks.len() as f64, profit.to_units(0).unwrap() as i64)
+fn ours(runs: usize, terms: RulesBuilder, include: Include, ticks: &Ticks<'_>) -> (f64, i64) {
+    let rules = terms.build().unwrap();
+    let (seconds, profit) = best_of(runs, || solve(&rules, &include, ticks));
+    (seconds * 1e9 / ticks.len() as f64, profit.to_string().parse().unwrap())
 }
 
 /// Nanoseconds a tick for the engine and for the textbook loop, which must agree.
@@ -122,15 +123,15 @@ pub fn run() {
     );
 
     // With one price a tick a delay of 1 changes no answer, but it needs the general machine.
-    let trades = Include { trades: true, frontier: false };
+    let trades = Include::default().with_trades();
     for (work, cap, length, include) in [
         ("Walk of 1M with a delay, no cap", None, 1_000_000, Include::default()),
-        ("The same with trades", None, 1_000_000, trades),
-        ("Walk of 1M with a delay, K = 100, with trades", Some(100), 1_000_000, trades),
+        ("The same with trades", None, 1_000_000, trades.clone()),
+        ("Walk of 1M with a delay, K = 100, with trades", Some(100), 1_000_000, trades.clone()),
         ("Walk of 100,000 with a delay, K = 10,000, with trades", Some(10_000), 100_000, trades),
     ] {
         let fee = if cap.is_none() { 10 } else { 0 };
-        let (time, profit) = ours(1, Terms { reentry_delay: 1, ..terms(cap, fee) }, include, &fixed(&prices[..length]));
+        let (time, profit) = ours(1, terms(cap, fee).reentry_delay(1), include, &fixed(&prices[..length]));
         assert_eq!(profit, Textbook::solve(cap, fee, &prices[..length]));
         fact(work, &ns(time));
     }

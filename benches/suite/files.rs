@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use profit_service::internals::Decimal;
+use profit_service::Decimal;
 
 use crate::{
     measure::{Target, best_of, figure, heading, memory_mib, row},
@@ -19,7 +19,8 @@ const ROWS: usize = 10_000_000;
 pub fn run() {
     heading("A CSV of 10M rows");
     let prices = walk(1, ROWS);
-    let expected = format!("Best profit {} from", Decimal::new(best_with_fee(&prices, 0).into(), 2));
+    let expected =
+        format!("Best profit {} from", format!("{}e-2", best_with_fee(&prices, 0)).parse::<Decimal>().unwrap());
     for times in ["ISO", "epoch"] {
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut out = BufWriter::new(file.as_file());

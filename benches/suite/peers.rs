@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, process::Command};
 
-use profit_service::internals::{Include, Prices, Quotes, Rules, Terms, Ticks};
+use profit_service::{Include, Rules, Ticks};
 
 use crate::{
     engine::solve,
@@ -43,13 +43,13 @@ pub fn run() {
     };
     let expected = prices.iter().fold((f64::MIN, 0.0), step).1;
 
-    let rules = Rules::new(Terms { fee_rate: "0.001".parse().unwrap(), ..Terms::default() }).unwrap();
-    let ticks = Ticks::from(Prices::Doubles(Quotes::single(prices)));
+    let rules = Rules::builder().fee_rate("0.001".parse().unwrap()).build().unwrap();
+    let ticks = Ticks::prices(&prices);
     for (package, version, turns, least) in [("vectorbt", "1.2.2", 7, 2.0), ("tstrends", "0.6.0", 1, 1000.0)] {
         let (mut ours, mut theirs, mut share) = (f64::INFINITY, f64::INFINITY, 0.0);
         // Taken in turn, so that a slow spell of the machine cannot fall on only one of them.
         for _ in 0..turns {
-            let (our_seconds, best) = best_of(300, || solve(&rules, Include { trades: true, frontier: false }, &ticks));
+            let (our_seconds, best) = best_of(300, || solve(&rules, &Include::default().with_trades(), &ticks));
             assert!((best.to_double() / expected - 1.0).abs() < 1e-9);
             let [their_seconds, earned] = python(package, version, "labels.py", file.path());
             share = earned / best.to_double();

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use profit_service::internals::{Decimal, Rules, Terms};
+use profit_service::{Decimal, Rules, internals::to_grid};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, f64, &str)| {
     let (scale, double, text) = (u32::from(input.0 % 19), input.1, input.2);
@@ -11,9 +11,9 @@ libfuzzer_sys::fuzz_target!(|input: (u8, f64, &str)| {
     let expected: f64 = text.parse().unwrap();
     assert!([expected.next_down(), expected, expected.next_up()].contains(&decimal.to_double()));
     assert_eq!(decimal.to_string().parse::<f64>(), Ok(decimal.to_double()));
-    if let Some(price) = decimal.to_grid(scale) {
-        assert_eq!(Decimal::new(price.units.into(), scale) != decimal, price.rounded);
+    if let Some((units, rounded)) = to_grid(decimal, scale) {
+        assert_eq!(format!("{units}e-{scale}").parse() != Ok(decimal), rounded);
     }
-    let _ = Rules::new(Terms { fee: decimal, scale: Some(scale), ..Terms::default() });
-    let _ = Rules::new(Terms { fee_rate: decimal, ..Terms::default() });
+    let _ = Rules::builder().fee(decimal).scale(scale).build();
+    let _ = Rules::builder().fee_rate(decimal).build();
 });

@@ -6,7 +6,7 @@ use profit_service::internals::{Options, Source, Terms, load};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let options = Options { sort: bytes.len().is_multiple_of(8), ..Options::default() };
-    let Ok(mut loaded) = load(Source::memory("fuzz", bytes.into()), &options, &Terms::default(), true) else { return };
+    let Ok(loaded) = load(Source::memory("fuzz", bytes.into()), &options, &Terms::default(), true) else { return };
     let mut ticks = 0;
     for at in 0..loaded.series.len() {
         let mut reader = loaded.reader(at);

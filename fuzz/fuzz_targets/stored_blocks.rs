@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let record = seal(&place(1, 5), body.into());
     let _ = decode_totals(1, 5, &record);
     if let Some(ticks) = decode_block(1, 5, &record) {
-        let again = decode_block(1, 5, &encode_block(1, 5, &ticks, 0..ticks.len()));
+        let again = decode_block(1, 5, &encode_block(1, 5, &ticks));
         // Compared as text, since NaN differs from itself.
         assert_eq!(format!("{again:?}"), format!("{:?}", Some(ticks)));
     }

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use profit_service::internals::{Decimal, Include, Limits, Rules, Solver, Terms, Ticks, WireTicks};
+use profit_service::{Include, Rules, Ticks, internals::WireTicks, solve};
 use prost::Message;
 
 #[derive(Message)]
@@ -33,17 +33,11 @@ libfuzzer_sys::fuzz_target!(|input: ([u8; 4], &[u8])| {
         Derived::decode(bytes).ok().map(|ticks| ticks.encode_to_vec())
     );
     let Some(Ok(ticks)) = ours.map(Ticks::try_from) else { return };
-    let terms = Terms {
-        max_trades: cap.checked_sub(128).map(u32::from),
-        reentry_delay: u32::from(delay % 4),
-        fee: Decimal::new(fee.into(), 1),
-        fee_rate: Decimal::new(rate.into(), 8),
-        scale: Some(3),
-        ..Terms::default()
-    };
-    let [totals, with_plan] = [false, true].map(|more| {
-        let mut solver = Solver::new(Rules::new(terms.clone()).unwrap(), Include { trades: more, frontier: more });
-        solver.feed(&ticks, &mut { Limits::DEFAULT }).map(|()| solver.finish().summary)
-    });
+    let rules = Rules::builder().reentry_delay(u32::from(delay % 4)).scale(3);
+    let rules = rules.fee(format!("{fee}e-1").parse().unwrap()).fee_rate(format!("{rate}e-8").parse().unwrap());
+    let rules =
+        cap.checked_sub(128).into_iter().fold(rules, |rules, cap| rules.max_trades(cap.into())).build().unwrap();
+    let [totals, with_plan] = [Include::default(), Include::default().with_trades().with_frontier()]
+        .map(|include| solve(&rules, &include, &ticks).map(|solution| solution.totals));
     assert_eq!(totals, with_plan);
 });

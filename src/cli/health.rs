@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, ensure};
 use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient};
 
-use crate::grpc::client::{Target, connect, explain};
+use super::client::{Target, block_on, connect, explain};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -24,7 +24,7 @@ impl Health {
             let mut client = connect!(HealthClient, self.target.options, &self.target.server);
             anyhow::Ok(client.check(HealthCheckRequest::default()).await.map_err(explain)?.into_inner().status())
         };
-        let answer = super::client_runtime()?.block_on(async { tokio::time::timeout(TIMEOUT, check).await });
+        let answer = block_on(async { Ok(tokio::time::timeout(TIMEOUT, check).await) })?;
         let status = answer.ok().with_context(|| format!("{} did not answer in {TIMEOUT:?}", self.target.server))??;
         ensure!(status == ServingStatus::Serving, "the server is {}", status.as_str_name());
         Ok(writeln!(io::stdout(), "{}", status.as_str_name())?)

@@ -7,15 +7,11 @@ use std::{
 
 use clap::error::ErrorKind;
 
-use super::{
-    report::stderr::{hidden_progress, note, show_progress},
-    rules::{RuleFlags, as_flag},
-    session::Place,
-};
+use super::{client, place::Place, rules::RuleFlags};
 use crate::{
-    grpc::client,
     input::{self, Loaded, Source},
-    model::{Decimal, Rules, Terms},
+    model::{Decimal, Terms},
+    report::stderr::{hidden_progress, note, show_progress},
 };
 
 /// A file smaller than this is read before a bar could be seen.
@@ -47,12 +43,12 @@ impl Job {
     pub fn terms(&self) -> anyhow::Result<Terms> {
         let terms = self.rules.over(&Terms::default());
         let scale = terms.scale.unwrap_or(terms.coarsest_scale());
-        Rules::new(Terms { scale: Some(scale), ..terms.clone() }).map_err(as_flag)?;
+        Terms { scale: Some(scale), ..terms.clone() }.check()?;
         Ok(terms)
     }
 
-    pub fn place(&self) -> anyhow::Result<Place> {
-        Place::new(self.server.as_deref(), &self.client)
+    pub async fn place(&self) -> anyhow::Result<Place> {
+        Place::new(self.server.as_deref(), &self.client).await
     }
 
     /// Whether the prices have an end that can be read without waiting.

@@ -1,14 +1,16 @@
 //! The `profit` command.
 
-mod drive;
+mod client;
+mod feed;
+mod file;
 mod health;
 mod interruption;
 mod job;
-mod report;
+mod outputs;
+mod place;
 mod rules;
 mod series;
 mod serve;
-mod session;
 mod solve;
 mod watch;
 
@@ -18,6 +20,11 @@ use std::{
 };
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{
+    model::Error,
+    report::{is_broken_pipe, stderr::tell},
+};
 
 const EXAMPLES: &str = "Examples:
   profit solve --prices 3,2,6,5,0,3 --max-trades 2
@@ -69,19 +76,14 @@ pub fn run() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         // The reader of our output has all that it wanted.
-        Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            report::stderr::tell(format_args!("error: {error:#}"));
+            let causes = error.chain().map(|cause| match cause.downcast_ref::<Error>() {
+                Some(refusal) => refusal.describe(rules::flag_name),
+                None => cause.to_string(),
+            });
+            tell(format_args!("error: {}", causes.collect::<Vec<_>>().join(": ")));
             ExitCode::FAILURE
         }
     }
-}
-
-/// For subcommands that call a server. Its one worker keeps the connection alive between calls.
-fn client_runtime() -> io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()
 }

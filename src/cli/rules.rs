@@ -1,8 +1,6 @@
 //! The trading rules as flags.
 
-use anyhow::anyhow;
-
-use crate::model::{Decimal, Direction, Error, Objective, Terms};
+use crate::model::{Decimal, Direction, Field, Objective, Terms};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DirectionFlag {
@@ -67,30 +65,10 @@ impl RuleFlags {
     }
 }
 
-/// A refusal of rules, naming the flag and not the API's field.
-pub fn as_flag(error: Error) -> anyhow::Error {
-    match &error {
-        Error::Invalid { field, problem } if let Some(name) = field.strip_prefix("rules.") => {
-            anyhow!("--{}: {problem}", name.replace('_', "-"))
-        }
-        _ => error.into(),
+/// What the command line calls an input that an error speaks of.
+pub fn flag_name(field: Field) -> String {
+    match field {
+        Field::Rule(name) | Field::Include(name) => format!("--{}", name.replace('_', "-")),
+        other => other.name().into(),
     }
-}
-
-/// The rules in a few words.
-pub fn describe(terms: &Terms) -> String {
-    let direction = match terms.direction {
-        Direction::Long => "long only",
-        Direction::Short => "short only",
-        Direction::Both => "long and short",
-    };
-    let parts = [
-        Some(direction.to_owned()),
-        terms.max_trades.map(|cap| format!("at most {}", super::report::counted(cap.into(), "trade"))),
-        (!terms.fee.is_zero()).then(|| format!("fee {}", terms.fee)),
-        (!terms.fee_rate.is_zero()).then(|| format!("fee rate {}", terms.fee_rate)),
-        (terms.reentry_delay > 0).then(|| format!("re-entry delay {}", terms.reentry_delay)),
-        (terms.objective == Objective::LogReturn).then(|| "log return".into()),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

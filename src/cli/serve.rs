@@ -9,7 +9,7 @@ use std::{
 use tracing_subscriber::EnvFilter;
 
 use super::interruption::interruption;
-use crate::grpc::server::{self, Settings};
+use crate::server::{self, Settings};
 
 /// Freed memory that waits the default seconds to be returned would carry a busy server past its budget.
 const PURGE_DELAY_MILLISECONDS: std::ffi::c_long = 10;

@@ -1,24 +1,25 @@
-//! Large caps: the uncapped machine answers until the cap binds, and only then is the capped one run.
+//! Large caps: the uncapped algorithm answers until the cap binds, and only then is the capped one run.
 //!
-//! The layered machine costs ticks times cap. Ticks wait in a bounded backlog so that a cap which
-//! never binds costs nothing like that.
+//! Under a cap the general machine costs ticks times cap. So ticks wait in a backlog, and a cap that never binds costs
+//! nothing like that.
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    grid_ticks::GridTicks,
+    grid::GridTicks,
     select::{Algorithm, needs_general},
     skipper::Context,
     valuation::Valuation,
 };
-use crate::model::{Error, Include, Rules};
+use crate::model::{Error, Field, Include, Rules, wording};
 
-/// Up to this cap the layered machine is cheap enough to run from the start, for any number of ticks.
+/// Up to this cap the general machine is cheap enough to run from the start, for any number of ticks.
 const EAGER_LAYERS: u32 = 64;
 /// The largest cap that may bind, and the longest frontier, with a delay or both directions.
 const MAX_LAYERS: u32 = 10_000;
 /// The largest cap that may bind in one direction with no delay.
 const MAX_SWINGS: u32 = 2_000_000;
+/// A longer backlog is solved under the cap whether or not that binds, so that memory stays bounded.
 const MAX_BACKLOG_TICKS: usize = 1 << 21;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,108 +38,107 @@ impl Backlog {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeferredCap {
-    /// `None` once it could only be refused.
-    layered: Option<Algorithm>,
+    /// `None` where running it would pass a limit. The series then goes on uncapped, and is refused if the cap binds.
+    capped: Option<Algorithm>,
     backlog: Backlog,
-    /// Once the backlog has been replayed, each batch is.
+    /// Whether the backlog has been solved once. From then on it is solved after every batch.
     running: bool,
     cap: u64,
     max_cap: u32,
-    include: Include,
+    with_trades: bool,
+    /// The general machine has a frontier only under a cap, so one that is asked for always comes from `capped`.
+    with_frontier: bool,
 }
 
 impl DeferredCap {
-    /// `None` where one machine serves the rules directly.
-    pub fn new(rules: &Rules, include: Include, valuation: &Valuation) -> Option<Self> {
-        let general = needs_general(rules);
+    /// `None` where one algorithm serves the rules directly.
+    pub fn new(rules: &Rules, include: &Include, valuation: &Valuation) -> Option<Self> {
+        let (general, max_trades) = (needs_general(rules), rules.terms().max_trades);
         let (direct_cap, max_cap) = if general { (EAGER_LAYERS, MAX_LAYERS) } else { (MAX_SWINGS, MAX_SWINGS) };
-        let layered_frontier = general && include.frontier;
-        if rules.max_trades.map_or(!layered_frontier, |cap| cap <= direct_cap) {
+        let with_frontier = general && include.frontier;
+        if max_trades.map_or(!with_frontier, |cap| cap <= direct_cap) {
             return None;
         }
-        let may_bind = rules.max_trades.filter(|&cap| cap <= max_cap);
-        let include = Include { trades: include.trades && may_bind.is_some(), frontier: layered_frontier };
-        let layers = may_bind.or(layered_frontier.then_some(max_cap));
+        let may_bind = max_trades.filter(|&cap| cap <= max_cap);
+        let include = Include { trades: include.trades && may_bind.is_some(), frontier: with_frontier };
+        let layers = may_bind.or(with_frontier.then_some(max_cap));
         Some(Self {
-            layered: layers.map(|cap| Algorithm::new(rules, Some(cap), include, valuation)),
+            capped: layers.map(|cap| Algorithm::new(rules, Some(cap), &include, valuation)),
             backlog: Backlog::default(),
             running: false,
-            cap: rules.max_trades.map_or(u64::MAX, u64::from),
+            cap: max_trades.map_or(u64::MAX, u64::from),
             max_cap,
-            include,
+            with_trades: include.trades,
+            with_frontier,
         })
     }
 
     pub fn remember(&mut self, ticks: GridTicks<'_>) {
-        if self.layered.is_some() {
+        if self.capped.is_some() {
             self.backlog.first_index = ticks.first_index - self.backlog.bids.len() as u64;
             self.backlog.bids.extend(ticks.bids);
             self.backlog.asks.extend(ticks.asks);
-            self.backlog.times.extend(ticks.times.iter().filter(|_| self.include.trades));
+            self.backlog.times.extend(ticks.times.iter().filter(|_| self.with_trades));
         }
     }
 
     /// Ends a batch, after which the uncapped plan has `uncapped_trades`.
     pub fn catch_up(&mut self, uncapped_trades: u64, tick_count: u64, context: &mut Context<'_>) -> Result<(), Error> {
-        let needed = self.include.frontier || uncapped_trades > self.cap;
-        let layers = if self.include.frontier { self.cap.min(uncapped_trades) } else { self.cap };
+        let needed = self.with_frontier || uncapped_trades > self.cap;
+        let layers = if self.with_frontier { self.cap.min(uncapped_trades) } else { self.cap };
         let max_work = context.supervisor.max_work();
         if layers > self.max_cap.into()
             || (layers > EAGER_LAYERS.into() && layers.saturating_mul(tick_count) > max_work)
         {
-            (self.layered, self.backlog) = (None, Backlog::default());
+            (self.capped, self.backlog) = (None, Backlog::default());
         }
-        let Some(layered) = &mut self.layered else {
+        let Some(capped) = &mut self.capped else {
             return if needed { Err(self.refusal(layers, tick_count, max_work)) } else { Ok(()) };
         };
         self.running |= needed || self.backlog.bids.len() >= MAX_BACKLOG_TICKS;
         if self.running {
             context.other_bytes += self.backlog.bytes();
-            let Backlog { first_index, bids, asks, times } = std::mem::take(&mut self.backlog);
-            layered.feed(
-                GridTicks { first_index, bids: &bids, asks: &asks, times: &times, names: ["bids", "asks"] },
-                context,
-            )?;
+            let Backlog { first_index, ref bids, ref asks, ref times } = std::mem::take(&mut self.backlog);
+            capped
+                .feed(GridTicks { first_index, bids, asks, times, positions: &[], names: ["bids", "asks"] }, context)?;
         }
         Ok(())
     }
 
     fn refusal(&self, layers: u64, tick_count: u64, max_work: u64) -> Error {
-        let (what, remedy) = match self.include.frontier {
-            true => ("the frontier", "set a lower max_trades or leave out include.frontier"),
-            false => ("a max_trades that binds", "lower it or leave it unset"),
+        let (cap, frontier) = (Field::Rule("max_trades"), Field::Include("frontier"));
+        let (what, remedy) = match self.with_frontier {
+            true => ("the frontier", wording!["set a lower ", cap, " or leave out ", frontier]),
+            false => ("a cap that binds", wording!["lower ", cap, " or leave it out"]),
         };
-        Error::Limit(if layers > self.max_cap.into() {
-            format!("under these rules {what} is limited to {} trades, not {layers}; {remedy}", self.max_cap)
-        } else {
-            format!(
-                "under these rules {what} is limited to {max_work} ticks times trades, not {tick_count} times {layers}; {remedy}"
-            )
-        })
+        let limit = match layers > self.max_cap.into() {
+            true => format!("{} trades, not {layers}", self.max_cap),
+            false => format!("{max_work} ticks times trades, not {tick_count} times {layers}"),
+        };
+        Error::limit(wording![format!("under these rules {what} is limited to {limit}; "), remedy])
     }
 
-    /// The capped machine, when the uncapped plan has too many trades.
+    /// The capped algorithm, when the uncapped plan has too many trades.
     pub fn binding(&self, uncapped_trades: u64) -> Option<&Algorithm> {
-        self.layered.as_ref().filter(|_| uncapped_trades > self.cap)
+        self.capped.as_ref().filter(|_| uncapped_trades > self.cap)
     }
 
-    /// The machine that holds the frontier, when the uncapped one cannot.
+    /// The algorithm that holds the frontier, when the uncapped one cannot.
     pub fn frontier_source(&self) -> Option<&Algorithm> {
-        self.layered.as_ref().filter(|_| self.include.frontier)
+        self.capped.as_ref().filter(|_| self.with_frontier)
     }
 
-    /// The most state updates that a batch of `ticks` could set off.
-    pub fn effort(&self, ticks: usize) -> u64 {
-        let layers = self.layered.as_ref().map_or(0, |_| self.cap.min(self.max_cap.into()));
-        layers * (self.backlog.bids.len() + ticks) as u64
+    /// The states that the capped algorithm updates for each tick: now, and if the cap began to bind.
+    pub fn layers(&self) -> (u64, u64) {
+        let layers = self.capped.as_ref().map_or(0, |_| self.cap.min(self.max_cap.into()));
+        (if self.running { layers } else { 0 }, layers)
     }
 
-    /// The state updates that each further tick costs as things stand.
-    pub fn running_layers(&self) -> u64 {
-        if self.running { self.cap.min(self.max_cap.into()) } else { 0 }
+    pub fn backlog_ticks(&self) -> u64 {
+        self.backlog.bids.len() as u64
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.backlog.bytes() + self.layered.as_ref().map_or(0, Algorithm::heap_bytes)
+        self.backlog.bytes() + self.capped.as_ref().map_or(0, Algorithm::heap_bytes)
     }
 }

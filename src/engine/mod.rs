@@ -1,27 +1,26 @@
-//! Ticks in, best profit and trades out. Synchronous and free of I/O.
+//! Finds the best plan for ticks that are on the grid. Synchronous and free of I/O.
+//!
+//! [`valuation`] says what buying and selling are worth at a tick, and [`select`] picks one of the [`algorithms`] for
+//! the rules. The [`skipper`] gives it only the ticks that the vector [`scan`] cannot rule out. [`Planner`] ties them
+//! together, and [`Score`] values the caller's own positions.
 
 mod algorithms;
-mod curves;
 mod deferred_cap;
-mod grid_ticks;
-mod intake;
+mod grid;
 mod machine;
 mod packed;
+mod planner;
 mod scan;
 mod score;
 mod select;
 mod skipper;
-mod solver;
 mod supervisor;
-#[cfg(test)]
-mod tests;
 mod trades;
 mod valuation;
 
-pub use curves::{Curves, curves};
-pub use intake::{check_columns, on_grid};
-#[cfg(test)]
-use scan::Backend;
-pub use solver::{Outcome, Solver};
+pub use grid::to_grid;
+pub use planner::{Planner, Steps};
+pub use scan::Backend;
+pub use score::Score;
 pub use supervisor::{Limits, Supervisor};
 pub use trades::Trades;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{grid_ticks::GridTicks, valuation::Valuation};
+use super::{grid::GridTicks, valuation::Valuation};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Score {
@@ -14,8 +14,8 @@ pub struct Score {
 
 impl Score {
     /// `ticks` is not empty, and its prices are legal.
-    pub fn feed(&mut self, ticks: GridTicks<'_>, positions: &[i32], valuation: &Valuation) {
-        for ((&position, &bid), &ask) in positions.iter().zip(ticks.bids).zip(ticks.asks) {
+    pub fn feed(&mut self, ticks: GridTicks<'_>, valuation: &Valuation) {
+        for ((&position, &bid), &ask) in ticks.positions.iter().zip(ticks.bids).zip(ticks.asks) {
             (self.last_bid, self.last_ask) = (bid, ask);
             if position != self.position {
                 // Saturation is far past the limit on totals, which the solver checks after each batch.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     algorithms::{General, Swings, TwoTrades, Uncapped},
-    grid_ticks::GridTicks,
+    grid::GridTicks,
     machine::{Best, Machine},
     packed::PackedTrade,
     skipper::{Context, Skipper},
@@ -40,24 +40,25 @@ pub struct Algorithm {
 
 /// Whether the rules need the general machine.
 pub fn needs_general(rules: &Rules) -> bool {
-    rules.reentry_delay > 0 || rules.direction == Direction::Both
+    rules.terms().reentry_delay > 0 || rules.terms().direction == Direction::Both
 }
 
 impl Algorithm {
     /// The fastest machine that gives what is asked, under `cap` in place of the rules' own.
-    pub fn new(rules: &Rules, cap: Option<u32>, include: Include, valuation: &Valuation) -> Self {
-        let (fee, totals_only) = (valuation.fee, include == Include::default());
+    pub fn new(rules: &Rules, cap: Option<u32>, include: &Include, valuation: &Valuation) -> Self {
+        let (fee, totals_only) = (valuation.fee, !include.trades && !include.frontier);
+        let terms = rules.terms();
         let machine = match cap {
             Some(0) => AnyMachine::TwoTrades(TwoTrades::new(0, fee)),
             _ if needs_general(rules) => {
-                let both_sides = rules.direction == Direction::Both;
-                AnyMachine::General(Box::new(General::new(cap, fee, rules.reentry_delay, both_sides, include.trades)))
+                let both_sides = terms.direction == Direction::Both;
+                AnyMachine::General(Box::new(General::new(cap, fee, terms.reentry_delay, both_sides, include.trades)))
             }
             Some(cap @ ..=TwoTrades::MAX_CAP) if totals_only => AnyMachine::TwoTrades(TwoTrades::new(cap, fee)),
             None if totals_only => AnyMachine::Uncapped(Uncapped::new(fee)),
             _ => AnyMachine::Swings(Box::new(Swings::new(cap, fee, include))),
         };
-        Self { machine, skipper: Skipper::new(rules.direction == Direction::Short, valuation) }
+        Self { machine, skipper: Skipper::new(terms.direction == Direction::Short, valuation) }
     }
 
     pub fn feed(&mut self, ticks: GridTicks<'_>, context: &mut Context<'_>) -> Result<(), Error> {

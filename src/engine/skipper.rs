@@ -4,8 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    grid_ticks::GridTicks,
-    intake::out_of_range,
+    grid::{GridTicks, out_of_range},
     machine::{MAX_SWEEP_TICKS, Machine, ValuedTicks, Worth},
     scan::{Backend, Bounds},
     supervisor::Supervisor,
@@ -23,7 +22,7 @@ pub struct Context<'a> {
     pub supervisor: &'a mut dyn Supervisor,
     /// The memory held outside the machine that is being fed, which the supervisor must be told of too.
     pub other_bytes: usize,
-    valuation: &'a Valuation,
+    valuation: Valuation,
     backend: Backend,
     sweep_steps: usize,
     narrow: WorthBuffer<i64>,
@@ -31,14 +30,9 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(
-        valuation: &'a Valuation,
-        backend: Backend,
-        supervisor: &'a mut dyn Supervisor,
-        other_bytes: usize,
-    ) -> Self {
+    pub fn new(valuation: Valuation, backend: Backend, supervisor: &'a mut dyn Supervisor) -> Self {
         let (narrow, wide) = Default::default();
-        Self { supervisor, other_bytes, valuation, backend, sweep_steps: MIN_SWEEP_TICKS, narrow, wide }
+        Self { supervisor, other_bytes: 0, valuation, backend, sweep_steps: MIN_SWEEP_TICKS, narrow, wide }
     }
 }
 
@@ -93,7 +87,7 @@ impl Skipper {
         ticks: GridTicks<'_>,
         context: &mut Context<'_>,
     ) -> Result<(), Error> {
-        let Context { valuation, backend, ref mut narrow, ref mut wide, .. } = *context;
+        let Context { ref valuation, backend, ref mut narrow, ref mut wide, .. } = *context;
         if let Some(bounds) = self.narrow_prices {
             if valuation.is_identity() && !self.mirrored && ticks.first_outside(bounds, backend).is_none() {
                 machine.sweep(&valued(ticks, ticks.asks, ticks.bids, backend));

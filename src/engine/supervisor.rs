@@ -1,10 +1,10 @@
 //! How the engine's caller bounds its memory and work, and stops it.
 
-use crate::model::Error;
+use crate::model::{Error, Field, wording};
 
-/// Asked between short stretches of work whether the engine may go on.
+/// Asked every so often whether the engine may go on.
 pub trait Supervisor {
-    /// The most ticks times trades that the layered machine may be given.
+    /// The most ticks times trades that the general machine may be given.
     fn max_work(&self) -> u64;
 
     /// Refuses when the solver's state is too large or its answer is no longer wanted.
@@ -34,10 +34,10 @@ impl Supervisor for Limits {
         if state_bytes <= self.state_bytes {
             return Ok(());
         }
-        Err(Error::Limit(format!(
-            "this series needs more than the {} bytes of state that one call may hold; \
-             lower max_trades or reentry_delay, or leave out trades and frontier",
-            self.state_bytes
-        )))
+        Err(Error::limit(wording![
+            format!("this series needs more than the {} bytes of state that one call may hold; ", self.state_bytes),
+            wording!["lower ", Field::Rule("max_trades"), " or ", Field::Rule("reentry_delay")],
+            ", or ask for neither the trades nor the frontier",
+        ]))
     }
 }

@@ -27,6 +27,7 @@ impl Trades {
 
     /// Adds later trades of the same solver.
     pub fn append(&mut self, mut later: Self) {
+        // A solver learns whether its series has times only from the first tick.
         self.timed = later.timed;
         self.packed.append(&mut later.packed);
     }

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    grid_ticks::GridTicks,
+    grid::GridTicks,
     scan::{Backend, Bounds},
 };
 use crate::model::{Decimal, MAX_GRID_UNITS, Objective, RATE_DECIMALS, Rules, Side};
@@ -42,7 +42,7 @@ pub struct Valuation {
 
 impl Valuation {
     pub fn new(rules: &Rules) -> Self {
-        let scale = rules.grid_scale();
+        let (scale, rules) = (rules.grid_scale(), rules.terms());
         if rules.objective == Objective::LogReturn {
             let one = 10_u64.pow(RATE_DECIMALS) as f64;
             let rate = rules.fee_rate.to_units(RATE_DECIMALS).expect("checked by Rules") as f64;

@@ -39,7 +39,7 @@ impl Extent {
                 let (price, remedy) = (number.under(mark).to_double(), if scale > 0 { "; lower --scale" } else { "" });
                 bail!("line {line}: {price:e} is {}{remedy}", beyond_grid(scale));
             }
-            Ok(Rules::new(Terms { scale: Some(scale), ..terms.clone() })?)
+            Ok(Terms { scale: Some(scale), ..terms.clone() }.check()?)
         };
         if let Some(scale) = terms.scale {
             return at(scale);

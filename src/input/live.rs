@@ -6,7 +6,7 @@ use super::{
     Notes, Options, Source,
     number::{Evidence, Mark, Number},
     rows::Rows,
-    time::Order,
+    time::{Order, Stamp},
 };
 use crate::model::{Objective, Rules, beyond_grid};
 
@@ -28,6 +28,8 @@ pub struct LiveTick {
     pub ask: Option<i64>,
     /// Set where the feed has positions.
     pub position: Option<i32>,
+    /// Set where the row leaves no doubt of its time.
+    pub time: Option<(i64, Stamp)>,
     /// Its prices that rounding changed.
     pub rounded_count: u64,
 }
@@ -58,9 +60,14 @@ fn follow(
     let mut orders = Vec::<Order>::new();
     rows.for_each(|row, layout, symbols| {
         let (Some(bid), line) = (row.prices.first(), row.line) else { return Ok(()) };
+        let mut time = None;
         if !layout.time.columns.is_empty() {
             orders.resize_with(orders.len().max(row.series + 1), Order::default);
-            orders[row.series].observe(layout.parser.parse(row.time), row.time, line);
+            let stamp = layout.parser.parse(row.time);
+            let readings = orders[row.series].observe(stamp, row.time, line);
+            let nanoseconds =
+                orders[row.series].certain(readings, options.date_order).and_then(|time| time.try_into().ok());
+            time = nanoseconds.zip(stamp.filter(|stamp| stamp.dated || stamp.clocked));
             if let Some(line) = orders[row.series].step_back(options.date_order) {
                 bail!(
                     "line {line}: the time goes back, and a feed must be oldest first; give a whole file by its name"
@@ -76,13 +83,14 @@ fn follow(
         let on_grid = |number: &Number| number.under(mark).to_grid(scale).ok_or_else(beyond);
         let (bid, ask) = (on_grid(bid)?, row.prices.get(1).map(on_grid).transpose()?);
         ensure!(
-            rules.objective != Objective::LogReturn || ask.iter().chain([&bid]).all(|price| price.units > 0),
+            rules.terms().objective != Objective::LogReturn || ask.iter().chain([&bid]).all(|price| price.units > 0),
             "line {line}: log return needs prices above 0"
         );
         emit(Live::Tick(LiveTick {
             symbol: symbols.get_index(row.series).map(|symbol| String::from_utf8_lossy(symbol).into_owned()),
             bid: bid.units,
             ask: ask.map(|ask| ask.units),
+            time,
             position: layout.position.map(|_| row.position.into()),
             rounded_count: u64::from(bid.rounded) + u64::from(ask.is_some_and(|ask| ask.rounded)),
         }))

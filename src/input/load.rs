@@ -1,5 +1,7 @@
 //! Reads a whole file once, then settles what only the whole file can: number style, order and scale.
 
+use std::cell::Cell;
+
 use anyhow::{Context, ensure};
 
 use super::{
@@ -9,7 +11,7 @@ use super::{
     row_log::RowLog,
     rows::Rows,
     spool::{Chunk, Parked, Spool},
-    time::{Direction, Order, Parser, Verdict},
+    time::{Order, Parser, RowOrder, Verdict},
 };
 use crate::model::{Rules, Terms};
 
@@ -42,10 +44,10 @@ pub struct Series {
 impl Series {
     #[inline]
     pub(super) fn row_of(&self, tick: usize) -> usize {
-        match self.verdict.direction {
-            Direction::OldestFirst => tick,
-            Direction::NewestFirst => self.tick_count - 1 - tick,
-            Direction::Mixed => self.sorted_rows[tick],
+        match self.verdict.row_order {
+            RowOrder::OldestFirst => tick,
+            RowOrder::NewestFirst => self.tick_count - 1 - tick,
+            RowOrder::Mixed => self.sorted_rows[tick],
         }
     }
 
@@ -67,7 +69,7 @@ pub struct Loaded {
     pub has_quotes: bool,
     spool: Spool,
     parser: Parser,
-    row_log: Option<RowLog>,
+    row_log: Cell<Option<RowLog>>,
 }
 
 #[derive(Default)]
@@ -161,8 +163,15 @@ fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> an
     let more = series_notes.split_off(series_notes.len().min(MAX_SERIES_NOTES)).len();
     notes.extend(series_notes.into_iter().chain((more > 0).then(|| format!("and {more} more such notes"))));
 
-    let mut loaded =
-        Loaded { series, notes, has_times, has_quotes: price_columns == 2, spool, parser: rows.layout.parser, row_log };
+    let mut loaded = Loaded {
+        series,
+        notes,
+        has_times,
+        has_quotes: price_columns == 2,
+        spool,
+        parser: rows.layout.parser,
+        row_log: row_log.into(),
+    };
     for at in (0..loaded.series.len()).filter(|_| options.sort) {
         loaded.series[at].sorted_rows = loaded.reader(at).sorted_rows()?;
     }
@@ -171,12 +180,12 @@ fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> an
 
 impl Loaded {
     /// A reader of `self.series[at]`.
-    pub fn reader(&mut self, at: usize) -> SeriesReader<'_> {
-        SeriesReader::new(&mut self.spool, &self.series[at], self.parser.clone())
+    pub fn reader(&self, at: usize) -> SeriesReader<'_> {
+        SeriesReader::new(&self.spool, &self.series[at], self.parser.clone())
     }
 
     /// Visits every row of data in the file's order, those without a price too. It can be done once.
-    pub fn for_each_row(&mut self, visit: impl FnMut(InputRow<'_>) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    pub fn for_each_row(&self, visit: impl FnMut(InputRow<'_>) -> anyhow::Result<()>) -> anyhow::Result<()> {
         self.row_log.take().expect("the file was loaded with its rows").replay(&self.series, visit)
     }
 }

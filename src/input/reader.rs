@@ -7,13 +7,13 @@ use anyhow::ensure;
 use super::{
     Series,
     spool::{Chunk, Spool},
-    time::{Direction, Parser, Verdict},
+    time::{Parser, RowOrder, Verdict},
 };
 use crate::model::{Prices, Quotes, Ticks};
 
 /// Reads one series by tick index, which is oldest first.
 pub struct SeriesReader<'a> {
-    spool: &'a mut Spool,
+    spool: &'a Spool,
     /// What is being read.
     pub series: &'a Series,
     parser: Parser,
@@ -25,13 +25,13 @@ pub struct SeriesReader<'a> {
 }
 
 impl<'a> SeriesReader<'a> {
-    pub(super) fn new(spool: &'a mut Spool, series: &'a Series, parser: Parser) -> Self {
+    pub(super) fn new(spool: &'a Spool, series: &'a Series, parser: Parser) -> Self {
         Self { spool, series, parser, cache: Vec::new(), rounded_count: 0 }
     }
 
     #[inline(always)]
     fn chunk_of(&mut self, row: usize, with_times: bool) -> io::Result<(&Chunk, usize)> {
-        let (parked, sorted) = (&self.series.parked, self.series.verdict.direction == Direction::Mixed);
+        let (parked, sorted) = (&self.series.parked, self.series.verdict.row_order == RowOrder::Mixed);
         let current = self
             .cache
             .get(usize::from(with_times))
@@ -50,7 +50,7 @@ impl<'a> SeriesReader<'a> {
     }
 
     /// The ticks in `range`, without times.
-    pub fn ticks(&mut self, range: Range<usize>) -> io::Result<Ticks> {
+    pub fn ticks(&mut self, range: Range<usize>) -> io::Result<Ticks<'static>> {
         let Series { mark, price_columns, has_positions, .. } = *self.series;
         let (scale, mut rounded) = (self.series.rules.grid_scale(), 0);
         let mut columns = [(); 2].map(|()| Vec::with_capacity(range.len()));
@@ -67,8 +67,8 @@ impl<'a> SeriesReader<'a> {
         }
         self.rounded_count += rounded;
         let [bids, asks] = columns;
-        let prices = Prices::Fixed(Quotes { bids, asks: (price_columns == 2).then_some(asks) });
-        Ok(Ticks { prices, times: Vec::new(), positions })
+        let prices = Prices::Fixed(Quotes::new(bids, (price_columns == 2).then_some(asks)));
+        Ok(Ticks::new(prices).with_positions(positions))
     }
 
     /// A tick's time as the file has it.

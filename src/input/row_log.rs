@@ -8,7 +8,7 @@ use super::{
     Series,
     number::{Evidence, Mark},
     rows::Row,
-    time::Direction,
+    time::RowOrder,
 };
 use crate::model::Decimal;
 
@@ -63,10 +63,10 @@ impl RowLog {
                 let other = series.mark == Mark::Comma && !record[field + 1].is_empty();
                 prices.push(str::from_utf8(&record[field + usize::from(other)])?.parse()?);
             }
-            let tick = match (series.verdict.direction, prices.is_empty()) {
-                (Direction::OldestFirst, skipped) => row.checked_sub(usize::from(skipped)),
-                (Direction::NewestFirst, _) => series.tick_count.checked_sub(row + 1),
-                (Direction::Mixed, skipped) => sorted[at].get(row).copied().filter(|_| !skipped),
+            let tick = match (series.verdict.row_order, prices.is_empty()) {
+                (RowOrder::OldestFirst, skipped) => row.checked_sub(usize::from(skipped)),
+                (RowOrder::NewestFirst, _) => series.tick_count.checked_sub(row + 1),
+                (RowOrder::Mixed, skipped) => sorted[at].get(row).copied().filter(|_| !skipped),
             };
             priced_rows[at] += usize::from(!prices.is_empty());
             visit(InputRow { series: at, time: &record[1], prices: &prices, tick })?;

@@ -1,6 +1,7 @@
 //! Parsed rows, parked in a temporary file so that memory does not grow with the input.
 
 use std::{
+    cell::RefCell,
     io::{self, Read, Seek, SeekFrom, Write},
     ops::Range,
 };
@@ -99,28 +100,30 @@ pub struct Parked {
     lengths: [usize; 5],
 }
 
-pub struct Spool(SpooledTempFile);
+pub struct Spool(RefCell<SpooledTempFile>);
 
 impl Spool {
     pub fn new() -> Self {
-        Self(SpooledTempFile::new(IN_MEMORY_BYTES))
+        Self(SpooledTempFile::new(IN_MEMORY_BYTES).into())
     }
 
     pub fn park(&mut self, chunk: &mut Chunk, first_row: usize) -> io::Result<Parked> {
-        let (offset, rows) = (self.0.seek(SeekFrom::End(0))?, first_row..first_row + std::mem::take(&mut chunk.rows));
+        let (offset, rows) =
+            (self.0.get_mut().seek(SeekFrom::End(0))?, first_row..first_row + std::mem::take(&mut chunk.rows));
         let lengths = chunk.columns().map(|column| column.len());
         for column in chunk.columns() {
-            self.0.write_all(&std::mem::take(column))?;
+            self.0.get_mut().write_all(&std::mem::take(column))?;
         }
         Ok(Parked { rows, offset, lengths })
     }
 
     /// Times are most of the bytes, so they are read only `with_times`.
-    pub fn fetch(&mut self, parked: &Parked, with_times: bool, chunk: &mut Chunk) -> io::Result<()> {
-        self.0.seek(SeekFrom::Start(parked.offset))?;
+    pub fn fetch(&self, parked: &Parked, with_times: bool, chunk: &mut Chunk) -> io::Result<()> {
+        let mut file = self.0.borrow_mut();
+        file.seek(SeekFrom::Start(parked.offset))?;
         for (column, length) in chunk.columns().into_iter().zip(parked.lengths).take(if with_times { 5 } else { 3 }) {
             column.resize(length, 0);
-            self.0.read_exact(column)?;
+            file.read_exact(column)?;
         }
         Ok(())
     }

@@ -2,12 +2,13 @@
 
 use std::{fmt, str::FromStr};
 
-use serde::{Deserialize, Serialize};
+/// How far a price may lie from zero, in grid units. The difference of two fits in 64 bits.
+pub const MAX_GRID_UNITS: i64 = 4_000_000_000_000_000_000;
 
-use super::MAX_GRID_UNITS;
-
-/// The number `digits * 10^exponent`. Equal values compare equal however they are spelled.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+/// An exact decimal number. Parse it from text such as `"0.001"`, and print it with `Display`.
+///
+/// Equal values compare equal however they are spelled.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Decimal {
     digits: i128,
     exponent: i32,
@@ -34,17 +35,17 @@ const DIGITS_FULL: i128 = 10_i128.pow(37);
 
 impl Decimal {
     /// `units / 10^decimals`.
-    pub fn new(units: i128, decimals: u32) -> Self {
+    pub(crate) fn new(units: i128, decimals: u32) -> Self {
         Self { digits: units, exponent: -(decimals as i32) }
     }
 
     /// `digits * 10^exponent`.
-    pub fn from_parts(digits: i128, exponent: i32) -> Self {
+    pub(crate) fn from_parts(digits: i128, exponent: i32) -> Self {
         Self { digits, exponent }
     }
 
     /// The digits and the exponent, as the value was spelled.
-    pub fn parts(self) -> (i128, i32) {
+    pub(crate) fn parts(self) -> (i128, i32) {
         (self.digits, self.exponent)
     }
 
@@ -59,22 +60,22 @@ impl Decimal {
     }
 
     /// Whether the value is below zero.
-    pub fn is_negative(self) -> bool {
+    pub(crate) fn is_negative(self) -> bool {
         self.digits < 0
     }
 
     /// Whether the value is zero.
-    pub fn is_zero(self) -> bool {
+    pub(crate) fn is_zero(self) -> bool {
         self.digits == 0
     }
 
     /// How many decimals the value needs.
-    pub fn decimals(self) -> u32 {
+    pub(crate) fn decimals(self) -> u32 {
         self.trimmed().exponent.min(0).unsigned_abs()
     }
 
     /// The value times `10^decimals`, if that is a whole number that fits.
-    pub fn to_units(self, decimals: u32) -> Option<i128> {
+    pub(crate) fn to_units(self, decimals: u32) -> Option<i128> {
         let Self { digits, exponent } = self.trimmed();
         let shift = u32::try_from(exponent + decimals as i32).ok()?;
         digits.checked_mul(10_i128.checked_pow(shift)?)
@@ -82,7 +83,7 @@ impl Decimal {
 
     /// Rounds half to even onto the grid of `10^-scale`. `None` is out of range.
     #[inline]
-    pub fn to_grid(self, scale: u32) -> Option<OnGrid> {
+    pub(crate) fn to_grid(self, scale: u32) -> Option<OnGrid> {
         let shift = self.exponent + scale as i32;
         if let (Ok(digits), 0..=18) = (i64::try_from(self.digits), shift) {
             let units = digits.checked_mul(10_i64.pow(shift as u32))?;
@@ -112,6 +113,12 @@ impl Decimal {
             self = Self { digits: self.digits / 10, exponent: self.exponent + 1 };
         }
         self
+    }
+}
+
+impl From<i64> for Decimal {
+    fn from(whole: i64) -> Self {
+        Self::new(whole.into(), 0)
     }
 }
 

@@ -1,34 +1,148 @@
-//! Why a series could not be solved.
+//! Why a series could not be solved, in parts that each front end can put in its own words.
 
-use std::fmt::Display;
+use std::fmt;
 
-/// A refusal, with a message for the person who sent the input.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
+use super::field::Field;
+
+/// What can be done about an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
     /// The input is wrong, and sending it again cannot help.
-    #[error("{field}: {problem}")]
-    Invalid {
-        /// The request's field, with the tick's index in the whole series where there is one.
-        field: String,
-        /// The cause and the remedy.
-        problem: String,
-    },
+    Invalid,
     /// The input is legal but past a documented limit.
-    #[error("{0}")]
-    Limit(String),
+    Limit,
     /// Nobody waits for the answer any more.
-    #[error("the call was cancelled")]
     Cancelled,
 }
 
+/// A refusal, with its place, its cause and a remedy.
+///
+/// `Display` names inputs as the gRPC API does. A program that calls them something else uses [`Error::describe`]:
+///
+/// ```
+/// use profit_service::{Field, Objective, Rules};
+///
+/// let error = Rules::builder().objective(Objective::LogReturn).fee(1.into()).build().unwrap_err();
+/// assert_eq!(error.field(), Some(Field::Rule("fee")));
+/// assert_eq!(
+///     error.describe(|field| field.name().to_uppercase()),
+///     "FEE: a flat fee has no meaning under log return; use FEE_RATE"
+/// );
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Parts>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Parts {
+    kind: ErrorKind,
+    field: Option<Field>,
+    index: Option<u64>,
+    problem: Wording,
+}
+
+/// A cause and its remedy. The inputs that it mentions stay [`Field`]s until it is printed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Wording(Vec<Phrase>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Phrase {
+    Text(String),
+    Field(Field),
+}
+
+/// Joins text and fields: `wording!["too fine; lower ", Field::Rule("scale")]`.
+macro_rules! wording {
+    ($($part:expr),+ $(,)?) => { $crate::model::Wording::join([$($part.into()),+]) };
+}
+pub(crate) use wording;
+
+impl Wording {
+    pub fn join<const N: usize>(parts: [Self; N]) -> Self {
+        Self(parts.into_iter().flat_map(|part| part.0).collect())
+    }
+}
+
+impl From<String> for Wording {
+    fn from(text: String) -> Self {
+        Self(vec![Phrase::Text(text)])
+    }
+}
+
+impl From<&str> for Wording {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<Field> for Wording {
+    fn from(field: Field) -> Self {
+        Self(vec![Phrase::Field(field)])
+    }
+}
+
 impl Error {
+    fn new(kind: ErrorKind, field: Option<Field>, index: Option<u64>, problem: impl Into<Wording>) -> Self {
+        Self(Box::new(Parts { kind, field, index, problem: problem.into() }))
+    }
+
     /// A fault in a field as a whole.
-    pub fn invalid(field: impl Display, problem: impl Display) -> Self {
-        Self::Invalid { field: field.to_string(), problem: problem.to_string() }
+    pub(crate) fn invalid(field: Field, problem: impl Into<Wording>) -> Self {
+        Self::new(ErrorKind::Invalid, Some(field), None, problem)
     }
 
     /// A fault in one value of a column of ticks.
-    pub fn invalid_tick(column: &str, index: u64, problem: impl Display) -> Self {
-        Self::invalid(format_args!("ticks.{column}[{index}]"), problem)
+    pub(crate) fn invalid_tick(column: &'static str, index: u64, problem: impl Into<Wording>) -> Self {
+        Self::new(ErrorKind::Invalid, Some(Field::Column(column)), Some(index), problem)
+    }
+
+    pub(crate) fn limit(problem: impl Into<Wording>) -> Self {
+        Self::new(ErrorKind::Limit, None, None, problem)
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, None, None, "the call was cancelled")
+    }
+
+    /// What can be done about it.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The input that is at fault, where one is.
+    pub fn field(&self) -> Option<Field> {
+        self.0.field
+    }
+
+    /// The tick that is at fault, where one is, counted from 0 over the whole series.
+    pub fn index(&self) -> Option<u64> {
+        self.0.index
+    }
+
+    /// The field with the tick's index, such as `ticks.asks[3]`.
+    pub(crate) fn place(&self, name: impl Fn(Field) -> String) -> Option<String> {
+        Some(name(self.field()?) + &self.index().map_or(String::new(), |index| format!("[{index}]")))
+    }
+
+    /// The cause and the remedy, without the place. `name` says what each input is called.
+    pub fn problem(&self, name: impl Fn(Field) -> String) -> String {
+        let spell = |phrase: &Phrase| match phrase {
+            Phrase::Text(text) => text.clone(),
+            Phrase::Field(field) => name(*field),
+        };
+        self.0.problem.0.iter().map(spell).collect()
+    }
+
+    /// The whole message: the place, then the problem. `name` says what each input is called.
+    pub fn describe(&self, name: impl Fn(Field) -> String) -> String {
+        self.place(&name).map_or(String::new(), |place| place + ": ") + &self.problem(name)
     }
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.describe(|field| field.to_string()))
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,10 +1,10 @@
-//! What the trader may do, what it costs, and what the caller wants back.
+//! What the trader may do, and what it costs.
 
-use std::ops::Deref;
-
-use serde::{Deserialize, Serialize};
-
-use super::{Decimal, Error};
+use super::{
+    decimal::Decimal,
+    error::{Error, wording},
+    field::Field,
+};
 
 /// The scale of rules that state none.
 pub const DEFAULT_SCALE: u32 = 9;
@@ -16,7 +16,7 @@ pub const RATE_DECIMALS: u32 = 8;
 const FEE_DIGITS: u32 = 22;
 
 /// Which trades are allowed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Direction {
     /// Buy, then sell.
     #[default]
@@ -28,7 +28,8 @@ pub enum Direction {
 }
 
 /// What a trade is worth.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Objective {
     /// The money made on one unit.
     #[default]
@@ -37,22 +38,15 @@ pub enum Objective {
     LogReturn,
 }
 
-/// Rules as a caller states them, before they are checked.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// Rules as a caller states them, before they are checked. [`RulesBuilder`] says what each means.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Terms {
-    /// The cap on trades.
     pub max_trades: Option<u32>,
-    /// The flat cost of a round trip.
     pub fee: Decimal,
-    /// The fraction of the price paid on each side.
     pub fee_rate: Decimal,
-    /// Ticks from an exit to the earliest next entry.
     pub reentry_delay: u32,
-    /// Which trades are allowed.
     pub direction: Direction,
-    /// What a trade is worth.
     pub objective: Objective,
-    /// The decimals of the price grid, where the caller stated them.
     pub scale: Option<u32>,
 }
 
@@ -61,6 +55,43 @@ impl Terms {
     pub fn coarsest_scale(&self) -> u32 {
         self.fee.decimals().saturating_sub(RATE_DECIMALS).min(MAX_SCALE)
     }
+
+    /// The only way to make [`Rules`] other than the default ones.
+    pub fn check(self) -> Result<Rules, Error> {
+        let (fee, fee_rate, scale) = (self.fee, self.fee_rate, self.scale.unwrap_or(DEFAULT_SCALE));
+        let refuse = |rule, problem| Err(Error::invalid(Field::Rule(rule), problem));
+        if scale > MAX_SCALE {
+            return refuse("scale", wording![format!("{scale} is too fine; use 0 to {MAX_SCALE}")]);
+        }
+        let fee_decimals = scale + RATE_DECIMALS;
+        if fee.is_negative() {
+            return refuse("fee", wording![format!("{fee} is negative; use 0 or more")]);
+        }
+        if fee.decimals() > fee_decimals {
+            let cause = format!("{fee} has more than the {fee_decimals} decimals that scale {scale} allows");
+            return refuse("fee", wording![cause, "; shorten it or raise ", Field::Rule("scale")]);
+        }
+        if fee.to_units(fee_decimals).is_none_or(|units| units >= 10_i128.pow(FEE_DIGITS + RATE_DECIMALS)) {
+            let cause = format!("must be below 1e{} at scale {scale}", FEE_DIGITS - scale);
+            return refuse("fee", wording![cause, "; lower ", Field::Rule("scale")]);
+        }
+        if self.objective == Objective::LogReturn && !fee.is_zero() {
+            return refuse(
+                "fee",
+                wording!["a flat fee has no meaning under log return; use ", Field::Rule("fee_rate")],
+            );
+        }
+        if fee_rate.decimals() > RATE_DECIMALS {
+            return refuse(
+                "fee_rate",
+                wording![format!("{fee_rate} has more than {RATE_DECIMALS} decimals; shorten it")],
+            );
+        }
+        if !fee_rate.to_units(RATE_DECIMALS).is_some_and(|units| (0..10_i128.pow(RATE_DECIMALS)).contains(&units)) {
+            return refuse("fee_rate", wording![format!("{fee_rate} is outside [0, 1); write 0.1% as 0.001")]);
+        }
+        Ok(Rules(self))
+    }
 }
 
 /// How an error says that a price does not fit the grid.
@@ -68,50 +99,30 @@ pub fn beyond_grid(scale: u32) -> String {
     format!("beyond the 4e{} that scale {scale} can hold", MAX_SCALE - scale)
 }
 
-/// [`Terms`] that passed every check.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// What the trader may do and what it costs. Every value of this type has passed the checks.
+///
+/// The default is any number of long trades at no cost. [`Rules::builder`] makes others.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rules(Terms);
 
 impl Rules {
-    /// Checks `terms`.
-    pub fn new(terms: Terms) -> Result<Self, Error> {
-        let Terms { fee, fee_rate, .. } = terms;
-        let scale = terms.scale.unwrap_or(DEFAULT_SCALE);
-        let refuse = |field: &str, problem: String| Err(Error::invalid(format_args!("rules.{field}"), problem));
-        if scale > MAX_SCALE {
-            return refuse("scale", format!("{scale} is too fine; use 0 to {MAX_SCALE}"));
-        }
-        let fee_decimals = scale + RATE_DECIMALS;
-        if fee.is_negative() {
-            return refuse("fee", format!("{fee} is negative; use 0 or more"));
-        }
-        if fee.decimals() > fee_decimals {
-            let problem = format!("{fee} has more than the {fee_decimals} decimals that scale {scale} allows");
-            return refuse("fee", format!("{problem}; shorten it or raise the scale"));
-        }
-        if fee.to_units(fee_decimals).is_none_or(|units| units >= 10_i128.pow(FEE_DIGITS + RATE_DECIMALS)) {
-            return refuse("fee", format!("must be below 1e{} at scale {scale}; lower the scale", FEE_DIGITS - scale));
-        }
-        if terms.objective == Objective::LogReturn && !fee.is_zero() {
-            return refuse("fee", "a flat fee has no meaning under log return; use fee_rate".into());
-        }
-        if fee_rate.decimals() > RATE_DECIMALS {
-            return refuse("fee_rate", format!("{fee_rate} has more than {RATE_DECIMALS} decimals; shorten it"));
-        }
-        if !fee_rate.to_units(RATE_DECIMALS).is_some_and(|units| (0..10_i128.pow(RATE_DECIMALS)).contains(&units)) {
-            return refuse("fee_rate", format!("{fee_rate} is outside [0, 1); write 0.1% as 0.001"));
-        }
-        Ok(Self(terms))
+    /// Starts from the default rules.
+    pub fn builder() -> RulesBuilder {
+        RulesBuilder(Terms::default())
+    }
+
+    pub(crate) fn terms(&self) -> &Terms {
+        &self.0
     }
 
     /// The decimals of the price grid.
-    pub fn grid_scale(&self) -> u32 {
-        self.scale.unwrap_or(DEFAULT_SCALE)
+    pub(crate) fn grid_scale(&self) -> u32 {
+        self.0.scale.unwrap_or(DEFAULT_SCALE)
     }
 
     /// The rules that give the same trades when time runs backwards.
-    pub fn reversed(&self) -> Self {
-        let direction = match self.direction {
+    pub(crate) fn reversed(&self) -> Self {
+        let direction = match self.0.direction {
             Direction::Long => Direction::Short,
             Direction::Short => Direction::Long,
             Direction::Both => Direction::Both,
@@ -120,19 +131,51 @@ impl Rules {
     }
 }
 
-impl Deref for Rules {
-    type Target = Terms;
+/// Collects rules, which [`RulesBuilder::build`] then checks.
+///
+/// A trade earns `sold - bought - fee - fee_rate * (|sold| + |bought|)`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RulesBuilder(Terms);
 
-    fn deref(&self) -> &Terms {
-        &self.0
+impl RulesBuilder {
+    /// The most trades allowed. By default there is no cap.
+    pub fn max_trades(self, cap: u32) -> Self {
+        Self(Terms { max_trades: Some(cap), ..self.0 })
     }
-}
 
-/// What a solver keeps beyond the totals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Include {
-    /// The plan.
-    pub trades: bool,
-    /// The best profit for each number of trades.
-    pub frontier: bool,
+    /// The flat cost of one round trip: 0 or more, with up to 8 decimals beyond the scale.
+    pub fn fee(self, fee: Decimal) -> Self {
+        Self(Terms { fee, ..self.0 })
+    }
+
+    /// The fraction of the price paid on each side: from 0 to below 1, with up to 8 decimals.
+    pub fn fee_rate(self, fee_rate: Decimal) -> Self {
+        Self(Terms { fee_rate, ..self.0 })
+    }
+
+    /// The ticks from an exit to the earliest next entry. By default that may be the same tick.
+    pub fn reentry_delay(self, ticks: u32) -> Self {
+        Self(Terms { reentry_delay: ticks, ..self.0 })
+    }
+
+    /// Which trades are allowed.
+    pub fn direction(self, direction: Direction) -> Self {
+        Self(Terms { direction, ..self.0 })
+    }
+
+    /// What a trade is worth.
+    pub fn objective(self, objective: Objective) -> Self {
+        Self(Terms { objective, ..self.0 })
+    }
+
+    /// The decimals of the price grid, from 0 to 18. The default is 9, but ticks in grid units need it stated.
+    pub fn scale(self, decimals: u32) -> Self {
+        Self(Terms { scale: Some(decimals), ..self.0 })
+    }
+
+    /// Checks the rules, each by itself and against the others.
+    pub fn build(self) -> Result<Rules, Error> {
+        self.0.check()
+    }
 }

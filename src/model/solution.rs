@@ -1,9 +1,9 @@
 //! The answer: totals and trades.
 
-use super::Decimal;
+use super::decimal::Decimal;
 
 /// Which way a trade goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     /// Bought, then sold.
     Long,
@@ -13,6 +13,7 @@ pub enum Side {
 
 /// One end of a trade.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Execution {
     /// The tick's index in the series.
     pub index: u64,
@@ -24,6 +25,7 @@ pub struct Execution {
 
 /// One round trip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Trade {
     /// Which way it goes.
     pub side: Side,
@@ -33,13 +35,15 @@ pub struct Trade {
     pub exit: Execution,
     /// Net of costs.
     pub profit: Decimal,
-    /// The tick at which it became known that no later price could change it.
+    /// The tick at which it became known that no later price could change it. `None` under a cap, and for a trade
+    /// that only the end of the input settled.
     pub settled_index: Option<u64>,
 }
 
 /// The totals over the ticks so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Summary {
+#[non_exhaustive]
+pub struct Totals {
     /// The most that anyone could have made.
     pub profit: Decimal,
     /// The fewest trades that make it.
@@ -52,10 +56,22 @@ pub struct Summary {
     pub achieved_profit: Option<Decimal>,
 }
 
-impl Summary {
+impl Totals {
     /// Achieved over best, once both mean something.
     pub fn capture_ratio(&self) -> Option<f64> {
         let achieved = self.achieved_profit.filter(|_| !self.profit.is_zero())?;
         Some(achieved.to_double() / self.profit.to_double())
     }
+}
+
+/// The answer for a whole series.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Solution {
+    /// The best profit and its counts.
+    pub totals: Totals,
+    /// The plan in time order, if it was included.
+    pub trades: Vec<Trade>,
+    /// The best profit with at most 1, 2, ... trades, if it was included.
+    pub frontier: Vec<Decimal>,
 }

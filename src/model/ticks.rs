@@ -1,23 +1,21 @@
-//! A batch of ticks, as columns.
+//! Ticks as columns, borrowed or owned.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
-/// How far a price may lie from zero, in grid units. The difference of two fits in 64 bits.
-pub const MAX_GRID_UNITS: i64 = 4_000_000_000_000_000_000;
+use super::error::Error;
 
 /// Bids with asks, or one column of prices that stand for both.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Quotes<T> {
+pub struct Quotes<'a, T: Copy> {
     /// What selling fetches.
-    pub bids: Vec<T>,
+    pub bids: Cow<'a, [T]>,
     /// What buying costs, where that differs.
-    pub asks: Option<Vec<T>>,
+    pub asks: Option<Cow<'a, [T]>>,
 }
 
-impl<T: Copy> Quotes<T> {
-    /// One price a tick.
-    pub fn single(prices: Vec<T>) -> Self {
-        Self { bids: prices, asks: None }
+impl<'a, T: Copy> Quotes<'a, T> {
+    pub fn new<C: Into<Cow<'a, [T]>>>(bids: C, asks: Option<C>) -> Self {
+        Self { bids: bids.into(), asks: asks.map(Into::into) }
     }
 
     /// What buying costs.
@@ -25,46 +23,90 @@ impl<T: Copy> Quotes<T> {
         self.asks.as_ref().unwrap_or(&self.bids)
     }
 
-    fn extend(&mut self, later: &Self) {
-        self.bids.extend(&later.bids);
-        if let Some(asks) = &mut self.asks {
-            asks.extend(later.asks());
-        }
+    /// The one or two columns that were given.
+    pub fn columns(&self) -> impl Iterator<Item = &[T]> {
+        [Some(&*self.bids), self.asks.as_deref()].into_iter().flatten()
     }
 
     /// New quotes from the same change to each column.
-    pub fn map<U>(&self, change: impl Fn(&[T]) -> Vec<U>) -> Quotes<U> {
-        Quotes { bids: change(&self.bids), asks: self.asks.as_deref().map(change) }
+    pub fn map<'s, 'b, U: Copy, C: Into<Cow<'b, [U]>>>(&'s self, change: impl Fn(&'s [T]) -> C) -> Quotes<'b, U> {
+        Quotes::new(change(&self.bids), self.asks.as_deref().map(change))
+    }
+
+    fn extend(&mut self, later: &Quotes<'_, T>) {
+        self.bids.to_mut().extend(&*later.bids);
+        if let Some(asks) = &mut self.asks {
+            asks.to_mut().extend(later.asks());
+        }
     }
 }
 
 /// The price columns, in either encoding.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Prices {
+pub enum Prices<'a> {
     /// Each stands for the shortest decimal that prints it.
-    Doubles(Quotes<f64>),
+    Doubles(Quotes<'a, f64>),
     /// Grid units.
-    Fixed(Quotes<i64>),
+    Fixed(Quotes<'a, i64>),
 }
 
-impl Default for Prices {
+impl Default for Prices<'_> {
     fn default() -> Self {
         Self::Doubles(Quotes::default())
     }
 }
 
-/// One batch. The solver checks it, since most checks depend on the rules and on earlier batches.
+/// Consecutive ticks, oldest first, as columns of equal length.
+///
+/// Each column is a slice, which is borrowed, or a `Vec`, which is moved in. Neither is copied. The values are checked
+/// when they are solved, since most checks depend on the rules and on earlier batches.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Ticks {
-    /// The price columns.
-    pub prices: Prices,
+pub struct Ticks<'a> {
+    pub(crate) prices: Prices<'a>,
     /// Unix nanoseconds, or empty.
-    pub times: Vec<i64>,
+    pub(crate) times: Cow<'a, [i64]>,
     /// What the caller held after each tick, or empty.
-    pub positions: Vec<i32>,
+    pub(crate) positions: Cow<'a, [i32]>,
 }
 
-impl Ticks {
+impl<'a> Ticks<'a> {
+    /// One price a tick. Each double stands for the shortest decimal that prints it, rounded half to even onto the grid.
+    pub fn prices(prices: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self::new(Prices::Doubles(Quotes::new(prices, None)))
+    }
+
+    /// What selling fetches and what buying costs at each tick, as doubles.
+    pub fn quotes(bids: impl Into<Cow<'a, [f64]>>, asks: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self::new(Prices::Doubles(Quotes::new(bids.into(), Some(asks.into()))))
+    }
+
+    /// One price a tick, in grid units: 12345 is 123.45 at scale 2. The rules must state their scale.
+    pub fn fixed_prices(prices: impl Into<Cow<'a, [i64]>>) -> Self {
+        Self::new(Prices::Fixed(Quotes::new(prices, None)))
+    }
+
+    /// Bids and asks in grid units. The rules must state their scale.
+    pub fn fixed_quotes(bids: impl Into<Cow<'a, [i64]>>, asks: impl Into<Cow<'a, [i64]>>) -> Self {
+        Self::new(Prices::Fixed(Quotes::new(bids.into(), Some(asks.into()))))
+    }
+
+    /// Adds Unix nanoseconds, which never decrease. Give them with every batch of a series, or with none.
+    #[must_use]
+    pub fn with_times(self, times: impl Into<Cow<'a, [i64]>>) -> Self {
+        Self { times: times.into(), ..self }
+    }
+
+    /// Adds what the caller really held after each tick, -1, 0 or 1, to be scored against the best. Give them with
+    /// every batch of a series, or with none.
+    #[must_use]
+    pub fn with_positions(self, positions: impl Into<Cow<'a, [i32]>>) -> Self {
+        Self { positions: positions.into(), ..self }
+    }
+
+    pub(crate) fn new(prices: Prices<'a>) -> Self {
+        Self { prices, ..Self::default() }
+    }
+
     /// The number of ticks.
     pub fn len(&self) -> usize {
         self.column_lengths().0
@@ -76,15 +118,15 @@ impl Ticks {
     }
 
     /// The lengths of the first price column and, with quotes, of the asks.
-    pub fn column_lengths(&self) -> (usize, Option<usize>) {
+    pub(crate) fn column_lengths(&self) -> (usize, Option<usize>) {
         match &self.prices {
-            Prices::Doubles(quotes) => (quotes.bids.len(), quotes.asks.as_ref().map(Vec::len)),
-            Prices::Fixed(quotes) => (quotes.bids.len(), quotes.asks.as_ref().map(Vec::len)),
+            Prices::Doubles(quotes) => (quotes.bids.len(), quotes.asks.as_deref().map(<[_]>::len)),
+            Prices::Fixed(quotes) => (quotes.bids.len(), quotes.asks.as_deref().map(<[_]>::len)),
         }
     }
 
     /// What the API calls the columns of bids and of asks in this batch's form.
-    pub fn column_names(&self) -> [&'static str; 2] {
+    pub(crate) fn column_names(&self) -> [&'static str; 2] {
         match (&self.prices, self.column_lengths().1) {
             (Prices::Doubles(_), None) => ["prices"; 2],
             (Prices::Doubles(_), Some(_)) => ["bids", "asks"],
@@ -93,44 +135,61 @@ impl Ticks {
         }
     }
 
+    /// Refuses columns that differ in length. `first_index` is the batch's place in its series.
+    #[inline]
+    pub(crate) fn check_lengths(&self, first_index: u64) -> Result<(), Error> {
+        let (length, asks) = self.column_lengths();
+        let sent = |length: usize| Some(length).filter(|&length| length > 0);
+        let others = [asks, sent(self.times.len()), sent(self.positions.len())].map(|other| other.unwrap_or(length));
+        let Some(at) = others.iter().position(|&other| other != length) else { return Ok(()) };
+        let [bids_name, asks_name] = self.column_names();
+        let (name, other) = ([asks_name, "times", "positions"][at], others[at]);
+        let problem = format!("this batch has {other} {name} for {length} {bids_name}; send columns of equal length");
+        Err(Error::invalid_tick(name, first_index.saturating_add(other.min(length) as u64), problem))
+    }
+
     /// The memory that the columns take.
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         let (bids, asks) = self.column_lengths();
         8 * (bids + asks.unwrap_or(0) + self.times.len()) + 4 * self.positions.len()
     }
 
     /// Whether `other` has the same columns, so that the two can be joined.
-    pub fn has_columns_of(&self, other: &Self) -> bool {
+    pub(crate) fn has_columns_of(&self, other: &Self) -> bool {
         let columns = |ticks: &Self| (ticks.column_names(), ticks.times.is_empty(), ticks.positions.is_empty());
         columns(self) == columns(other)
     }
 
     /// Adds `later`, which has the same columns.
-    pub fn extend(&mut self, later: &Self) {
+    pub(crate) fn extend(&mut self, later: &Ticks<'_>) {
         match (&mut self.prices, &later.prices) {
             (Prices::Doubles(quotes), Prices::Doubles(later)) => quotes.extend(later),
             (Prices::Fixed(quotes), Prices::Fixed(later)) => quotes.extend(later),
             _ => unreachable!("batches of different forms are never joined"),
         }
-        self.times.extend(&later.times);
-        self.positions.extend(&later.positions);
+        self.times.to_mut().extend(&*later.times);
+        self.positions.to_mut().extend(&*later.positions);
     }
 
-    /// A copy of some ticks of a batch whose columns are of equal length.
-    pub fn slice(&self, range: Range<usize>) -> Self {
-        fn part<T: Copy>(column: &[T], range: &Range<usize>) -> Vec<T> {
-            column.get(range.clone()).unwrap_or_default().to_vec()
+    /// Borrows some ticks of a batch whose columns are of equal length.
+    #[inline]
+    pub(crate) fn slice(&self, range: Range<usize>) -> Ticks<'_> {
+        fn part<'c, T>(column: &'c [T], range: &Range<usize>) -> &'c [T] {
+            column.get(range.clone()).unwrap_or_default()
         }
         let prices = match &self.prices {
             Prices::Doubles(quotes) => Prices::Doubles(quotes.map(|column| part(column, &range))),
             Prices::Fixed(quotes) => Prices::Fixed(quotes.map(|column| part(column, &range))),
         };
-        Self { prices, times: part(&self.times, &range), positions: part(&self.positions, &range) }
+        Ticks { prices, times: part(&self.times, &range).into(), positions: part(&self.positions, &range).into() }
     }
-}
 
-impl From<Prices> for Ticks {
-    fn from(prices: Prices) -> Self {
-        Self { prices, ..Self::default() }
+    /// A copy that borrows nothing.
+    pub(crate) fn copied(&self) -> Ticks<'static> {
+        let prices = match &self.prices {
+            Prices::Doubles(quotes) => Prices::Doubles(quotes.map(<[_]>::to_vec)),
+            Prices::Fixed(quotes) => Prices::Fixed(quotes.map(<[_]>::to_vec)),
+        };
+        Ticks { prices, times: self.times.to_vec().into(), positions: self.positions.to_vec().into() }
     }
 }

@@ -61,7 +61,7 @@ impl Lease {
         let ceiling = if bytes > SMALL_LEASE_BYTES { limit - limit / 3 } else { limit };
         let grown = |used: usize| Some(used + (bytes - self.bytes)).filter(|&used| used <= ceiling);
         self.budget.used_bytes.fetch_update(Relaxed, Relaxed, grown).map(drop).map_err(|_| {
-            Error::Limit(format!(
+            Error::limit(format!(
                 "the server's memory budget of {limit} bytes is in use; retry later, or raise --memory-budget"
             ))
         })

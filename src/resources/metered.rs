@@ -1,45 +1,49 @@
-//! A solver that draws on the shared budget and stops when nobody waits for it.
+//! The server's one host for solvers. It charges their memory to the budget, puts heavy work on other threads, and
+//! stops that work when nobody waits for it.
 
-use std::{
-    ops::Range,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{ops::Range, sync::Arc};
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Lease, Resources, Workers};
+use super::{
+    budget::{Budget, Lease},
+    effort,
+    workers::Workers,
+};
 use crate::{
-    engine::{Limits, Outcome, Solver, Supervisor},
-    model::{Error, Ticks},
+    driver::{Curves, Events, Host, Solver, curves},
+    engine::{Limits, Supervisor},
+    model::{Decimal, Error, Ticks},
 };
 
-/// A batch usually costs far less than its estimate, and less than a hand-over to a worker. So one of
-/// up to this effort stays on the network's thread if the last was quick. At worst it takes a few milliseconds.
-const TRUSTED_EFFORT: u64 = 1 << 16;
-const QUICK: Duration = Duration::from_micros(250);
-/// Yielding after every batch moves the task between threads, and its buffers out of the cache.
-const YIELD_AFTER: Duration = Duration::from_millis(1);
+/// After this much light work, a call lets other tasks have the thread. Doing so after every batch would move the
+/// task between threads, and its buffers out of the cache.
+const EFFORT_A_TURN: u64 = 8 * effort::LIGHT;
+/// Charges are rounded up to this, so that a stream of tiny batches does not touch the shared counter for each.
+const CHARGE_STEP_BYTES: usize = 512;
 
+/// Shared by every call of one server.
 #[derive(Debug)]
-pub struct Meter {
+pub struct Resources {
+    pub budget: Arc<Budget>,
+    pub workers: Workers,
     limits: Limits,
-    lease: Lease,
-    /// Memory held for the solver's sake besides its own: a batch, a reply being built.
-    pub extra_bytes: usize,
-    was_quick: bool,
-    /// Time spent solving since other tasks were last given a turn.
-    unyielded: Duration,
-    /// Set while on a worker.
-    abandoned: Option<CancellationToken>,
 }
 
-impl Meter {
-    /// Between batches: charges for the solver and `extra_bytes`, and for nothing that has been freed.
-    pub fn hold(&mut self, solver: &Solver, extra_bytes: usize) -> Result<(), Error> {
-        self.extra_bytes = extra_bytes;
-        self.allow(solver.heap_bytes())
+impl Resources {
+    /// `limits` bound each solver, and `budget_bytes` all state together.
+    pub fn new(limits: Limits, budget_bytes: usize) -> std::io::Result<Arc<Self>> {
+        Ok(Arc::new(Self { budget: Budget::new(budget_bytes), workers: Workers::start()?, limits }))
     }
+}
+
+#[derive(Debug)]
+struct Meter {
+    limits: Limits,
+    lease: Lease,
+    batch_bytes: usize,
+    /// Set while on a worker, and cancelled when the call that waits for it is dropped.
+    abandoned: Option<CancellationToken>,
 }
 
 impl Supervisor for Meter {
@@ -49,85 +53,82 @@ impl Supervisor for Meter {
 
     fn allow(&mut self, state_bytes: usize) -> Result<(), Error> {
         if self.abandoned.as_ref().is_some_and(CancellationToken::is_cancelled) {
-            return Err(Error::Cancelled);
+            return Err(Error::cancelled());
         }
         self.limits.allow(state_bytes)?;
-        self.lease.resize(size_of::<Metered>() + state_bytes + self.extra_bytes)
+        self.lease.resize((size_of::<Solver>() + state_bytes + self.batch_bytes).next_multiple_of(CHARGE_STEP_BYTES))
     }
 }
 
-/// Methods that can fail take it by value, because a solver is useless after an error.
+const AWAY: &str = "a call that abandons a job is dropped with it";
+
 #[derive(Debug)]
 pub struct Metered {
-    pub solver: Solver,
-    pub meter: Meter,
-}
-
-impl Resources {
-    pub fn meter(&self, solver: Solver) -> Box<Metered> {
-        let meter = Meter {
-            limits: self.limits,
-            lease: self.budget.lease(),
-            extra_bytes: 0,
-            was_quick: false,
-            unyielded: Duration::ZERO,
-            abandoned: None,
-        };
-        Box::new(Metered { solver, meter })
-    }
+    /// `None` while they are on a worker.
+    parts: Option<Box<(Solver, Meter)>>,
+    resources: Arc<Resources>,
+    effort_this_turn: u64,
 }
 
 impl Metered {
+    pub fn new(solver: Solver, resources: &Arc<Resources>) -> Self {
+        let meter =
+            Meter { limits: resources.limits, lease: resources.budget.lease(), batch_bytes: 0, abandoned: None };
+        Self { parts: Some(Box::new((solver, meter))), resources: resources.clone(), effort_this_turn: 0 }
+    }
+
     /// Runs `job`, on a worker if it is heavy. Dropping the future stops the job at its next check.
     pub async fn run<T: Send + 'static>(
-        mut self: Box<Self>,
-        resources: &Resources,
+        &mut self,
         effort: u64,
-        job: impl FnOnce(&mut Solver, &mut Meter) -> Result<T, Error> + Send + 'static,
-    ) -> Result<(Box<Self>, T), Error> {
-        if Workers::is_light(effort) {
-            let value = job(&mut self.solver, &mut self.meter)?;
-            return Ok((self, value));
+        job: impl FnOnce(&mut Solver, &mut dyn Supervisor) -> T + Send + 'static,
+    ) -> T {
+        if effort <= effort::LIGHT {
+            self.effort_this_turn += effort;
+            if self.effort_this_turn > EFFORT_A_TURN {
+                self.effort_this_turn = effort;
+                tokio::task::yield_now().await;
+            }
+            let (solver, meter) = &mut **self.parts.as_mut().expect(AWAY);
+            return job(solver, meter);
         }
-        let here = self.meter.was_quick && effort <= TRUSTED_EFFORT;
-        let _on_drop = (!here).then(|| self.meter.abandoned.insert(CancellationToken::new()).clone().drop_guard());
-        let work = move || {
-            let started = Instant::now();
-            let value = job(&mut self.solver, &mut self.meter)?;
-            let time = started.elapsed();
-            (self.meter.abandoned, self.meter.was_quick) = (None, time < QUICK);
-            self.meter.unyielded += time;
-            Ok((self, value))
-        };
-        if !here {
-            return resources.workers.run(effort, work).await;
-        }
-        let (mut this, value) = work()?;
-        if this.meter.unyielded >= YIELD_AFTER {
-            this.meter.unyielded = Duration::ZERO;
-            tokio::task::yield_now().await;
-        }
-        Ok((this, value))
+        let mut parts = self.parts.take().expect(AWAY);
+        let _cancels_on_drop = parts.1.abandoned.insert(CancellationToken::new()).clone().drop_guard();
+        let work = move || (job(&mut parts.0, &mut parts.1), parts);
+        let (value, parts) = self.resources.workers.run(effort, work).await;
+        self.parts.insert(parts).1.abandoned = None;
+        value
     }
 
-    /// Feeds `range` of `ticks`.
-    pub async fn feed(
-        self: Box<Self>,
-        resources: &Resources,
-        ticks: &Arc<Ticks>,
-        range: Range<usize>,
-    ) -> Result<Box<Self>, Error> {
-        let (effort, ticks) = (self.solver.effort(range.len()), ticks.clone());
-        Ok(self.run(resources, effort, move |solver, meter| solver.feed_part(&ticks, range, meter)).await?.0)
+    /// The forward and reverse tables of a whole series, under the solver's rules. The ticks are handed back.
+    pub async fn curves(&mut self, ticks: Ticks<'static>) -> Result<(Curves, Ticks<'static>), Error> {
+        // The ticks are held twice, once backwards, beside the two tables.
+        self.hold_batch(2 * (ticks.bytes() + ticks.len() * size_of::<Decimal>()))?;
+        let effort = effort::of_events(1) * effort::of_batch(self.solver(), ticks.len());
+        self.run(effort, |solver, meter| Ok((curves(solver.rules(), &ticks, meter)?, ticks))).await
+    }
+}
+
+impl Host for Metered {
+    fn solver(&self) -> &Solver {
+        &self.parts.as_ref().expect(AWAY).0
     }
 
-    /// Ends the input. The lease covers the outcome.
-    pub async fn finish(self: Box<Self>, resources: &Resources) -> Result<(Outcome, Lease), Error> {
-        // Reading a plan out costs about as much for each of these bytes as a tick does.
-        let effort = self.solver.heap_bytes() as u64 / 4;
-        let Self { solver, meter: Meter { mut lease, .. } } = *self;
-        let outcome = resources.workers.run(effort, || solver.finish()).await;
-        lease.resize(outcome.trades.bytes() + size_of_val(outcome.frontier.as_slice()))?;
-        Ok((outcome, lease))
+    fn hold_batch(&mut self, bytes: usize) -> Result<(), Error> {
+        let (solver, meter) = &mut **self.parts.as_mut().expect(AWAY);
+        meter.batch_bytes = bytes;
+        meter.allow(solver.heap_bytes())
+    }
+
+    async fn feed(&mut self, batch: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Events, Error> {
+        let (effort, batch) = (effort::of_batch(self.solver(), part.len()), batch.clone());
+        self.run(effort, move |solver, meter| solver.feed_supervised(&batch.slice(part), meter)).await
+    }
+
+    async fn finish(self) -> Result<Events, Error> {
+        let (solver, meter) = *self.parts.expect(AWAY);
+        let events = self.resources.workers.run(effort::of_state(solver.heap_bytes()), || solver.finish()).await;
+        drop(meter);
+        events
     }
 }

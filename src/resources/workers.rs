@@ -7,16 +7,15 @@ use tokio::{
     sync::Semaphore,
 };
 
-/// Work up to this effort takes a fraction of a millisecond at worst.
-const LIGHT_EFFORT: u64 = 1 << 12;
+use super::effort;
+
 /// More than there are cores, so that a medium job shares time with long ones instead of queueing.
 const MAX_THREADS: usize = 64;
-/// Jobs past this effort may take seconds, and get only half of the threads.
-const LONG_EFFORT: u64 = 1 << 28;
 
 #[derive(Debug)]
 pub struct Workers {
     runtime: Option<Runtime>,
+    /// Long jobs get only half of the threads.
     long_jobs: Arc<Semaphore>,
 }
 
@@ -27,16 +26,12 @@ impl Workers {
         Ok(Self { runtime: Some(builder.build()?), long_jobs: Arc::new(Semaphore::new(MAX_THREADS / 2)) })
     }
 
-    pub fn is_light(effort: u64) -> bool {
-        effort <= LIGHT_EFFORT
-    }
-
     /// Runs `job` here if it is light, and otherwise on a worker.
     pub async fn run<T: Send + 'static>(&self, effort: u64, job: impl FnOnce() -> T + Send + 'static) -> T {
-        if Self::is_light(effort) {
+        if effort <= effort::LIGHT {
             return job();
         }
-        let turn = if effort > LONG_EFFORT { self.long_jobs.clone().acquire_owned().await.ok() } else { None };
+        let turn = if effort > effort::LONG { self.long_jobs.clone().acquire_owned().await.ok() } else { None };
         let task = self.runtime.as_ref().expect("present until dropped").spawn_blocking(|| {
             let _turn = turn;
             job()

@@ -8,10 +8,13 @@ use std::{
 
 use tokio::sync::mpsc;
 
-use super::{Catalog, SeriesError, catalog::check_name, open::Open};
+use super::{
+    catalog::check_name,
+    error::SeriesError,
+    writer::{Open, Writer},
+};
 use crate::{
-    engine::check_columns,
-    model::{Error, Summary, Ticks},
+    model::{Error, Ticks, Totals},
     resources::Lease,
 };
 
@@ -23,17 +26,17 @@ const JOINED_BYTES: usize = 8 << 20;
 /// The verdict on one or more consecutive batches from one sender.
 pub struct Receipt {
     pub name: Arc<str>,
-    /// The sum of what [`Catalog::append`] returned for them.
+    /// The sum of what [`Appender::append`] returned for them.
     pub bytes: usize,
-    pub result: Result<Summary, SeriesError>,
+    pub result: Result<Totals, SeriesError>,
 }
 
-/// Bounded by its sender's batches in flight.
+/// The channel needs no bound, since each sender limits the batches that it has in flight.
 pub type Receipts = mpsc::UnboundedSender<Receipt>;
 
 struct Append {
     offset: u64,
-    ticks: Ticks,
+    ticks: Ticks<'static>,
     receipts: Receipts,
     /// Held here, because a batch outlives a call that is cancelled.
     lease: Lease,
@@ -54,18 +57,22 @@ enum Slot {
     },
 }
 
-#[derive(Default)]
-pub struct Queues {
+pub struct Appender {
+    writer: Writer,
     slots: Mutex<HashMap<Arc<str>, Slot>>,
     last_sweep: Mutex<Option<Instant>>,
 }
 
-impl Queues {
+impl Appender {
+    pub(super) fn new(writer: Writer) -> Self {
+        Self { writer, slots: Mutex::default(), last_sweep: Mutex::default() }
+    }
+
     fn lock(&self) -> MutexGuard<'_, HashMap<Arc<str>, Slot>> {
         self.slots.lock().expect("nothing panics under this lock")
     }
 
-    pub fn drop_idle(&self) {
+    pub(super) fn drop_idle(&self) {
         let (now, mut last_sweep) = (Instant::now(), self.last_sweep.lock().expect("nothing panics under this lock"));
         if last_sweep.is_none_or(|last| now - last >= IDLE_AFTER / 6) {
             *last_sweep = Some(now);
@@ -75,7 +82,7 @@ impl Queues {
         }
     }
 
-    /// The next batches that can be joined. When there are none, `cached` is put to rest.
+    /// The next batches that can be joined. When there are none, the series goes idle and keeps `cached` for later.
     fn next_group(&self, name: &str, cached: &mut Option<Open>) -> Option<Vec<Append>> {
         let mut slots = self.lock();
         let Some(slot @ Slot::Busy(_)) = slots.get_mut(name) else {
@@ -99,25 +106,23 @@ impl Queues {
         }
         None
     }
-}
 
-impl Catalog {
     /// Queues a batch, which is then stored or refused whether or not anyone waits for its receipt.
     /// Returns the memory that it takes meanwhile.
     pub fn append(
         self: &Arc<Self>,
         name: &str,
         offset: u64,
-        ticks: Ticks,
+        ticks: Ticks<'static>,
         receipts: &Receipts,
     ) -> Result<usize, Error> {
         check_name(name)?;
-        check_columns(&ticks, offset)?;
-        let mut lease = self.resources.budget.lease();
+        ticks.check_lengths(offset)?;
+        let mut lease = self.writer.resources.budget.lease();
         // The batch, then its encoded blocks.
         lease.resize(2 * (size_of::<Append>() + ticks.bytes()))?;
         let (bytes, append) = (lease.bytes(), Append { offset, ticks, receipts: receipts.clone(), lease });
-        let mut slots = self.queues.lock();
+        let mut slots = self.lock();
         if let Some(Slot::Busy(queue)) = slots.get_mut(name) {
             queue.push_back(append);
             return Ok(bytes);
@@ -133,11 +138,11 @@ impl Catalog {
     }
 
     async fn work_through(self: Arc<Self>, name: Arc<str>, mut cached: Option<Open>) {
-        while let Some(group) = self.queues.next_group(&name, &mut cached) {
+        while let Some(group) = self.next_group(&name, &mut cached) {
             let mut stack = vec![group];
             while let Some(mut group) = stack.pop() {
                 let ticks = Arc::new(join(&mut group));
-                let result = self.apply(&name, &mut cached, group[0].offset, &ticks).await;
+                let result = self.writer.append(&name, &mut cached, group[0].offset, &ticks).await;
                 if group.len() > 1 && matches!(result, Err(SeriesError::Refused(_) | SeriesError::OtherTicks { .. })) {
                     // Halving finds the batch at fault, and keeps the good ones before it.
                     let later = group.split_off(group.len() / 2);
@@ -154,7 +159,7 @@ impl Catalog {
 }
 
 /// Several batches are copied, since they may have to be tried again apart.
-fn join(group: &mut [Append]) -> Ticks {
+fn join(group: &mut [Append]) -> Ticks<'static> {
     if let [only] = group {
         return std::mem::take(&mut only.ticks);
     }

@@ -1,21 +1,13 @@
 //! The series of one store: creating, finding, listing and deleting them.
 
-use std::sync::{Arc, Weak};
-
-use prometheus_client::metrics::histogram::Histogram;
+use std::sync::Arc;
 
 use super::{
-    Location, SeriesError, StoreError,
-    appender::Queues,
-    committer::Committer,
+    error::{SeriesError, StoreError},
     format::{decode_rules, decode_totals, encode_rules},
     store::{Row, Store},
-    watchers::{POLL_INTERVAL, Watchers},
 };
-use crate::{
-    model::{Error, Rules, Summary, Terms},
-    resources::Resources,
-};
+use crate::model::{Error, Field, Rules, Terms, Totals};
 
 const MAX_NAME_BYTES: usize = 1024;
 
@@ -25,7 +17,7 @@ pub struct Series {
     pub(super) id: i64,
     pub name: String,
     pub rules: Rules,
-    pub summary: Summary,
+    pub totals: Totals,
 }
 
 impl Series {
@@ -34,11 +26,11 @@ impl Series {
         let (Some(terms), scale) = (terms, self.rules.grid_scale()) else { return Ok(self.rules.clone()) };
         if terms.scale.is_some_and(|other| other != scale) {
             return Err(Error::invalid(
-                "rules.scale",
-                format_args!("a series keeps its scale, here {scale}; leave it out"),
+                Field::Rule("scale"),
+                format!("a series keeps its scale, here {scale}; leave it out"),
             ));
         }
-        Rules::new(Terms { scale: Some(scale), ..terms })
+        Terms { scale: Some(scale), ..terms }.check()
     }
 }
 
@@ -48,36 +40,27 @@ impl TryFrom<Row> for Series {
     fn try_from(row: Row) -> Result<Self, SeriesError> {
         let name = String::from_utf8_lossy(&row.name).into_owned();
         match (decode_rules(&name, &row.rules), decode_totals(row.id, row.tick_count, &row.totals)) {
-            (Some(rules), Some(summary)) => Ok(Self { id: row.id, name, rules, summary }),
+            (Some(rules), Some(totals)) => Ok(Self { id: row.id, name, rules, totals }),
             _ => Err(StoreError::Damaged(format!("the record of series {name:?} fails its checksum")).into()),
         }
     }
 }
 
+#[derive(Clone)]
 pub struct Catalog {
     pub(super) store: Arc<dyn Store>,
-    pub(super) resources: Arc<Resources>,
-    pub(super) committer: Committer,
-    pub(super) queues: Queues,
-    pub(super) watchers: Watchers,
 }
 
 pub(super) fn check_name(name: &str) -> Result<(), Error> {
     match name.len() {
         1..=MAX_NAME_BYTES => Ok(()),
-        length => Err(Error::invalid("name", format_args!("has {length} bytes; use 1 to {MAX_NAME_BYTES}"))),
+        length => Err(Error::invalid(Field::Other("name"), format!("has {length} bytes; use 1 to {MAX_NAME_BYTES}"))),
     }
 }
 
 impl Catalog {
-    /// Starts its background tasks, which end when it is dropped.
-    pub fn start(location: &Location, resources: Arc<Resources>, commit_seconds: Histogram) -> Arc<Self> {
-        let store = location.store();
-        let committer = Committer::start(store.clone(), commit_seconds);
-        let catalog =
-            Arc::new(Self { store, resources, committer, queues: Queues::default(), watchers: Watchers::default() });
-        tokio::spawn(keep_house(Arc::downgrade(&catalog)));
-        catalog
+    pub(super) fn new(store: Arc<dyn Store>) -> Self {
+        Self { store }
     }
 
     pub async fn create(&self, name: &str, rules: Rules) -> Result<Series, SeriesError> {
@@ -113,14 +96,5 @@ impl Catalog {
         tokio::spawn(async move {
             while store.purge().await.inspect_err(|error| tracing::error!(%error, "the store failed")) == Ok(true) {}
         });
-    }
-}
-
-async fn keep_house(catalog: Weak<Catalog>) {
-    while let Some(catalog) = catalog.upgrade() {
-        catalog.queues.drop_idle();
-        catalog.poll_watched().await;
-        drop(catalog);
-        tokio::time::sleep(POLL_INTERVAL).await;
     }
 }

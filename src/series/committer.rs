@@ -6,7 +6,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{
-    StoreError,
+    error::StoreError,
     store::{Store, StoreResult, Write},
 };
 

@@ -21,7 +21,7 @@ pub enum StoreError {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SeriesError {
-    #[error("there is no series named {0:?}; create it with CreateSeries")]
+    #[error("there is no series named {0:?}")]
     NotFound(String),
     #[error("series {0:?} exists with other rules; use another name, or delete it first")]
     OtherRules(String),

@@ -3,15 +3,17 @@
 mod appender;
 mod catalog;
 mod committer;
-mod cursor;
 mod error;
 pub mod format;
-mod open;
+mod reader;
+mod repository;
 mod store;
 mod watchers;
+mod writer;
 
-pub use appender::{Receipt, Receipts};
-pub use catalog::{Catalog, Series};
-pub use cursor::Span;
+pub use appender::{Appender, Receipt};
+pub use catalog::Series;
 pub use error::{SeriesError, StoreError};
+pub use reader::Selection;
+pub use repository::Repository;
 pub use store::Location;

@@ -8,28 +8,37 @@ use std::{
 
 use tokio::sync::watch;
 
-use super::{Catalog, Series, SeriesError};
-use crate::model::Summary;
+use super::{
+    catalog::{Catalog, Series},
+    error::SeriesError,
+};
+use crate::model::Totals;
 
 /// One query covers all watched series. Unlike a notification, a poll cannot be lost.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// The latest totals, or why there will be no more.
-pub type Update = Result<Summary, SeriesError>;
+pub type Update = Result<Totals, SeriesError>;
 
 /// By series id, with the series' name.
 type Watched = HashMap<i64, (String, watch::Sender<Update>)>;
 
-#[derive(Default)]
-pub struct Watchers(Mutex<Watched>);
+pub struct Watchers {
+    catalog: Catalog,
+    watched: Mutex<Watched>,
+}
 
 impl Watchers {
+    pub(super) fn new(catalog: Catalog) -> Self {
+        Self { catalog, watched: Mutex::default() }
+    }
+
     fn lock(&self) -> MutexGuard<'_, Watched> {
-        self.0.lock().expect("nothing panics under this lock")
+        self.watched.lock().expect("nothing panics under this lock")
     }
 
     /// Totals that are no newer than the last are ignored, and an error is final.
-    pub fn publish(&self, series_id: i64, update: Update) {
+    pub(super) fn publish(&self, series_id: i64, update: Update) {
         let mut watched = self.lock();
         let Some((_, sender)) = watched.get(&series_id) else { return };
         let ends = update.is_err();
@@ -44,27 +53,24 @@ impl Watchers {
             watched.remove(&series_id);
         }
     }
-}
 
-impl Catalog {
     pub async fn watch(&self, name: &str) -> Result<watch::Receiver<Update>, SeriesError> {
-        let Series { id, name, summary, .. } = self.get(name).await?;
-        let receiver =
-            self.watchers.lock().entry(id).or_insert_with(|| (name, watch::Sender::new(Ok(summary)))).1.subscribe();
-        self.watchers.publish(id, Ok(summary));
+        let Series { id, name, totals, .. } = self.catalog.get(name).await?;
+        let receiver = self.lock().entry(id).or_insert_with(|| (name, watch::Sender::new(Ok(totals)))).1.subscribe();
+        self.publish(id, Ok(totals));
         Ok(receiver)
     }
 
-    pub(super) async fn poll_watched(&self) {
+    pub(super) async fn poll(&self) {
         let watched: Vec<(i64, String)> = {
-            let mut watched = self.watchers.lock();
+            let mut watched = self.lock();
             watched.retain(|_, (_, sender)| !sender.is_closed());
             watched.iter().map(|(&id, (name, _))| (id, name.clone())).collect()
         };
         if watched.is_empty() {
             return;
         }
-        let rows = self.store.find(watched.iter().map(|(_, name)| name.clone().into_bytes()).collect()).await;
+        let rows = self.catalog.store.find(watched.iter().map(|(_, name)| name.clone().into_bytes()).collect()).await;
         let mut rows = rows.map(|rows| rows.into_iter().map(|row| (row.id, row)).collect::<HashMap<_, _>>());
         for (id, name) in watched {
             let update = match &mut rows {
@@ -72,7 +78,7 @@ impl Catalog {
                 // A dashboard that is told can reconnect; one that silently stands still misleads.
                 Err(error) => Err(error.clone().into()),
             };
-            self.watchers.publish(id, update.map(|series| series.summary));
+            self.publish(id, update.map(|series| series.totals));
         }
     }
 }

@@ -5,19 +5,16 @@ use std::path::PathBuf;
 use anyhow::{Context, bail, ensure};
 use tonic::Code;
 
-use super::{Client, Stored};
+use super::stored::{Client, Stored};
 use crate::{
-    cli::{
-        job::load_file,
-        report::{
-            counted,
-            stderr::{note, note_rounding},
-        },
-        rules::{RuleFlags, as_flag, describe},
-    },
-    grpc::{client::explain, wire::pb},
+    cli::{client::explain, job::load_file, rules::RuleFlags},
     input,
-    model::{DEFAULT_SCALE, Decimal, Prices, Rules, Terms},
+    model::{DEFAULT_SCALE, Decimal, Prices, Terms},
+    report::{
+        stderr::{note, note_rounding},
+        words::{counted, describe},
+    },
+    wire::pb,
 };
 
 /// Each batch waits for the disk, so they are large; four columns of them still fit 4 MiB.
@@ -50,15 +47,15 @@ impl Append {
             Err(status) if status.code() == Code::NotFound => None,
             found => Some(Stored::try_from(found.map_err(explain)?.into_inner().series)?),
         };
-        let base = existing.as_ref().map_or(Terms::default(), |stored| Terms::clone(&stored.rules));
+        let base = existing.as_ref().map_or(Terms::default(), |stored| stored.rules.terms().clone());
         let base = Terms { scale: base.scale.or(Some(DEFAULT_SCALE)), ..base };
-        let rules = Rules::new(self.rules.over(&base)).map_err(as_flag)?;
+        let rules = self.rules.over(&base).check()?;
         ensure!(
-            existing.is_none() || *rules == base,
+            existing.is_none() || *rules.terms() == base,
             "series {name:?} has other rules ({}); leave the rule flags out",
             describe(&base)
         );
-        let mut loaded = load_file(&self.file, &self.reading, &rules, false)?;
+        let loaded = load_file(&self.file, &self.reading, rules.terms(), false)?;
         ensure!(loaded.series.len() == 1, "the file has several symbols; pick one with --symbol");
         let with_times = loaded.has_times && !self.no_times;
         if let Some(doubt) = loaded.series[0].time_doubt().filter(|_| with_times) {
@@ -71,7 +68,7 @@ impl Append {
                 client.create_series(request).await.map_err(explain)?.into_inner().series.try_into()?
             }
         };
-        let (mut reader, before) = (loaded.reader(0), stored.summary.tick_count);
+        let (mut reader, before) = (loaded.reader(0), stored.totals.tick_count);
         let count = reader.series.tick_count;
         for start in (0..count).step_by(APPEND_TICKS) {
             let range = start..count.min(start + APPEND_TICKS);
@@ -79,9 +76,10 @@ impl Append {
             for tick in range.filter(|_| with_times) {
                 ticks
                     .times
+                    .to_mut()
                     .push(reader.moment(tick)?.context("a time is outside the years 1678 to 2262; add --no-times")?);
             }
-            if stored.rules.scale.is_none() {
+            if stored.rules.terms().scale.is_none() {
                 ticks.prices = as_doubles(ticks.prices);
             }
             let request = pb::AppendTicksRequest {
@@ -95,7 +93,7 @@ impl Append {
                 }
                 _ => explain(status),
             })?;
-            stored.summary = (&answer.into_inner().solution.unwrap_or_default()).try_into()?;
+            stored.totals = (&answer.into_inner().solution.unwrap_or_default()).try_into()?;
         }
         note_rounding(reader.rounded_count, rules.grid_scale());
         let known = before.saturating_sub(self.offset).min(count as u64);
@@ -105,10 +103,9 @@ impl Append {
 }
 
 /// A series that was created without a scale takes no fixed columns.
-fn as_doubles(prices: Prices) -> Prices {
+fn as_doubles(prices: Prices<'_>) -> Prices<'_> {
     let Prices::Fixed(quotes) = prices else { return prices };
-    Prices::Doubles(
-        quotes
-            .map(|column| column.iter().map(|&units| Decimal::new(units.into(), DEFAULT_SCALE).to_double()).collect()),
-    )
+    Prices::Doubles(quotes.map(|column| {
+        column.iter().map(|&units| Decimal::new(units.into(), DEFAULT_SCALE).to_double()).collect::<Vec<_>>()
+    }))
 }

@@ -7,14 +7,14 @@ use std::io;
 
 use append::Append;
 use clap::Subcommand;
-use stored::Stored;
+use stored::{Client, Stored};
 
-use super::{
-    report::{printable, write_columns},
-    rules::describe,
-};
-use crate::grpc::{
-    client::{Link, Target, connect, explain},
+use super::client::{Target, block_on, connect, explain};
+use crate::{
+    report::{
+        words::{describe, printable},
+        write_columns,
+    },
     wire::pb::{self, series_service_client::SeriesServiceClient},
 };
 
@@ -22,8 +22,6 @@ const EXAMPLES: &str = "Examples:
   profit series append BTC-USD btc.csv --fee-rate 0.001
   profit series show BTC-USD
   profit series list --json";
-
-type Client = SeriesServiceClient<Link>;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -57,7 +55,7 @@ enum Command {
 
 impl Series {
     pub fn run(self) -> anyhow::Result<()> {
-        super::client_runtime()?.block_on(async {
+        block_on(async {
             let mut client = connect!(SeriesServiceClient, self.target.options, &self.target.server);
             match self.command {
                 Command::List => list(&mut client, self.json).await,
@@ -84,15 +82,15 @@ async fn list(client: &mut Client, json: bool) -> anyhow::Result<()> {
             .map_err(explain)?
             .into_inner();
         for series in page.series {
-            let stored @ Stored { name, rules, summary } = &Some(series).try_into()?;
+            let stored @ Stored { name, rules, totals } = &Some(series).try_into()?;
             match json {
                 true => stored.print(true)?,
                 false => rows.push(vec![
                     printable(name),
-                    summary.tick_count.to_string(),
-                    summary.trade_count.to_string(),
-                    summary.profit.into(),
-                    describe(rules),
+                    totals.tick_count.to_string(),
+                    totals.trade_count.to_string(),
+                    totals.profit.into(),
+                    describe(rules.terms()),
                 ]),
             }
         }

@@ -6,21 +6,21 @@ use anyhow::Context;
 use serde::Serialize;
 
 use crate::{
-    cli::{
-        report::{
-            headline,
-            json::{Totals, write_line},
-        },
-        rules::describe,
+    cli::client::Link,
+    model::{Rules, Totals},
+    report::{
+        json::{TotalsJson, write_line},
+        words::{describe, headline},
     },
-    grpc::wire::{decode_rules, pb},
-    model::{Rules, Summary},
+    wire::{pb, rules::decode_rules},
 };
+
+pub type Client = pb::series_service_client::SeriesServiceClient<Link>;
 
 pub struct Stored {
     pub name: String,
     pub rules: Rules,
-    pub summary: Summary,
+    pub totals: Totals,
 }
 
 impl TryFrom<Option<pb::Series>> for Stored {
@@ -31,7 +31,7 @@ impl TryFrom<Option<pb::Series>> for Stored {
         Ok(Self {
             name,
             rules: decode_rules(&rules.unwrap_or_default())?,
-            summary: (&solution.unwrap_or_default()).try_into()?,
+            totals: (&solution.unwrap_or_default()).try_into()?,
         })
     }
 }
@@ -43,28 +43,28 @@ impl Stored {
             name: &'a str,
             rules: serde_json::Value,
             #[serde(flatten)]
-            totals: Totals,
+            totals: TotalsJson,
         }
-        let (Self { name, rules, summary }, out) = (self, &mut io::stdout());
+        let (Self { name, rules, totals }, out) = (self, &mut io::stdout());
         if !json {
             return writeln!(
                 out,
                 "{}\nRules: {}, scale {}",
-                headline(Some(name), rules, summary),
-                describe(rules),
+                headline(Some(name), rules, totals),
+                describe(rules.terms()),
                 rules.grid_scale()
             );
         }
         let wire = pb::Rules::from(rules);
         let rules = serde_json::json!({
             "max_trades": wire.max_trades,
-            "fee": rules.fee.to_string(),
-            "fee_rate": rules.fee_rate.to_string(),
+            "fee": rules.terms().fee.to_string(),
+            "fee_rate": rules.terms().fee_rate.to_string(),
             "reentry_delay": wire.reentry_delay,
             "direction": wire.direction().max(pb::Direction::Long).as_str_name(),
             "objective": wire.objective().max(pb::Objective::Profit).as_str_name(),
             "scale": rules.grid_scale(),
         });
-        write_line(out, &Line { name, rules, totals: Totals::new(&self.rules, summary) })
+        write_line(out, &Line { name, rules, totals: TotalsJson::new(&self.rules, totals) })
     }
 }

@@ -46,7 +46,7 @@ pub struct Swings {
 
 impl Swings {
     /// `cap` is at least 1.
-    pub fn new(cap: Option<u32>, fee: i128, include: Include) -> Self {
+    pub fn new(cap: Option<u32>, fee: i128, include: &Include) -> Self {
         Self {
             entry: Pivot::default(),
             exit: Pivot::default(),

@@ -31,7 +31,7 @@ impl Backend {
     }
 
     /// The first index whose time is before the previous one.
-    pub(in crate::engine) fn first_step_back(self, times: &[i64]) -> Option<usize> {
+    pub fn first_step_back(self, times: &[i64]) -> Option<usize> {
         let later = times.get(1..)?;
         let pairs = || times.iter().zip(later);
         // No early exit, so that the compiler vectorises the usual case.

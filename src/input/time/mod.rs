@@ -4,7 +4,7 @@ mod clock;
 mod date;
 mod order;
 
-pub(super) use order::{Direction, Order, Verdict};
+pub(super) use order::{Order, RowOrder, Verdict};
 
 use super::number::{self, Mark};
 

@@ -6,7 +6,7 @@ use super::{DAY, DateOrder, HOUR, Stamp};
 use crate::input::{Notes, Options, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
+pub enum RowOrder {
     OldestFirst,
     NewestFirst,
     /// To be sorted.
@@ -16,14 +16,14 @@ pub enum Direction {
 /// How to put a series in order.
 #[derive(Clone, Debug)]
 pub struct Verdict {
-    pub direction: Direction,
+    pub row_order: RowOrder,
     /// The readings of its dates that remain possible. Empty when its times are of no use.
     pub readings: Vec<usize>,
     /// Why its times do not name moments in order, if they do not.
     pub doubt: Option<&'static str>,
 }
 
-/// How well the rows fit one direction.
+/// How well the rows fit one order of rows.
 #[derive(Clone, Copy, Default)]
 struct Fit {
     furthest: Option<i128>,
@@ -68,12 +68,12 @@ impl Reading {
         self.backward.observe(-time, tolerance, line);
     }
 
-    /// The direction that fits best, and how well it does.
-    fn best(&self) -> (Direction, &Fit) {
+    /// The order of rows that fits best, and how well it does.
+    fn best(&self) -> (RowOrder, &Fit) {
         let rank = |fit: &Fit| (fit.broken.is_none(), fit.advances, fit.broken);
         match rank(&self.backward) > rank(&self.forward) {
-            true => (Direction::NewestFirst, &self.backward),
-            false => (Direction::OldestFirst, &self.forward),
+            true => (RowOrder::NewestFirst, &self.backward),
+            false => (RowOrder::OldestFirst, &self.forward),
         }
     }
 }
@@ -91,8 +91,9 @@ pub struct Order {
 }
 
 impl Order {
+    /// Returns the row's time under each reading. A time of day counts from the first row's midnight.
     #[inline(always)]
-    pub fn observe(&mut self, stamp: Option<Stamp>, text: &[u8], line: u64) {
+    pub fn observe(&mut self, stamp: Option<Stamp>, text: &[u8], line: u64) -> [Option<i128>; 3] {
         let mut times = stamp.map_or([None; 3], |stamp| stamp.readings);
         if stamp.is_some_and(|stamp| stamp.clocked && !stamp.dated) {
             times = [times[0].map(|time| self.across_midnight(time)); 3];
@@ -111,6 +112,12 @@ impl Order {
         if stamp.is_none() && !text.iter().any(u8::is_ascii_digit) && !crate::input::number::is_missing(text) {
             self.first_word.get_or_insert_with(|| (line, quoted(text)));
         }
+        times
+    }
+
+    /// The one of `times` that every reading which is still possible agrees on.
+    pub fn certain(&self, times: [Option<i128>; 3], given: Option<DateOrder>) -> Option<i128> {
+        self.candidates(given).into_iter().map(|at| times[at]).reduce(|a, b| a.filter(|_| a == b))?
     }
 
     /// Times of day that leap by nearly a whole day have passed midnight.
@@ -152,7 +159,7 @@ impl Order {
                     "warning: {subject}times cannot be read (line {line}), so the file's order is taken as oldest first"
                 ));
                 return Ok(Verdict {
-                    direction: Direction::OldestFirst,
+                    row_order: RowOrder::OldestFirst,
                     readings: Vec::new(),
                     doubt: Some("they cannot be read"),
                 });
@@ -181,14 +188,14 @@ impl Order {
         if readings.len() > 1 {
             readings.retain(|&at| at != DateOrder::Ymd as usize);
         }
-        let (direction, best) = fit(readings[0]);
+        let (row_order, best) = fit(readings[0]);
         if options.sort {
-            return Ok(Verdict { direction: Direction::Mixed, readings, doubt });
+            return Ok(Verdict { row_order: RowOrder::Mixed, readings, doubt });
         }
-        if readings.iter().any(|&at| fit(at).0 != direction) {
+        if readings.iter().any(|&at| fit(at).0 != row_order) {
             bail!("{subject}{}", Verdict::AMBIGUOUS);
         }
-        if direction == Direction::NewestFirst {
+        if row_order == RowOrder::NewestFirst {
             notes.push(format!("{subject}rows are newest first, so they were reversed"));
         }
         if let Some(line) = best.clock_change {
@@ -196,7 +203,7 @@ impl Order {
             notes.push(format!("warning: {subject}line {line}: the time steps back by up to an hour, {taken}"));
             doubt = doubt.or(Some("they step back at a clock change"));
         }
-        Ok(Verdict { direction, readings, doubt })
+        Ok(Verdict { row_order, readings, doubt })
     }
 }
 
@@ -204,5 +211,5 @@ impl Verdict {
     pub const AMBIGUOUS: &str =
         "the order of the rows depends on whether day or month comes first; add --date-order dmy or --date-order mdy";
     pub const UNTIMED: Self =
-        Self { direction: Direction::OldestFirst, readings: Vec::new(), doubt: Some("the file has none") };
+        Self { row_order: RowOrder::OldestFirst, readings: Vec::new(), doubt: Some("the file has none") };
 }

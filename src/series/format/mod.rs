@@ -2,32 +2,10 @@
 
 mod block;
 mod records;
+pub mod seal;
 
 pub use block::{MAX_BLOCK_TICKS, decode_block, encode_block};
 pub use records::{decode_checkpoint, decode_rules, decode_totals, encode_checkpoint, encode_rules, encode_totals};
 
 /// The newest format that this release reads, and the one that it writes.
 pub const VERSION: i32 = 1;
-
-/// Appends a CRC-32 of where the record belongs and of what it holds, so a misplaced one fails too.
-pub fn seal(place: &[u8], mut body: Vec<u8>) -> Vec<u8> {
-    body.extend(checksum(place, &body));
-    body
-}
-
-fn unseal<'a>(place: &[u8], record: &'a [u8]) -> Option<&'a [u8]> {
-    let (body, sum) = record.split_last_chunk()?;
-    (checksum(place, body) == *sum).then_some(body)
-}
-
-fn checksum(place: &[u8], body: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(place);
-    hasher.update(body);
-    hasher.finalize().to_le_bytes()
-}
-
-/// The place of a record that belongs to a series at a tick.
-pub fn place(series_id: i64, index: u64) -> [u8; 16] {
-    (u128::from(index) << 64 | u128::from(series_id.cast_unsigned())).to_le_bytes()
-}

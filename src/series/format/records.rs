@@ -2,10 +2,10 @@
 
 use prost::Message;
 
-use super::{place, seal, unseal};
+use super::seal::{place, seal, unseal};
 use crate::{
-    engine::Solver,
-    model::{Direction, Objective, Rules, Summary, Terms},
+    driver::State,
+    model::{Direction, Objective, Rules, Terms, Totals},
 };
 
 const DIRECTIONS: [Direction; 3] = [Direction::Long, Direction::Short, Direction::Both];
@@ -42,6 +42,7 @@ struct TotalsRecord {
 
 /// The rules of the series called `name`.
 pub fn encode_rules(name: &str, rules: &Rules) -> Vec<u8> {
+    let rules = rules.terms();
     let record = RulesRecord {
         max_trades: rules.max_trades,
         fee: rules.fee.into(),
@@ -66,27 +67,27 @@ pub fn decode_rules(name: &str, bytes: &[u8]) -> Option<Rules> {
         objective: if record.log_return { Objective::LogReturn } else { Objective::Profit },
         scale: record.scale,
     };
-    Rules::new(terms).ok()
+    terms.check().ok()
 }
 
-/// The totals at `summary.tick_count`.
-pub fn encode_totals(series_id: i64, summary: &Summary) -> Vec<u8> {
+/// The totals at `totals.tick_count`.
+pub fn encode_totals(series_id: i64, totals: &Totals) -> Vec<u8> {
     let record = TotalsRecord {
-        profit: summary.profit.into(),
-        trade_count: summary.trade_count,
-        rounded_count: summary.rounded_count,
-        achieved_profit: summary.achieved_profit.map(String::from),
+        profit: totals.profit.into(),
+        trade_count: totals.trade_count,
+        rounded_count: totals.rounded_count,
+        achieved_profit: totals.achieved_profit.map(String::from),
     };
-    seal(&place(series_id, summary.tick_count), record.encode_to_vec())
+    seal(&place(series_id, totals.tick_count), record.encode_to_vec())
 }
 
 /// A series with no ticks has no record.
-pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Option<Summary> {
+pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Option<Totals> {
     if tick_count == 0 && bytes.is_empty() {
-        return Some(Summary::default());
+        return Some(Totals::default());
     }
     let record = TotalsRecord::decode(unseal(&place(series_id, tick_count), bytes)?).ok()?;
-    Some(Summary {
+    Some(Totals {
         profit: record.profit.parse().ok()?,
         trade_count: record.trade_count,
         tick_count,
@@ -96,37 +97,38 @@ pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Option<Su
 }
 
 /// The state's version is part of its place, so another version reads as damaged and is replayed.
-pub fn encode_checkpoint(series_id: i64, solver: &Solver) -> Vec<u8> {
-    seal(&place(series_id, Solver::STATE_VERSION.into()), postcard::to_stdvec(solver).expect("every state serialises"))
+pub fn encode_checkpoint(series_id: i64, state: &State) -> Vec<u8> {
+    seal(&place(series_id, State::VERSION.into()), postcard::to_stdvec(state).expect("every state serialises"))
 }
 
 /// The inverse of [`encode_checkpoint`].
-pub fn decode_checkpoint(series_id: i64, bytes: &[u8]) -> Option<Solver> {
-    postcard::from_bytes(unseal(&place(series_id, Solver::STATE_VERSION.into()), bytes)?).ok()
+pub fn decode_checkpoint(series_id: i64, bytes: &[u8]) -> Option<State> {
+    postcard::from_bytes(unseal(&place(series_id, State::VERSION.into()), bytes)?).ok()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::{
-        engine::Limits,
-        model::{Include, Prices, Quotes, Ticks},
+        driver::Solver,
+        model::{Include, Ticks},
     };
 
-    /// When this fails, raise `Solver::STATE_VERSION` and pin the new pair.
+    /// When this fails, raise `State::VERSION` and pin the new pair.
     #[test]
     fn the_state_version_changes_with_the_saved_form() {
-        let prices = Prices::Fixed(Quotes::single(vec![3, 9, 1, 4, 2, 8, 5, 7, 1, 6]));
-        let ticks = Ticks { prices, times: (0..10).collect(), positions: vec![1; 10] };
+        let ticks = Ticks::fixed_prices(&[3, 9, 1, 4, 2, 8, 5, 7, 1, 6])
+            .with_times(Vec::from_iter(0..10))
+            .with_positions(&[1; 10]);
         let mut saved = Vec::new();
         for (max_trades, reentry_delay) in
             [(None, 0), (Some(2), 0), (Some(3), 0), (None, 2), (Some(2), 2), (Some(100), 2)]
         {
-            let rules = Rules::new(Terms { max_trades, reentry_delay, scale: Some(0), ..Terms::default() }).unwrap();
-            let mut solver = Solver::new(rules, Include::default());
-            solver.feed(&ticks, &mut { Limits::DEFAULT }).unwrap();
-            saved.extend(postcard::to_stdvec(&solver).unwrap());
+            let rules = Terms { max_trades, reentry_delay, scale: Some(0), ..Terms::default() }.check().unwrap();
+            let mut solver = Solver::new(&rules, &Include::default()).unwrap();
+            solver.feed(&ticks).unwrap();
+            saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
-        assert_eq!((Solver::STATE_VERSION, crc32fast::hash(&saved)), (2, 3_700_987_431));
+        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (3, 2_421_617_819));
     }
 }

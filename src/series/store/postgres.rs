@@ -7,9 +7,10 @@ use tokio_postgres::{error::SqlState, types::ToSql};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{
-    Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreError, StoreResult, VERSION, Write, check_version,
+    interface::{Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreResult, Write, check_version},
     postgres_tls::Target,
 };
+use crate::series::{error::StoreError, format::VERSION};
 
 const POOL_SIZE: usize = 8;
 /// A database that takes longer is reported as unavailable, which is safe because retries are.

@@ -9,9 +9,8 @@ use std::{
 use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior::Immediate, params};
 use tokio::sync::Mutex;
 
-use super::{
-    Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreError, StoreResult, VERSION, Write, check_version,
-};
+use super::interface::{Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreResult, Write, check_version};
+use crate::series::{error::StoreError, format::VERSION};
 
 /// "PRFT", which marks the file as ours.
 const APPLICATION_ID: i32 = 0x5052_4654;

@@ -1,0 +1,94 @@
+//! Solves a whole file, series by series. `solve` and `watch` differ only in what they print.
+
+use std::{
+    cell::{Cell, RefCell},
+    time::{Duration, Instant},
+};
+
+use indicatif::ProgressBar;
+
+use super::{job::Job, outputs::Outputs, place::Reporter};
+use crate::{
+    driver::Source,
+    input::SeriesReader,
+    model::{Include, Prices, Ticks},
+    report::{
+        Chart, Report, Reports, Subject,
+        stderr::{hidden_progress, note, note_rounding, show_progress},
+    },
+};
+
+const BATCH_TICKS: usize = 1 << 15;
+const PROGRESS_AFTER: Duration = Duration::from_millis(500);
+
+/// What goes to stdout.
+pub struct Printed {
+    pub report: Box<dyn Report>,
+    pub include: Include,
+    /// Whether it stays silent until the end, which leaves the terminal to a progress bar.
+    pub waits: bool,
+}
+
+pub async fn solve_file(job: &Job, outputs: &Outputs, printed: Printed) -> anyhow::Result<()> {
+    let (terms, place) = (job.terms()?, job.place().await?);
+    let staged = outputs.stage(job.file.as_ref())?;
+    let loaded = job.load(&terms, outputs.labels.is_some())?;
+    let mut reports = staged.reports(&loaded)?;
+    reports.push(printed.report);
+    let reports = RefCell::new(Reports(reports));
+    let include = if outputs.is_empty() { printed.include } else { printed.include.with_trades() };
+    for (at, series) in loaded.series.iter().enumerate() {
+        let (rounded_count, count) = (&Cell::new(0), series.tick_count);
+        let mut batches = Batches {
+            reader: loaded.reader(at),
+            next_tick: 0,
+            batch_ticks: if outputs.chart.is_some() { Chart::batch_ticks(count).min(BATCH_TICKS) } else { BATCH_TICKS },
+            rounded_count,
+            crossed_count: 0,
+            progress: printed.waits.then(|| (hidden_progress(), Instant::now())),
+        };
+        let subject = Subject { symbol: series.symbol.as_deref(), rules: &series.rules, times: &mut loaded.reader(at) };
+        place.solve(&include, &mut batches, &mut Reporter { reports: &reports, subject, rounded_count }).await?;
+        drop(batches.progress);
+        if 2 * batches.crossed_count > count {
+            let crossed = batches.crossed_count;
+            note(&format!("warning: {crossed} of {count} bids are above their asks; are the columns swapped?"));
+        }
+        note_rounding(rounded_count.get(), series.rules.grid_scale());
+    }
+    reports.into_inner().finish()
+}
+
+/// One series of a file as a source.
+struct Batches<'a> {
+    reader: SeriesReader<'a>,
+    next_tick: usize,
+    batch_ticks: usize,
+    rounded_count: &'a Cell<u64>,
+    crossed_count: usize,
+    /// The bar, and when solving began.
+    progress: Option<(ProgressBar, Instant)>,
+}
+
+impl Source<anyhow::Error> for Batches<'_> {
+    async fn next(&mut self) -> anyhow::Result<Option<Ticks<'static>>> {
+        let (start, count) = (self.next_tick, self.reader.series.tick_count);
+        if start == count {
+            return Ok(None);
+        }
+        if let Some((progress, started)) = &self.progress {
+            if progress.is_hidden() && started.elapsed() > PROGRESS_AFTER {
+                progress.set_length(count as u64);
+                show_progress(progress, "solving {wide_bar} {percent}%, {eta} left")?;
+            }
+            progress.set_position(start as u64);
+        }
+        self.next_tick = count.min(start + self.batch_ticks);
+        let ticks = self.reader.ticks(start..self.next_tick)?;
+        self.rounded_count.set(self.reader.rounded_count);
+        if let Prices::Fixed(quotes) = &ticks.prices {
+            self.crossed_count += quotes.bids.iter().zip(quotes.asks()).filter(|(bid, ask)| bid > ask).count();
+        }
+        Ok(Some(ticks))
+    }
+}

@@ -1,0 +1,68 @@
+//! The flags that ask for files, and the reports behind them.
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+
+use crate::{
+    input::Loaded,
+    report::{Chart, Labels, Report, Staged, TradeList},
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Files to write")]
+pub struct Outputs {
+    /// A CSV with one row a trade
+    #[arg(long, value_name = "FILE")]
+    trades: Option<PathBuf>,
+    /// A CSV with the position held after each row of the input, in the input's order
+    #[arg(long, value_name = "FILE")]
+    pub labels: Option<PathBuf>,
+    /// An SVG of the price, the trades and the running best profit
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
+}
+
+impl Outputs {
+    pub fn is_empty(&self) -> bool {
+        self.trades.is_none() && self.labels.is_none() && self.chart.is_none()
+    }
+
+    /// Fails before any work if a file cannot be written, or is `input` or another output.
+    pub fn stage(&self, input: Option<&PathBuf>) -> anyhow::Result<StagedOutputs> {
+        let mut taken = Vec::from_iter(input.and_then(|input| input.canonicalize().ok()));
+        let mut stage = |path: &Option<PathBuf>| {
+            let Some(staged) = path.as_deref().map(Staged::create).transpose()? else { return Ok(None) };
+            ensure!(
+                !taken.contains(&staged.target),
+                "{} is already the input or another output",
+                staged.target.display()
+            );
+            taken.push(staged.target.clone());
+            Ok(Some(staged))
+        };
+        Ok(StagedOutputs { trades: stage(&self.trades)?, labels: stage(&self.labels)?, chart: stage(&self.chart)? })
+    }
+}
+
+pub struct StagedOutputs {
+    trades: Option<Staged>,
+    labels: Option<Staged>,
+    chart: Option<Staged>,
+}
+
+impl StagedOutputs {
+    pub fn reports(self, loaded: &Loaded) -> anyhow::Result<Vec<Box<dyn Report + '_>>> {
+        let mut reports: Vec<Box<dyn Report>> = Vec::new();
+        if let Some(out) = self.trades {
+            reports.push(Box::new(TradeList::new(out, loaded)?));
+        }
+        if let Some(out) = self.labels {
+            reports.push(Box::new(Labels::new(out, loaded)));
+        }
+        if let Some(out) = self.chart {
+            reports.push(Box::new(Chart::new(out, loaded)?));
+        }
+        Ok(reports)
+    }
+}

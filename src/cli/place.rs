@@ -1,0 +1,129 @@
+//! Where a series is solved: in this process or on a server. Both take the same source and give the same events.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::VecDeque,
+};
+
+use anyhow::Context;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+
+use super::client::{self, Link, connect, explain};
+use crate::{
+    driver::{Event, Events, Sink, Solver, Source, drive},
+    model::{Include, Ticks, Totals},
+    report::{Reports, Subject},
+    wire::{
+        events::decode_piece,
+        pb::{self, profit_service_client::ProfitServiceClient},
+    },
+};
+
+/// Batches sent ahead of their answers. This hides the round trip, yet their trades stay below what a server holds for
+/// a reader that has paused.
+const UNANSWERED_BATCHES: usize = 8;
+
+/// The sink for one series' events.
+pub struct Reporter<'a, 'r> {
+    pub reports: &'a RefCell<Reports<'r>>,
+    pub subject: Subject<'a>,
+    /// The reader puts prices on the grid, so it counts those that were rounded, and the solver sees none.
+    pub rounded_count: &'a Cell<u64>,
+}
+
+impl Reporter<'_, '_> {
+    fn report(&mut self, events: impl Iterator<Item = Event>) -> anyhow::Result<()> {
+        let rounded_count = self.rounded_count.get();
+        let events = events.map(|event| match event {
+            Event::Totals(totals) => Event::Totals(Totals { rounded_count, ..totals }),
+            Event::Done(totals) => Event::Done(Totals { rounded_count, ..totals }),
+            other => other,
+        });
+        self.reports.borrow_mut().take(events, &mut self.subject)
+    }
+}
+
+impl Sink<anyhow::Error> for Reporter<'_, '_> {
+    fn note_batch(&mut self, ticks: &Ticks<'_>) {
+        self.reports.borrow_mut().note_batch(ticks);
+    }
+
+    async fn take(&mut self, events: Events) -> anyhow::Result<()> {
+        self.report(events)
+    }
+}
+
+#[derive(Clone)]
+pub enum Place {
+    Here,
+    Server(Box<ProfitServiceClient<Link>>),
+}
+
+impl Place {
+    pub async fn new(server: Option<&str>, options: &client::Options) -> anyhow::Result<Self> {
+        let Some(url) = server else { return Ok(Self::Here) };
+        Ok(Self::Server(Box::new(connect!(ProfitServiceClient, options, url))))
+    }
+
+    /// `source` gives no empty batch, and loses nothing when a wait for it is dropped.
+    pub async fn solve(
+        &self,
+        include: &Include,
+        source: &mut impl Source<anyhow::Error>,
+        sink: &mut Reporter<'_, '_>,
+    ) -> anyhow::Result<()> {
+        match self {
+            Self::Here => drive(Solver::new(sink.subject.rules, include)?, source, sink).await,
+            Self::Server(client) => relay((**client).clone(), include, source, sink).await,
+        }
+    }
+}
+
+/// Carries batches to a server's driver and its events back, both at once.
+async fn relay(
+    mut client: ProfitServiceClient<Link>,
+    include: &Include,
+    source: &mut impl Source<anyhow::Error>,
+    sink: &mut Reporter<'_, '_>,
+) -> anyhow::Result<()> {
+    let (requests, queue) = mpsc::channel(UNANSWERED_BATCHES + 1);
+    let (rules, include) = (Some(sink.subject.rules.into()), Some(include.into()));
+    requests.try_send(pb::WatchMaxProfitRequest { rules, include, ticks: None })?;
+    let mut responses = client.watch_max_profit(ReceiverStream::new(queue)).await.map_err(explain)?.into_inner();
+    let (mut requests, mut source_ending) = (Some(requests), Ok(()));
+    // Each unanswered batch is known by the tick count that its answer will have.
+    let (mut unanswered, mut sent_ticks) = (VecDeque::new(), 0);
+    loop {
+        tokio::select! {
+            biased;
+            response = responses.message() => {
+                let response = response.map_err(explain)?.context("the server ended the call early")?;
+                let solution = response.solution.unwrap_or_default();
+                unanswered.retain(|&tick_count| tick_count > solution.tick_count);
+                let events = decode_piece(&solution, response.done)?.into_iter().filter(|event| match event {
+                    // The opening message is answered too, though it is no batch.
+                    Event::Totals(totals) => totals.tick_count > 0,
+                    // After a bad row, only what the rows before it settled is told, as in a local run.
+                    Event::Trade(trade) => trade.settled_index.is_some() || source_ending.is_ok(),
+                    _ => source_ending.is_ok(),
+                });
+                sink.report(events)?;
+                if response.done {
+                    return source_ending;
+                }
+            }
+            batch = source.next(), if requests.is_some() && unanswered.len() < UNANSWERED_BATCHES => match batch {
+                Ok(Some(ticks)) => {
+                    sink.note_batch(&ticks);
+                    sent_ticks += ticks.len() as u64;
+                    unanswered.push_back(sent_ticks);
+                    let request = pb::WatchMaxProfitRequest { ticks: Some(ticks.into()), ..Default::default() };
+                    // The queue has room for every unanswered batch. If the call has ended, its responses say why.
+                    let _ = requests.as_ref().map(|requests| requests.try_send(request));
+                }
+                ending => (requests, source_ending) = (None, ending.map(drop)),
+            },
+        }
+    }
+}

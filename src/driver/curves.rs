@@ -1,0 +1,38 @@
+//! The forward and reverse profit tables.
+
+use super::solver::Solver;
+use crate::{
+    engine::Supervisor,
+    model::{Decimal, Error, Include, Prices, Rules, Ticks},
+};
+
+/// The best profit over each beginning and each ending of a series.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Curves {
+    /// Over ticks `0..=i`.
+    pub forward: Vec<Decimal>,
+    /// Over ticks `i..`.
+    pub reverse: Vec<Decimal>,
+}
+
+/// Solves the ticks under the rules, and then the ticks backwards under the rules' mirror image.
+pub fn curves(rules: &Rules, ticks: &Ticks<'_>, supervisor: &mut dyn Supervisor) -> Result<Curves, Error> {
+    fn backwards<T: Copy>(column: &[T]) -> Vec<T> {
+        column.iter().rev().copied().collect()
+    }
+    ticks.check_lengths(0)?;
+    let forward = running_profits(rules, ticks, supervisor)?;
+    let reversed = match &ticks.prices {
+        Prices::Doubles(quotes) => Prices::Doubles(quotes.map(backwards)),
+        Prices::Fixed(quotes) => Prices::Fixed(quotes.map(backwards)),
+    };
+    let mut reverse = running_profits(&rules.reversed(), &Ticks::new(reversed), supervisor)?;
+    reverse.reverse();
+    Ok(Curves { forward, reverse })
+}
+
+fn running_profits(rules: &Rules, ticks: &Ticks<'_>, supervisor: &mut dyn Supervisor) -> Result<Vec<Decimal>, Error> {
+    let mut solver = Solver::new(rules, &Include::default())?;
+    let profit_after = |at| Ok(solver.feed_supervised(&ticks.slice(at..at + 1), supervisor)?.totals().profit);
+    (0..ticks.len()).map(profit_after).collect()
+}

@@ -1,0 +1,121 @@
+//! The feeding loop. It is asynchronous so that a source or a sink can wait, but it needs no particular runtime.
+
+use std::{
+    future::{pending, poll_fn},
+    ops::Range,
+    pin::pin,
+    sync::Arc,
+    task::Poll,
+};
+
+use super::{events::Events, solver::Solver};
+use crate::{
+    engine::Limits,
+    model::{Error, Ticks},
+};
+
+/// Where trades settle, a longer batch is solved in parts, so that no more of them pile up before the sink has a say.
+const PART_TICKS: usize = 1 << 15;
+
+/// Where batches come from: a request stream, a stored series, a file or a feed.
+pub trait Source<E> {
+    /// `None` ends the input.
+    async fn next(&mut self) -> Result<Option<Ticks<'static>>, E>;
+}
+
+/// A series that is one batch.
+pub struct OneBatch(pub Option<Ticks<'static>>);
+
+impl<E> Source<E> for OneBatch {
+    async fn next(&mut self) -> Result<Option<Ticks<'static>>, E> {
+        Ok(self.0.take())
+    }
+}
+
+/// Where events go: a reply, a stream of responses, or the command line's reports.
+pub trait Sink<E> {
+    /// Sees each batch before its events come.
+    fn note_batch(&mut self, _ticks: &Ticks<'_>) {}
+
+    /// No more ticks are read or solved until this returns.
+    async fn take(&mut self, events: Events) -> Result<(), E>;
+
+    /// Work to go on with while the source has nothing. It is dropped as soon as a batch comes.
+    async fn while_waiting(&mut self) {}
+}
+
+/// Holds a solver, and decides on which thread and within which limits it works.
+pub trait Host {
+    fn solver(&self) -> &Solver;
+
+    /// Accounts for the batch that is being solved, which takes `bytes`. It is called with 0 once that is freed.
+    fn hold_batch(&mut self, _bytes: usize) -> Result<(), Error> {
+        Ok(())
+    }
+
+    async fn feed(&mut self, batch: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Events, Error>;
+
+    async fn finish(self) -> Result<Events, Error>;
+}
+
+/// A solver by itself works on the caller's thread, within the default limits.
+impl Host for Solver {
+    fn solver(&self) -> &Solver {
+        self
+    }
+
+    async fn feed(&mut self, batch: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Events, Error> {
+        self.feed_supervised(&batch.slice(part), &mut { Limits::DEFAULT })
+    }
+
+    async fn finish(self) -> Result<Events, Error> {
+        Solver::finish(self)
+    }
+}
+
+/// Solves all that `source` has, and then ends the input.
+pub async fn drive<E: From<Error>>(
+    mut host: impl Host,
+    source: &mut impl Source<E>,
+    sink: &mut impl Sink<E>,
+) -> Result<(), E> {
+    catch_up(&mut host, source, sink).await?;
+    let events = host.finish().await?;
+    sink.take(events).await
+}
+
+/// Solves all that `source` has, and leaves the solver ready for more.
+pub async fn catch_up<E: From<Error>>(
+    host: &mut impl Host,
+    source: &mut impl Source<E>,
+    sink: &mut impl Sink<E>,
+) -> Result<(), E> {
+    while let Some(batch) = next_batch(source, sink).await? {
+        batch.check_lengths(host.solver().next_index())?;
+        host.hold_batch(batch.bytes())?;
+        sink.note_batch(&batch);
+        // An empty batch is answered too, so it counts as one part.
+        let (length, batch) = (batch.len(), Arc::new(batch));
+        let part_ticks = if host.solver().settles_trades() { PART_TICKS } else { length.max(1) };
+        for start in (0..length.max(1)).step_by(part_ticks) {
+            let events = host.feed(&batch, start..length.min(start + part_ticks)).await?;
+            sink.take(events).await?;
+        }
+        drop(batch);
+        host.hold_batch(0)?;
+    }
+    Ok(())
+}
+
+async fn next_batch<E>(source: &mut impl Source<E>, sink: &mut impl Sink<E>) -> Result<Option<Ticks<'static>>, E> {
+    let mut next = pin!(source.next());
+    let mut meanwhile = pin!(async {
+        sink.while_waiting().await;
+        pending::<()>().await
+    });
+    poll_fn(|context| {
+        let _: Poll<()> = meanwhile.as_mut().poll(context);
+        next.as_mut().poll(context)
+    })
+    .await
+}

@@ -1,0 +1,107 @@
+//! What a solver has to tell after a batch, or at the end.
+
+use std::collections::VecDeque;
+
+use crate::{
+    engine::Trades,
+    model::{Decimal, Solution, Totals, Trade},
+};
+
+/// One thing that a [`Solver`](crate::Solver) has found out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The next trade of the best plan. No later price can change it.
+    Trade(Trade),
+    /// The best profit with at most one trade, then two, and so on. These come only at the end.
+    Frontier(Decimal),
+    /// The totals over the ticks so far. This is the last event of each batch.
+    Totals(Totals),
+    /// The totals over the whole series. This is the last event of all.
+    Done(Totals),
+}
+
+impl Solution {
+    /// Gathers all the events of a series.
+    pub(super) fn of(events: impl Iterator<Item = Event>) -> Self {
+        let mut solution = Self::default();
+        for event in events {
+            match event {
+                Event::Trade(trade) => solution.trades.push(trade),
+                Event::Frontier(profit) => solution.frontier.push(profit),
+                Event::Totals(totals) | Event::Done(totals) => solution.totals = totals,
+            }
+        }
+        solution
+    }
+}
+
+/// The events of one batch, or of the end of the input, in order. They stay compact until they are read.
+#[derive(Clone, Debug)]
+pub struct Events {
+    trades: Trades,
+    frontier: VecDeque<Decimal>,
+    totals: Totals,
+    is_end: bool,
+    totals_are_unread: bool,
+}
+
+impl Events {
+    pub(super) fn of_batch(trades: Trades, totals: Totals) -> Self {
+        Self { trades, frontier: VecDeque::new(), totals, is_end: false, totals_are_unread: true }
+    }
+
+    /// Makes these the last events of their series.
+    pub(super) fn into_end(self, frontier: Vec<Decimal>) -> Self {
+        Self { frontier: frontier.into(), is_end: true, ..self }
+    }
+
+    /// The totals that these events end with, for a caller that needs nothing else.
+    pub fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    /// Whether there is nothing to tell but the totals.
+    pub(crate) fn are_only_totals(&self) -> bool {
+        self.len() == 1
+    }
+
+    /// Whether they end with [`Event::Done`].
+    pub(crate) fn are_last(&self) -> bool {
+        self.is_end
+    }
+
+    /// Adds the same solver's next events. Every trade is kept, and the later totals replace the earlier ones.
+    pub(crate) fn followed_by(mut self, later: Self) -> Self {
+        self.trades.append(later.trades);
+        Self { trades: self.trades, ..later }
+    }
+
+    /// The memory that they hold.
+    pub(crate) fn bytes(&self) -> usize {
+        self.trades.bytes() + self.frontier.capacity() * size_of::<Decimal>()
+    }
+}
+
+impl Iterator for Events {
+    type Item = Event;
+
+    #[inline]
+    fn next(&mut self) -> Option<Event> {
+        if let Some(trade) = self.trades.next() {
+            return Some(Event::Trade(trade));
+        }
+        if let Some(profit) = self.frontier.pop_front() {
+            return Some(Event::Frontier(profit));
+        }
+        let last = if self.is_end { Event::Done } else { Event::Totals };
+        std::mem::take(&mut self.totals_are_unread).then(|| last(self.totals))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let count = self.trades.len() + self.frontier.len() + usize::from(self.totals_are_unread);
+        (count, Some(count))
+    }
+}
+
+impl ExactSizeIterator for Events {}

@@ -1,0 +1,59 @@
+//! What a series' earlier batches require of the next one.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    engine::Backend,
+    model::{Error, Ticks},
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct History {
+    first_index: u64,
+    pub tick_count: u64,
+    last_time: Option<i64>,
+    has_positions: bool,
+}
+
+impl History {
+    pub fn starting_at(first_index: u64) -> Self {
+        Self { first_index, ..Self::default() }
+    }
+
+    pub fn next_index(&self) -> u64 {
+        self.first_index + self.tick_count
+    }
+
+    /// Checks everything but the prices, and counts the batch in.
+    pub fn admit(&mut self, ticks: &Ticks<'_>, backend: Backend) -> Result<(), Error> {
+        ticks.check_lengths(self.next_index())?;
+        if ticks.is_empty() {
+            return Ok(());
+        }
+        let (times, positions) = (&*ticks.times, &*ticks.positions);
+        let refuse =
+            |name, at: usize, problem: String| Err(Error::invalid_tick(name, self.next_index() + at as u64, problem));
+        let columns =
+            [("times", self.last_time.is_some(), times.len()), ("positions", self.has_positions, positions.len())];
+        for (name, sent_before, length) in columns {
+            if self.tick_count > 0 && sent_before != (length > 0) {
+                return refuse(name, 0, format!("send {name} with every batch of a series, or with none"));
+            }
+        }
+        let step_back = match (self.last_time, times.first()) {
+            (Some(last), Some(&first)) if first < last => Some((0, last)),
+            _ => backend.first_step_back(times).map(|at| (at, times[at - 1])),
+        };
+        if let Some((at, before)) = step_back {
+            let problem = format!("{} is before the previous time, {before}; send ticks oldest first", times[at]);
+            return refuse("times", at, problem);
+        }
+        if let Some(at) = positions.iter().position(|position| !(-1..=1).contains(position)) {
+            return refuse("positions", at, format!("{} is not a position; use -1, 0 or 1", positions[at]));
+        }
+        self.last_time = times.last().copied();
+        self.has_positions = !positions.is_empty();
+        self.tick_count += ticks.len() as u64;
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! Hands each event to every output.
+
+use std::io;
+
+use super::interface::{Report, Subject};
+use crate::{driver::Event, model::Ticks};
+
+/// Whether the reader of some output has gone, as `head` does once it has all that it wanted.
+pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+pub struct Reports<'a>(pub Vec<Box<dyn Report + 'a>>);
+
+impl Reports<'_> {
+    pub fn note_batch(&mut self, ticks: &Ticks<'_>) {
+        self.0.iter_mut().for_each(|report| report.note_batch(ticks));
+    }
+
+    pub fn take(&mut self, events: impl Iterator<Item = Event>, subject: &mut Subject<'_>) -> anyhow::Result<()> {
+        for event in events {
+            self.each(|report| report.take(&event, subject))?;
+        }
+        self.each(|report| Ok(report.flush()?))
+    }
+
+    /// Writes all outputs in full before it replaces any file.
+    pub fn finish(self) -> anyhow::Result<()> {
+        let staged = self.0.into_iter().map(Report::finish).collect::<anyhow::Result<Vec<_>>>()?;
+        staged.into_iter().flatten().try_for_each(|staged| match staged.commit() {
+            Err(error) if is_broken_pipe(&error) => Ok(()),
+            result => result,
+        })
+    }
+
+    /// An output whose reader has gone is dropped, and the others go on. The run ends when none is left.
+    #[inline]
+    fn each(&mut self, mut call: impl FnMut(&mut dyn Report) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        let mut at = 0;
+        while let Some(report) = self.0.get_mut(at) {
+            match call(&mut **report) {
+                Ok(()) => at += 1,
+                Err(error) if is_broken_pipe(&error) && self.0.len() > 1 => drop(self.0.remove(at)),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}

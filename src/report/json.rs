@@ -1,0 +1,153 @@
+//! JSON with the API's field names: money as strings, counts and times as numbers.
+
+use std::io::{self, BufWriter, Seek, Write};
+
+use serde::Serialize;
+use tempfile::SpooledTempFile;
+
+use super::{
+    interface::{Report, Subject},
+    staged::Staged,
+    words::growth,
+};
+use crate::{
+    driver::Event,
+    model::{Include, Rules, Side, Totals, Trade},
+};
+
+const IN_MEMORY_BYTES: usize = 4 << 20;
+
+#[derive(Serialize)]
+pub struct TradeJson {
+    side: &'static str,
+    entry_index: u64,
+    exit_index: u64,
+    entry_price: String,
+    exit_price: String,
+    profit: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    entry_time: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exit_time: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    settled_index: Option<u64>,
+}
+
+impl From<&Trade> for TradeJson {
+    fn from(&Trade { side, entry, exit, profit, settled_index }: &Trade) -> Self {
+        Self {
+            side: if side == Side::Long { "SIDE_LONG" } else { "SIDE_SHORT" },
+            entry_index: entry.index,
+            exit_index: exit.index,
+            entry_price: entry.price.into(),
+            exit_price: exit.price.into(),
+            profit: profit.into(),
+            entry_time: entry.time,
+            exit_time: exit.time,
+            settled_index,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct TotalsJson {
+    profit: String,
+    trade_count: u64,
+    tick_count: u64,
+    rounded_count: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    growth: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    achieved_profit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    capture_ratio: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    frontier: Option<Vec<String>>,
+}
+
+impl TotalsJson {
+    pub fn new(rules: &Rules, totals: &Totals) -> Self {
+        Self {
+            profit: totals.profit.into(),
+            trade_count: totals.trade_count,
+            tick_count: totals.tick_count,
+            rounded_count: totals.rounded_count,
+            growth: growth(rules, totals),
+            achieved_profit: totals.achieved_profit.map(String::from),
+            capture_ratio: totals.capture_ratio(),
+            frontier: None,
+        }
+    }
+}
+
+/// `body`'s fields, after those that say what it is about.
+#[derive(Serialize)]
+pub struct Tagged<'a, T> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub event: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<&'a str>,
+    #[serde(flatten)]
+    pub body: T,
+}
+
+pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
+}
+
+/// What `profit solve --json` prints: one line for each series.
+pub struct JsonLines {
+    out: BufWriter<Staged>,
+    shows: Include,
+    /// The current series' trades wait here, since its totals go first.
+    trades: Option<BufWriter<SpooledTempFile>>,
+    frontier: Vec<String>,
+}
+
+impl JsonLines {
+    pub fn new(shows: Include) -> Self {
+        Self { out: BufWriter::new(Staged::stdout()), shows, trades: None, frontier: Vec::new() }
+    }
+
+    fn add_trade(&mut self, trade: &Trade) -> io::Result<()> {
+        let separator = if self.trades.is_some() { "," } else { "" };
+        let trades = self.trades.get_or_insert_with(|| BufWriter::new(SpooledTempFile::new(IN_MEMORY_BYTES)));
+        trades.write_all(separator.as_bytes())?;
+        Ok(serde_json::to_writer(trades, &TradeJson::from(trade))?)
+    }
+
+    fn write(&mut self, subject: &Subject<'_>, totals: &Totals) -> io::Result<()> {
+        let frontier = self.shows.frontier.then(|| std::mem::take(&mut self.frontier));
+        let body = TotalsJson { frontier, ..TotalsJson::new(subject.rules, totals) };
+        let totals = Tagged { event: None, symbol: subject.symbol, body };
+        if !self.shows.trades {
+            return write_line(&mut self.out, &totals);
+        }
+        // The object is left open, so that the trades can be copied into it.
+        let object = serde_json::to_string(&totals)?;
+        write!(self.out, "{},\"trades\":[", &object[..object.len() - 1])?;
+        if let Some(trades) = self.trades.take() {
+            let mut trades = trades.into_inner().map_err(io::IntoInnerError::into_error)?;
+            trades.rewind()?;
+            io::copy(&mut trades, &mut self.out)?;
+        }
+        writeln!(self.out, "]}}")
+    }
+}
+
+impl Report for JsonLines {
+    fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
+        match event {
+            Event::Trade(trade) if self.shows.trades => self.add_trade(&subject.timed(*trade)?)?,
+            Event::Frontier(profit) => self.frontier.push(profit.to_string()),
+            Event::Done(totals) => self.write(subject, totals)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
+        Ok(Some(self.out.into_inner().map_err(io::IntoInnerError::into_error)?))
+    }
+}

@@ -1,0 +1,25 @@
+//! What the command line prints, writes and draws. Each output is a [`Report`] that knows nothing of the others.
+
+mod chart;
+mod columns;
+mod csv_cells;
+mod fan_out;
+mod interface;
+pub mod json;
+mod labels;
+mod screen;
+mod staged;
+pub mod stderr;
+mod table;
+mod trades;
+pub mod words;
+
+pub use chart::Chart;
+pub use columns::write_columns;
+pub use fan_out::{Reports, is_broken_pipe};
+pub use interface::{Report, Subject, Times};
+pub use labels::Labels;
+pub use screen::Screen;
+pub use staged::Staged;
+pub use table::Table;
+pub use trades::TradeList;

@@ -1,0 +1,119 @@
+//! Output that reaches its place only when the whole run has succeeded.
+
+use std::{
+    fs::{self, File, Metadata},
+    io::{self, Seek, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use tempfile::{NamedTempFile, SpooledTempFile};
+
+/// Output for a stream waits in memory up to this size, and past that in a temporary file.
+const IN_MEMORY_BYTES: usize = 4 << 20;
+
+pub struct Staged {
+    /// With links resolved, so that a link is written through and not replaced.
+    pub target: PathBuf,
+    contents: Contents,
+}
+
+enum Contents {
+    /// Takes the place of a regular file.
+    Replacement(NamedTempFile),
+    /// Is added to what a stream has had so far.
+    Addition(SpooledTempFile, Stream),
+}
+
+enum Stream {
+    Stdout,
+    Stderr,
+    /// A pipe, a device or a descriptor, at the target's path.
+    Named,
+}
+
+impl Staged {
+    pub fn stdout() -> Self {
+        Self::addition("stdout".into(), Stream::Stdout)
+    }
+
+    pub fn create(path: &Path) -> anyhow::Result<Self> {
+        let staged = || {
+            let existing = fs::metadata(path).ok();
+            ensure!(!existing.as_ref().is_some_and(Metadata::is_dir), "it is a folder");
+            let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            if let Some(stream) = existing.as_ref().and_then(|existing| stream_at(path, existing)) {
+                return Ok(Self::addition(target, stream));
+            }
+            let folder = target.parent().filter(|folder| folder.is_dir()).context("its folder does not exist")?;
+            // Made as any new file is, so that it gets the usual permissions.
+            let temporary =
+                tempfile::Builder::new().prefix(".profit-").make_in(folder, |path| File::create_new(path))?;
+            existing.map(|existing| temporary.as_file().set_permissions(existing.permissions())).transpose()?;
+            Ok(Self { target, contents: Contents::Replacement(temporary) })
+        };
+        staged().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn addition(target: PathBuf, stream: Stream) -> Self {
+        Self { target, contents: Contents::Addition(SpooledTempFile::new(IN_MEMORY_BYTES), stream) }
+    }
+
+    pub fn commit(self) -> anyhow::Result<()> {
+        let Self { target, contents } = self;
+        let commit = || match contents {
+            Contents::Replacement(temporary) => temporary.persist(&target).map(drop).map_err(|failure| failure.error),
+            Contents::Addition(mut held, stream) => {
+                let mut out: Box<dyn Write> = match stream {
+                    Stream::Stdout => Box::new(io::stdout().lock()),
+                    Stream::Stderr => Box::new(io::stderr().lock()),
+                    Stream::Named => Box::new(File::options().append(true).open(&target)?),
+                };
+                held.rewind()?;
+                io::copy(&mut held, &mut out).and_then(|_| out.flush())
+            }
+        };
+        commit().with_context(|| format!("cannot write {}", target.display()))
+    }
+
+    fn writer(&mut self) -> &mut dyn Write {
+        match &mut self.contents {
+            Contents::Replacement(temporary) => temporary,
+            Contents::Addition(held, _) => held,
+        }
+    }
+}
+
+impl Write for Staged {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer().flush()
+    }
+}
+
+/// A name such as `/dev/stdout` or `/dev/fd/3` may lead to a regular file that the shell has opened. Replacing that file
+/// would lose what it holds, and whatever is still written through the descriptor.
+fn stream_at(path: &Path, existing: &Metadata) -> Option<Stream> {
+    #[cfg(unix)]
+    {
+        use std::os::{
+            fd::{AsFd, BorrowedFd},
+            unix::fs::MetadataExt,
+        };
+        let is_behind = |descriptor: BorrowedFd<'_>| {
+            let open = descriptor.try_clone_to_owned().and_then(|owned| File::from(owned).metadata());
+            open.is_ok_and(|open| (open.dev(), open.ino()) == (existing.dev(), existing.ino()))
+        };
+        if is_behind(io::stdout().as_fd()) {
+            return Some(Stream::Stdout);
+        } else if is_behind(io::stderr().as_fd()) {
+            return Some(Stream::Stderr);
+        }
+    }
+    let folder = |path: &Path| fs::canonicalize(path).ok();
+    let is_descriptor = path.parent().and_then(folder).is_some_and(|parent| Some(parent) == folder("/dev/fd".as_ref()));
+    (is_descriptor || !existing.is_file()).then_some(Stream::Named)
+}

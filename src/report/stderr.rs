@@ -1,0 +1,41 @@
+//! Notes and progress, which stay apart from results.
+
+use std::io::{self, IsTerminal, Write};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use super::words::counted;
+
+/// A line on stderr. Nothing can be done if that is closed.
+pub fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+pub fn note(line: &str) {
+    tell(format_args!("{}{line}", if line.starts_with("warning") { "" } else { "note: " }));
+}
+
+/// Rewrites a terminal's last line, without wrapping. A progress bar pads its line, so an echoed ^C would strand it.
+pub fn show_status(text: &str) {
+    if io::stderr().is_terminal() {
+        let _ = io::stderr().write_all(format!("\r\x1b[2K\x1b[?7l{text}\x1b[?7h").as_bytes());
+    }
+}
+
+pub fn note_rounding(count: u64, scale: u32) {
+    if count > 0 {
+        note(&format!("{} rounded to {scale} decimals", counted(count, "price")));
+    }
+}
+
+/// A bar that leaves no trace when it is dropped.
+pub fn hidden_progress() -> ProgressBar {
+    ProgressBar::with_draw_target(None, ProgressDrawTarget::hidden()).with_finish(ProgressFinish::AndClear)
+}
+
+/// It shows only if stderr is a terminal.
+pub fn show_progress(progress: &ProgressBar, template: &str) -> anyhow::Result<()> {
+    progress.set_style(ProgressStyle::with_template(template)?);
+    progress.set_draw_target(ProgressDrawTarget::stderr());
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! What `profit solve` prints for people: the totals, the first trades and the frontier.
+
+use std::io::{self, BufWriter, Write};
+
+use super::{
+    columns::write_columns,
+    interface::{Report, Subject},
+    staged::Staged,
+    words::{headline, side_name},
+};
+use crate::{
+    driver::Event,
+    model::{Include, Totals},
+};
+
+/// Few enough that the total above them stays on a small screen.
+const MAX_ROWS: usize = 16;
+
+pub struct Table {
+    out: BufWriter<Staged>,
+    shows: Include,
+    trades: Vec<Vec<String>>,
+    frontier: Vec<Vec<String>>,
+    is_first_series: bool,
+}
+
+impl Table {
+    pub fn new(shows: Include) -> Self {
+        Self {
+            out: BufWriter::new(Staged::stdout()),
+            shows,
+            trades: Vec::new(),
+            frontier: Vec::new(),
+            is_first_series: true,
+        }
+    }
+
+    fn write(&mut self, subject: &Subject<'_>, totals: &Totals) -> io::Result<()> {
+        let (out, trades) = (&mut self.out, std::mem::take(&mut self.trades));
+        if !std::mem::take(&mut self.is_first_series) && self.shows.trades {
+            writeln!(out)?;
+        }
+        writeln!(out, "{}", headline(subject.symbol, subject.rules, totals))?;
+        let unlisted = totals.trade_count - trades.len() as u64;
+        if !trades.is_empty() {
+            writeln!(out)?;
+            write_columns(out, &["side", "entry", "price", "exit", "price", "profit"], &[2, 4, 5], trades)?;
+            if unlisted > 0 {
+                writeln!(out, "and {unlisted} more; --trades FILE or --json lists them all")?;
+            }
+        }
+        if self.shows.frontier {
+            writeln!(out)?;
+            write_columns(out, &["trades", "best profit"], &[0, 1], std::mem::take(&mut self.frontier))?;
+        }
+        Ok(())
+    }
+}
+
+impl Report for Table {
+    fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
+        match event {
+            Event::Trade(trade) if self.shows.trades && self.trades.len() < MAX_ROWS => {
+                let mut row = vec![side_name(trade.side).to_owned()];
+                for end in [trade.entry, trade.exit] {
+                    row.extend([subject.readable_time(&end)?, end.price.into()]);
+                }
+                row.push(trade.profit.into());
+                self.trades.push(row);
+            }
+            Event::Frontier(profit) => {
+                self.frontier.push(vec![(self.frontier.len() + 1).to_string(), profit.to_string()])
+            }
+            Event::Done(totals) => self.write(subject, totals)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
+        Ok(Some(self.out.into_inner().map_err(io::IntoInnerError::into_error)?))
+    }
+}

@@ -1,0 +1,39 @@
+//! Estimates of what work costs, which decide where it runs. The unit is one tick under the simplest rules.
+
+use crate::{driver::Solver, engine::Steps};
+
+/// Work up to this effort usually takes under a tenth of a millisecond, less than handing it to a worker would.
+pub const LIGHT: u64 = 1 << 15;
+/// Work past this effort may take seconds.
+pub const LONG: u64 = 1 << 28;
+
+const A_GENERAL_STEP: u64 = 4;
+const AN_EVENT: u64 = 32;
+/// Reading a plan out of a solver, or saving it, takes about one unit for this many bytes of its state.
+const STATE_BYTES_A_UNIT: u64 = 4;
+
+fn weight(steps: Steps) -> u64 {
+    if steps.are_general { A_GENERAL_STEP } else { 1 }
+}
+
+/// The most that solving a batch could cost.
+pub fn of_batch(solver: &Solver, tick_count: usize) -> u64 {
+    let steps = solver.steps(tick_count);
+    weight(steps) * steps.most
+}
+
+/// What solving ticks again would cost as things stand.
+pub fn of_replay(solver: &Solver, tick_count: usize) -> u64 {
+    let steps = solver.steps(tick_count);
+    weight(steps) * steps.usual
+}
+
+/// One pass over a solver's state.
+pub fn of_state(bytes: usize) -> u64 {
+    bytes as u64 / STATE_BYTES_A_UNIT
+}
+
+/// Making events into protobuf messages.
+pub fn of_events(count: usize) -> u64 {
+    AN_EVENT * count as u64
+}

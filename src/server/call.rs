@@ -1,0 +1,149 @@
+//! One call from its headers to its trailers: its permit, its one log line and its metrics.
+
+use std::{
+    pin::Pin,
+    sync::{Arc, atomic::Ordering::Relaxed},
+    task::{Context, Poll},
+};
+
+use bytes::Bytes;
+use http::{HeaderMap, Response};
+use http_body::Frame;
+use tokio::{
+    sync::OwnedSemaphorePermit,
+    time::{Instant, Sleep, sleep_until},
+};
+use tokio_util::sync::WaitForCancellationFutureOwned;
+use tonic::{Code, Status, body::Body};
+
+use super::{
+    methods::{Kind, Method},
+    metrics::Metrics,
+    peer::Peer,
+};
+use crate::{model::Error, resources::Lease, wire::status::code_name};
+
+/// A reply is handed to the transport in parts, so that its call stays open and charged until it has gone out.
+pub const SEND_BUFFER_BYTES: usize = 1 << 16;
+
+pub fn shutting_down() -> Status {
+    Status::unavailable("the server is shutting down; reconnect and go on from the last answer")
+}
+
+pub fn deadline_passed() -> Status {
+    Status::deadline_exceeded("the call's deadline has passed")
+}
+
+/// Reports the call when dropped, as cancelled unless it saw a status.
+pub struct Call {
+    method: Method,
+    peer: Arc<Peer>,
+    metrics: Arc<Metrics>,
+    started: Instant,
+    code: Code,
+    problem: Option<String>,
+    /// Its place among the open calls, and in the memory budget.
+    pub pass: Option<(OwnedSemaphorePermit, Lease)>,
+}
+
+impl Call {
+    pub fn start(method: Method, peer: Arc<Peer>, metrics: Arc<Metrics>) -> Self {
+        metrics.open_streams.inc();
+        peer.calls_started.fetch_add(1, Relaxed);
+        Self { method, peer, metrics, started: Instant::now(), code: Code::Cancelled, problem: None, pass: None }
+    }
+
+    /// Keeps the call open until the response's body has ended.
+    pub fn respond(mut self, response: Response<Body>, deadline: Option<Instant>) -> Response<Body> {
+        if self.note_status(response.headers()) {
+            return response;
+        }
+        let draining =
+            (self.method.kind == Kind::ServerStreams).then(|| Box::pin(self.peer.draining.clone().cancelled_owned()));
+        let deadline =
+            deadline.filter(|_| self.method.kind != Kind::Unary).map(|deadline| Box::pin(sleep_until(deadline)));
+        response.map(|inner| Body::new(ResponseBody { inner, unsent: Bytes::new(), call: self, deadline, draining }))
+    }
+
+    fn charge(&mut self, reply_bytes: usize) -> Result<(), Error> {
+        self.pass.as_mut().map_or(Ok(()), |(_, lease)| lease.resize(lease.bytes().max(reply_bytes)))
+    }
+
+    fn note_status(&mut self, headers: &HeaderMap) -> bool {
+        let Some(code) = headers.get(Status::GRPC_STATUS) else { return false };
+        self.code = Code::from_bytes(code.as_bytes());
+        if self.code != Code::Ok {
+            self.problem = Status::from_header_map(headers).map(|status| status.message().into());
+        }
+        true
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        let (method, time) = (self.method.name, self.started.elapsed());
+        self.metrics.count_call(method, self.code, time);
+        self.metrics.open_streams.dec();
+        self.peer.calls_ended.fetch_add(1, Relaxed);
+        let (code, peer, problem) = (code_name(self.code), self.peer.address, self.problem.as_deref());
+        tracing::info!(target: "profit::call", method, code, seconds = time.as_secs_f64(), %peer, problem, "call");
+    }
+}
+
+struct ResponseBody {
+    inner: Body,
+    unsent: Bytes,
+    call: Call,
+    deadline: Option<Pin<Box<Sleep>>>,
+    draining: Option<Pin<Box<WaitForCancellationFutureOwned>>>,
+}
+
+impl ResponseBody {
+    fn next_part(&mut self) -> Frame<Bytes> {
+        Frame::data(self.unsent.split_to(self.unsent.len().min(SEND_BUFFER_BYTES)))
+    }
+}
+
+impl http_body::Body for ResponseBody {
+    type Data = Bytes;
+    type Error = Status;
+
+    fn poll_frame(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+        let this = self.get_mut();
+        if !this.unsent.is_empty() {
+            return Poll::Ready(Some(Ok(this.next_part())));
+        }
+        let status = if this.deadline.as_mut().is_some_and(|deadline| deadline.as_mut().poll(context).is_ready()) {
+            deadline_passed()
+        } else if let Poll::Ready(frame) = Pin::new(&mut this.inner).poll_frame(context) {
+            if let Some(trailers) = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.trailers_ref()) {
+                this.call.note_status(trailers);
+            }
+            let large = frame
+                .as_ref()
+                .and_then(|frame| frame.as_ref().ok()?.data_ref())
+                .filter(|data| data.len() > SEND_BUFFER_BYTES);
+            let Some(data) = large else { return Poll::Ready(frame) };
+            match this.call.charge(data.len()) {
+                Ok(()) => {
+                    this.unsent = data.clone();
+                    return Poll::Ready(Some(Ok(this.next_part())));
+                }
+                Err(refusal) => refusal.into(),
+            }
+        } else if this.draining.as_mut().is_some_and(|draining| draining.as_mut().poll(context).is_ready()) {
+            shutting_down()
+        } else {
+            return Poll::Pending;
+        };
+        (this.inner, this.deadline, this.draining) = (Body::empty(), None, None);
+        let mut trailers = HeaderMap::new();
+        status.add_header(&mut trailers)?;
+        this.call.note_status(&trailers);
+        Poll::Ready(Some(Ok(Frame::trailers(trailers))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.unsent.is_empty() && self.inner.is_end_stream()
+    }
+}

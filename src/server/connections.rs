@@ -1,0 +1,160 @@
+//! Accepts connections and runs HTTP/2 on them. tonic's own loop has no limit, idle time or back-off.
+
+use std::{net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use hyper_util::{
+    rt::{TokioExecutor, TokioIo, TokioTimer},
+    server::conn::auto::Builder,
+    service::TowerToHyperService,
+};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpListener, TcpStream},
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
+use tokio_rustls::TlsAcceptor;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::body::Body;
+use tower::{Layer, ServiceExt, service_fn, util::BoxCloneService};
+use tower_http::cors::CorsLayer;
+
+use super::{
+    call::SEND_BUFFER_BYTES, gate::Gate, listener::next_connection, metrics::Metrics, peer::Peer, settings::Settings,
+};
+
+const STREAM_WINDOW_BYTES: u32 = 1 << 20;
+/// Room for a thousand stalled streams. h2 also allows unread small frames in proportion to it.
+const CONNECTION_WINDOW_BYTES: u32 = 1 << 30;
+const MAX_FRAME_BYTES: u32 = 1 << 18;
+/// Above the limit on open calls, so that a client is refused instead of silently queueing.
+const SPARE_STREAMS: u32 = 128;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection without calls is closed after about this long. Clients reconnect by themselves.
+const UNUSED_TIMEOUT: Duration = Duration::from_mins(10);
+/// Connections past the limit that are kept just long enough to be told why.
+const OVERFLOW_CONNECTIONS: usize = 64;
+const OVERFLOW_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long a peer with no open calls is given to read what was sent, and to hang up.
+const LINGER: Duration = Duration::from_secs(1);
+
+pub struct Connections {
+    shared: Arc<Shared>,
+    permits: Arc<Semaphore>,
+    overflow: Arc<Semaphore>,
+    tasks: TaskTracker,
+}
+
+struct Shared {
+    http: Builder<TokioExecutor>,
+    tls: Option<TlsAcceptor>,
+    gate: Arc<Gate>,
+    web: Option<CorsLayer>,
+    metrics: Arc<Metrics>,
+    unused_timeout: Duration,
+    draining: CancellationToken,
+}
+
+impl Connections {
+    pub fn new(
+        settings: &Settings,
+        tls: Option<TlsAcceptor>,
+        gate: Gate,
+        web: Option<CorsLayer>,
+        metrics: Arc<Metrics>,
+        draining: CancellationToken,
+    ) -> Self {
+        let mut http = Builder::new(TokioExecutor::new());
+        http.http1().timer(TokioTimer::new());
+        http.http2()
+            .timer(TokioTimer::new())
+            .auto_date_header(false)
+            .initial_stream_window_size(STREAM_WINDOW_BYTES)
+            .initial_connection_window_size(CONNECTION_WINDOW_BYTES)
+            .max_frame_size(MAX_FRAME_BYTES)
+            .max_send_buf_size(SEND_BUFFER_BYTES)
+            .max_concurrent_streams(settings.max_streams + SPARE_STREAMS)
+            .max_pending_accept_reset_streams(settings.max_streams as usize)
+            .keep_alive_interval(settings.keepalive)
+            .keep_alive_timeout(settings.keepalive);
+        let http = if web.is_some() { http } else { http.http2_only() };
+        let unused_timeout = settings.idle_timeout.min(UNUSED_TIMEOUT);
+        Self {
+            shared: Arc::new(Shared { http, tls, gate: Arc::new(gate), web, metrics, unused_timeout, draining }),
+            permits: Arc::new(Semaphore::new(settings.max_connections as usize)),
+            overflow: Arc::new(Semaphore::new(OVERFLOW_CONNECTIONS)),
+            tasks: TaskTracker::new(),
+        }
+    }
+
+    /// Never returns.
+    pub async fn accept(&self, listener: &TcpListener) {
+        loop {
+            let (socket, address) = next_connection(listener).await;
+            let admitted = self.permits.clone().try_acquire_owned();
+            let over_limit = admitted.is_err();
+            let Ok(permit) = admitted.or_else(|_| self.overflow.clone().try_acquire_owned()) else { continue };
+            let shared = self.shared.clone();
+            // Latecomers get their answers, but the shutdown does not wait for them.
+            let tracked = (!shared.draining.is_cancelled()).then(|| self.tasks.token());
+            tokio::spawn(async move {
+                shared.metrics.open_connections.inc();
+                if let Err(error) = shared.greet(socket, address, over_limit).await {
+                    tracing::debug!(%address, %error, "a connection failed");
+                }
+                shared.metrics.open_connections.dec();
+                drop((permit, tracked));
+            });
+        }
+    }
+
+    pub async fn all_closed(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}
+
+impl Shared {
+    async fn greet(&self, socket: TcpStream, address: SocketAddr, over_limit: bool) -> Result<(), tower::BoxError> {
+        socket.set_nodelay(true)?;
+        let peer =
+            |has_certificate| Arc::new(Peer::new(address, has_certificate, over_limit, self.draining.child_token()));
+        let Some(tls) = &self.tls else { return self.converse(socket, peer(false)).await };
+        let socket = timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await??;
+        let peer = peer(socket.get_ref().1.peer_certificates().is_some());
+        self.converse(socket, peer).await
+    }
+
+    async fn converse(
+        &self,
+        socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        peer: Arc<Peer>,
+    ) -> Result<(), tower::BoxError> {
+        let (gate, caller) = (self.gate.clone(), peer.clone());
+        let grpc = service_fn(move |request| gate.clone().call(request, caller.clone()));
+        let service = match &self.web {
+            Some(cors) => BoxCloneService::new(cors.layer(tonic_web::GrpcWebLayer::new().layer(grpc))),
+            None => BoxCloneService::new(
+                grpc.map_request(|request: http::Request<hyper::body::Incoming>| request.map(Body::new)),
+            ),
+        };
+        let mut connection = pin!(self.http.serve_connection(TokioIo::new(socket), TowerToHyperService::new(service)));
+        let brief = peer.over_limit || peer.draining.is_cancelled();
+        let retire = async {
+            if brief {
+                return sleep(OVERFLOW_TIMEOUT).await;
+            }
+            peer.draining.run_until_cancelled(peer.unused_for(self.unused_timeout)).await;
+        };
+        tokio::select! {
+            result = connection.as_mut() => return result,
+            () = retire => connection.as_mut().graceful_shutdown(),
+        }
+        // GOAWAY is out. A peer that never acknowledges it would otherwise be held forever.
+        tokio::select! {
+            result = connection => result,
+            () = peer.unused_for(LINGER) => Ok(()),
+            () = sleep(OVERFLOW_TIMEOUT), if peer.over_limit => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The RPCs. Each handler checks its request, and hands a source of batches and a sink to the driver.
+
+mod context;
+mod outbox;
+mod profit_service;
+mod reply;
+mod requests;
+mod series_service;
+mod tick_stream;
+
+pub use context::Context;
+pub use profit_service::ProfitHandlers;
+pub use series_service::SeriesHandlers;

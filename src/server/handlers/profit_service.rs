@@ -1,0 +1,70 @@
+//! The handlers of `ProfitService`.
+
+use tonic::{Request, Response, Streaming};
+
+use super::{
+    context::{Answer, Context},
+    outbox::{Batches, Outbox, Responses, discarding, respond},
+    reply::Reply,
+    requests::{Inflated, Requests},
+};
+use crate::{
+    driver::{OneBatch, Solver, drive},
+    wire::{
+        pb,
+        rules::{decode_include, decode_rules},
+    },
+};
+
+pub struct ProfitHandlers(pub Context);
+
+#[tonic::async_trait]
+impl pb::profit_service_server::ProfitService for ProfitHandlers {
+    async fn max_profit(&self, request: Request<pb::MaxProfitRequest>) -> Answer<pb::MaxProfitResponse> {
+        let (Self(context), pb::MaxProfitRequest { rules, include, ticks }) = (self, request.into_inner());
+        let (rules, include) = (decode_rules(&rules.unwrap_or_default())?, include.unwrap_or_default());
+        let solver = Solver::new(&rules, &decode_include(pb::Include { curves: false, ..include })?)?;
+        let (mut metered, mut ticks) = (context.meter(solver), context.receive(ticks)?);
+        let mut reply = Reply::new(&context.resources);
+        if include.curves {
+            Reply::check_curves(ticks.len())?;
+            let curves;
+            (curves, ticks) = metered.curves(ticks).await?;
+            reply.add_curves(curves).await?;
+        }
+        drive(metered, &mut OneBatch(Some(ticks)), &mut reply).await?;
+        Ok(Response::new(pb::MaxProfitResponse { solution: Some(reply.into_solution()) }))
+    }
+
+    async fn stream_max_profit(
+        &self,
+        request: Request<Streaming<pb::StreamMaxProfitRequest>>,
+    ) -> Answer<pb::StreamMaxProfitResponse> {
+        let Self(context) = self;
+        let (inflated, mut input) = (Inflated::new(&request, &context.resources.budget), request.into_inner());
+        let (mut requests, solver) = Requests::open(&mut input, inflated, context).await?;
+        let mut reply = Reply::new(&context.resources);
+        drive(context.meter(solver), &mut requests, &mut reply).await?;
+        Ok(Response::new(pb::StreamMaxProfitResponse { solution: Some(reply.into_solution()) }))
+    }
+
+    type WatchMaxProfitStream = Responses<pb::WatchMaxProfitResponse>;
+
+    async fn watch_max_profit(
+        &self,
+        request: Request<Streaming<pb::WatchMaxProfitRequest>>,
+    ) -> Answer<Self::WatchMaxProfitStream> {
+        let context = self.0.clone();
+        let (inflated, mut input) = (Inflated::new(&request, &context.resources.budget), request.into_inner());
+        Ok(Response::new(respond(|sender| async move {
+            let wrap = |solution, done| pb::WatchMaxProfitResponse { solution: Some(solution), done };
+            let mut outbox = Outbox::new(sender, wrap, Batches::FromClient, &context);
+            let solve = async {
+                let (mut requests, solver) = Requests::open(&mut input, inflated, &context).await?;
+                drive(context.meter(solver), &mut requests, &mut outbox).await
+            };
+            let ending = solve.await;
+            discarding(input, outbox.close(ending)).await;
+        })))
+    }
+}

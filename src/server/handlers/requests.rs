@@ -1,0 +1,101 @@
+//! A stream of requests as a source of batches. Its first message settles the rules and what is included.
+
+use std::sync::Arc;
+
+use tonic::{Request, Status, Streaming};
+
+use super::context::Context;
+use crate::{
+    driver::{Solver, Source},
+    model::{Error, Field, Rules, Ticks},
+    resources::{Budget, Lease},
+    wire::{
+        pb,
+        rules::{decode_include, decode_rules},
+    },
+};
+
+/// The streaming RPCs have a message type each, with the fields of the unary request.
+macro_rules! as_unary_request {
+    ($($message:ty),+) => {$(
+        impl From<$message> for pb::MaxProfitRequest {
+            fn from(message: $message) -> Self {
+                Self { rules: message.rules, include: message.include, ticks: message.ticks }
+            }
+        }
+    )+};
+}
+as_unary_request!(pb::StreamMaxProfitRequest, pb::WatchMaxProfitRequest);
+
+/// Charges for the buffer that a compressed call's decoder keeps, which is as large as its largest batch.
+pub struct Inflated(Option<Lease>);
+
+impl Inflated {
+    pub fn new<T>(request: &Request<T>, budget: &Arc<Budget>) -> Self {
+        Self(request.metadata().get("grpc-encoding").filter(|&encoding| encoding != "identity").map(|_| budget.lease()))
+    }
+
+    #[inline]
+    pub fn cover(&mut self, message: &impl prost::Message) -> Result<(), Error> {
+        // The buffer grows by doubling.
+        self.0.as_mut().map_or(Ok(()), |lease| lease.resize(lease.bytes().max(2 * message.encoded_len())))
+    }
+}
+
+pub struct Requests<'a, M> {
+    input: &'a mut Streaming<M>,
+    context: &'a Context,
+    inflated: Inflated,
+    /// The first message, until its ticks are taken.
+    first: Option<pb::MaxProfitRequest>,
+    rules_as_sent: pb::Rules,
+    rules: Rules,
+    include: pb::Include,
+    tick_count: u64,
+}
+
+impl<'a, M: Into<pb::MaxProfitRequest>> Requests<'a, M> {
+    /// Waits for the first message, if there is one. Also returns the solver that it asks for.
+    pub async fn open(
+        input: &'a mut Streaming<M>,
+        inflated: Inflated,
+        context: &'a Context,
+    ) -> Result<(Self, Solver), Status> {
+        let first: Option<pb::MaxProfitRequest> = input.message().await?.map(Into::into);
+        let rules_as_sent = first.as_ref().and_then(|first| first.rules.clone()).unwrap_or_default();
+        let include = first.as_ref().and_then(|first| first.include).unwrap_or_default();
+        let rules = decode_rules(&rules_as_sent)?;
+        let solver = Solver::new(&rules, &decode_include(include)?)?;
+        Ok((Self { input, context, inflated, first, rules_as_sent, rules, include, tick_count: 0 }, solver))
+    }
+
+    /// Refuses a message that changes the rules or what is included.
+    #[inline]
+    fn check(&self, message: &pb::MaxProfitRequest) -> Result<(), Error> {
+        let changed = match &message.rules {
+            Some(rules) if *rules != self.rules_as_sent && decode_rules(rules)? != self.rules => "rules",
+            _ if message.include.is_some_and(|include| include != self.include) => "include",
+            _ => return Ok(()),
+        };
+        let remedy = "set it in the first message, then leave it out or repeat it unchanged";
+        let problem = format!("changed in the message that starts at tick {}; {remedy}", self.tick_count);
+        Err(Error::invalid(Field::Other(changed), problem))
+    }
+}
+
+impl<M: Into<pb::MaxProfitRequest>> Source<Status> for Requests<'_, M> {
+    async fn next(&mut self) -> Result<Option<Ticks<'static>>, Status> {
+        let message = match self.first.take() {
+            Some(first) => first,
+            None => match self.input.message().await? {
+                Some(message) => message.into(),
+                None => return Ok(None),
+            },
+        };
+        self.check(&message)?;
+        self.inflated.cover(&message)?;
+        let ticks = self.context.receive(message.ticks)?;
+        self.tick_count += ticks.len() as u64;
+        Ok(Some(ticks))
+    }
+}

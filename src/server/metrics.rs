@@ -1,0 +1,112 @@
+//! Prometheus metrics, and the small HTTP server that shows them.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use http::{Response, StatusCode, header::CONTENT_TYPE};
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::rt::TokioIo;
+use prometheus_client::{
+    encoding::text::encode,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+use tokio::{net::TcpListener, sync::Semaphore};
+use tonic::Code;
+
+use super::listener::next_connection;
+use crate::{resources::Budget, wire::status::code_name};
+
+const MAX_SCRAPES: usize = 16;
+const SCRAPE_TIMEOUT: Duration = Duration::from_secs(10);
+
+type Labels<const N: usize> = [(&'static str, &'static str); N];
+
+pub struct Metrics {
+    registry: Registry,
+    budget: Arc<Budget>,
+    calls: Family<Labels<2>, Counter>,
+    call_seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
+    memory_used: Gauge,
+    pub ticks: Counter,
+    pub open_streams: Gauge,
+    pub open_connections: Gauge,
+    pub commit_seconds: Histogram,
+}
+
+/// From 50 microseconds to about a minute.
+fn seconds() -> Histogram {
+    Histogram::new(exponential_buckets(50e-6, 4.0, 11))
+}
+
+impl Metrics {
+    pub fn new(budget: Arc<Budget>) -> Self {
+        fn add<M: prometheus_client::registry::Metric + Clone>(
+            registry: &mut Registry,
+            name: &str,
+            help: &str,
+            metric: M,
+        ) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("profit");
+        let all = &mut registry;
+        add(all, "memory_budget_bytes", "The memory budget", Gauge::<i64>::default()).set(budget.limit_bytes as i64);
+        Self {
+            calls: add(all, "calls", "Finished calls", Family::default()),
+            call_seconds: add(
+                all,
+                "call_seconds",
+                "Time from a call's start to its end",
+                Family::new_with_constructor(seconds as _),
+            ),
+            memory_used: add(all, "memory_used_bytes", "The part of the memory budget in use", Gauge::default()),
+            ticks: add(all, "ticks", "Ticks received", Counter::default()),
+            open_streams: add(all, "open_streams", "Calls in progress", Gauge::default()),
+            open_connections: add(all, "open_connections", "Open connections", Gauge::default()),
+            commit_seconds: add(all, "commit_seconds", "Time of one transaction in the store", seconds()),
+            registry,
+            budget,
+        }
+    }
+
+    pub fn count_call(&self, method: &'static str, code: Code, time: Duration) {
+        self.calls.get_or_create(&[("method", method), ("code", code_name(code))]).inc();
+        self.call_seconds.get_or_create(&[("method", method)]).observe(time.as_secs_f64());
+    }
+
+    pub async fn serve(self: Arc<Self>, listener: TcpListener) {
+        let scrapes = Arc::new(Semaphore::new(MAX_SCRAPES));
+        loop {
+            let (socket, _) = next_connection(&listener).await;
+            let (Ok(permit), metrics) = (scrapes.clone().try_acquire_owned(), self.clone()) else { continue };
+            tokio::spawn(async move {
+                let service =
+                    service_fn(|request| std::future::ready(Ok::<_, Infallible>(metrics.page(request.uri().path()))));
+                let connection =
+                    http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(socket), service);
+                let _ = tokio::time::timeout(SCRAPE_TIMEOUT, connection).await;
+                drop(permit);
+            });
+        }
+    }
+
+    fn page(&self, path: &str) -> Response<String> {
+        let page = if path == "/metrics" {
+            self.memory_used.set(self.budget.used_bytes() as i64);
+            let mut text = String::new();
+            encode(&mut text, &self.registry).expect("writing to a string succeeds");
+            Response::builder()
+                .header(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")
+                .body(text)
+        } else {
+            Response::builder().status(StatusCode::NOT_FOUND).body("metrics are at /metrics\n".into())
+        };
+        page.expect("the headers are constant")
+    }
+}

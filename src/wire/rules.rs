@@ -1,0 +1,86 @@
+//! `Rules` and `Include` between the wire and the model.
+
+use super::pb;
+use crate::model::{Decimal, Direction, Error, Field, Include, Objective, Rules, Terms};
+
+/// Checked rules.
+pub fn decode_rules(rules: &pb::Rules) -> Result<Rules, Error> {
+    decode_terms(rules)?.check()
+}
+
+/// Rules that are well formed, and not yet checked against each other.
+pub fn decode_terms(rules: &pb::Rules) -> Result<Terms, Error> {
+    let cost = |rule, text: &str| match text {
+        "" => Ok(Decimal::default()),
+        _ => {
+            text.parse().map_err(|problem| Error::invalid(Field::Rule(rule), format!("\"{:.40}\" is {problem}", text)))
+        }
+    };
+    let unknown =
+        |rule, value: i32, known: &str| Error::invalid(Field::Rule(rule), format!("{value} is unknown; use {known}"));
+    let direction = match pb::Direction::try_from(rules.direction) {
+        Ok(pb::Direction::Unspecified | pb::Direction::Long) => Direction::Long,
+        Ok(pb::Direction::Short) => Direction::Short,
+        Ok(pb::Direction::Both) => Direction::Both,
+        Err(_) => {
+            return Err(unknown("direction", rules.direction, "DIRECTION_LONG, DIRECTION_SHORT or DIRECTION_BOTH"));
+        }
+    };
+    let objective = match pb::Objective::try_from(rules.objective) {
+        Ok(pb::Objective::Unspecified | pb::Objective::Profit) => Objective::Profit,
+        Ok(pb::Objective::LogReturn) => Objective::LogReturn,
+        Err(_) => return Err(unknown("objective", rules.objective, "OBJECTIVE_PROFIT or OBJECTIVE_LOG_RETURN")),
+    };
+    Ok(Terms {
+        max_trades: rules.max_trades,
+        fee: cost("fee", &rules.fee)?,
+        fee_rate: cost("fee_rate", &rules.fee_rate)?,
+        reentry_delay: rules.reentry_delay,
+        direction,
+        objective,
+        scale: rules.scale,
+    })
+}
+
+/// For every RPC but `MaxProfit`, which serves the curves itself.
+pub fn decode_include(include: pb::Include) -> Result<Include, Error> {
+    if include.curves {
+        return Err(Error::invalid(
+            Field::Include("curves"),
+            "the reverse table needs the whole series at once; call MaxProfit",
+        ));
+    }
+    Ok(Include { trades: include.trades, frontier: include.frontier })
+}
+
+impl From<&Include> for pb::Include {
+    fn from(&Include { trades, frontier }: &Include) -> Self {
+        Self { trades, frontier, curves: false }
+    }
+}
+
+/// Defaults are left out, as a caller would leave them.
+impl From<&Rules> for pb::Rules {
+    fn from(rules: &Rules) -> Self {
+        let rules = rules.terms();
+        let cost = |cost: Decimal| if cost.is_zero() { String::new() } else { cost.to_string() };
+        let direction = match rules.direction {
+            Direction::Long => pb::Direction::Unspecified,
+            Direction::Short => pb::Direction::Short,
+            Direction::Both => pb::Direction::Both,
+        };
+        let objective = match rules.objective {
+            Objective::Profit => pb::Objective::Unspecified,
+            Objective::LogReturn => pb::Objective::LogReturn,
+        };
+        Self {
+            max_trades: rules.max_trades,
+            fee: cost(rules.fee),
+            fee_rate: cost(rules.fee_rate),
+            reentry_delay: rules.reentry_delay,
+            direction: direction.into(),
+            objective: objective.into(),
+            scale: rules.scale,
+        }
+    }
+}

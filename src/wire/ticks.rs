@@ -1,0 +1,166 @@
+//! `profit.v1.Ticks`, with packed columns copied in bulk. prost's own code takes a value at a time.
+
+use bytes::{Buf, BufMut};
+use prost::{
+    DecodeError, Message,
+    encoding::{self, DecodeContext, WireType, double, sfixed64, sint32},
+};
+
+use crate::model::{Error, Field, Prices, Quotes, Ticks};
+
+/// The columns as they were sent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WireTicks {
+    /// Fields 1 to 3: prices, bids, asks.
+    doubles: [Vec<f64>; 3],
+    /// Fields 4 to 7: the same in grid units, then times.
+    fixed: [Vec<i64>; 4],
+    positions: Vec<i32>,
+}
+
+const POSITIONS_TAG: u32 = 8;
+
+/// Takes a packed run of whole values that is in one piece. Anything else is left for prost.
+#[inline]
+fn take_packed<T>(wire_type: WireType, column: &mut Vec<T>, buf: &mut impl Buf, read: impl Fn([u8; 8]) -> T) -> bool {
+    let mut rest = buf.chunk();
+    let available = rest.len();
+    let length = encoding::decode_varint(&mut rest).ok().filter(|_| wire_type == WireType::LengthDelimited);
+    let body = length.and_then(|length| rest.get(..usize::try_from(length).ok()?));
+    let Some((values, [])) = body.map(<[u8]>::as_chunks) else { return false };
+    column.extend(values.iter().map(|&bytes| read(bytes)));
+    buf.advance(available - rest.len() + 8 * values.len());
+    true
+}
+
+fn put_packed<T: Copy>(tag: u32, column: &[T], buf: &mut impl BufMut, write: impl Fn(T) -> [u8; 8]) {
+    if !column.is_empty() {
+        encoding::encode_key(tag, WireType::LengthDelimited, buf);
+        encoding::encode_varint(8 * column.len() as u64, buf);
+        buf.put_slice(column.iter().map(|&value| write(value)).collect::<Vec<_>>().as_flattened());
+    }
+}
+
+impl Message for WireTicks {
+    fn encode_raw(&self, buf: &mut impl BufMut) {
+        (1..).zip(&self.doubles).for_each(|(tag, column)| put_packed(tag, column, buf, f64::to_le_bytes));
+        (4..).zip(&self.fixed).for_each(|(tag, column)| put_packed(tag, column, buf, i64::to_le_bytes));
+        sint32::encode_packed(POSITIONS_TAG, &self.positions, buf);
+    }
+
+    fn merge_field(
+        &mut self,
+        tag: u32,
+        wire_type: WireType,
+        buf: &mut impl Buf,
+        context: DecodeContext,
+    ) -> Result<(), DecodeError> {
+        match tag as usize {
+            tag @ 1..=3 if take_packed(wire_type, &mut self.doubles[tag - 1], buf, f64::from_le_bytes) => Ok(()),
+            tag @ 1..=3 => double::merge_repeated(wire_type, &mut self.doubles[tag - 1], buf, context),
+            tag @ 4..=7 if take_packed(wire_type, &mut self.fixed[tag - 4], buf, i64::from_le_bytes) => Ok(()),
+            tag @ 4..=7 => sfixed64::merge_repeated(wire_type, &mut self.fixed[tag - 4], buf, context),
+            _ if tag == POSITIONS_TAG => sint32::merge_repeated(wire_type, &mut self.positions, buf, context),
+            _ => encoding::skip_field(wire_type, tag, buf, context),
+        }
+    }
+
+    fn encoded_len(&self) -> usize {
+        let doubles = (1..).zip(&self.doubles).map(|(tag, column)| double::encoded_len_packed(tag, column));
+        let fixed = (4..).zip(&self.fixed).map(|(tag, column)| sfixed64::encoded_len_packed(tag, column));
+        doubles.chain(fixed).sum::<usize>() + sint32::encoded_len_packed(POSITIONS_TAG, &self.positions)
+    }
+
+    fn clear(&mut self) {
+        *self = Self::default();
+    }
+}
+
+impl TryFrom<WireTicks> for Ticks<'static> {
+    type Error = Error;
+
+    #[inline]
+    fn try_from(wire: WireTicks) -> Result<Self, Error> {
+        let WireTicks {
+            doubles: [prices, bids, asks],
+            fixed: [fixed_prices, fixed_bids, fixed_asks, times],
+            positions,
+        } = wire;
+        let sent = [prices.len(), bids.len() + asks.len(), fixed_prices.len(), fixed_bids.len() + fixed_asks.len()];
+        let ticks = match sent {
+            [_, 0, 0, 0] => Self::prices(prices),
+            [0, _, 0, 0] => Self::quotes(bids, asks),
+            [0, 0, _, 0] => Self::fixed_prices(fixed_prices),
+            [0, 0, 0, _] => Self::fixed_quotes(fixed_bids, fixed_asks),
+            _ => {
+                let names = ["prices", "bids with asks", "fixed_prices", "fixed_bids with fixed_asks"];
+                let forms: Vec<_> =
+                    names.into_iter().zip(sent).filter(|&(_, count)| count > 0).map(|(name, _)| name).collect();
+                return Err(Error::invalid(
+                    Field::Other("ticks"),
+                    format!("this batch has {}; send one price form", forms.join(" and ")),
+                ));
+            }
+        };
+        Ok(ticks.with_times(times).with_positions(positions))
+    }
+}
+
+impl From<Ticks<'_>> for WireTicks {
+    fn from(Ticks { prices, times, positions }: Ticks<'_>) -> Self {
+        fn columns<T: Copy>(Quotes { bids, asks }: Quotes<'_, T>) -> [Vec<T>; 3] {
+            match asks {
+                None => [bids.into(), Vec::new(), Vec::new()],
+                Some(asks) => [Vec::new(), bids.into(), asks.into()],
+            }
+        }
+        let (doubles, [prices, bids, asks]) = match prices {
+            Prices::Doubles(quotes) => (columns(quotes), Default::default()),
+            Prices::Fixed(quotes) => (Default::default(), columns(quotes)),
+        };
+        Self { doubles, fixed: [prices, bids, asks, times.into()], positions: positions.into() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[allow(dead_code)]
+    mod stock {
+        tonic::include_proto!("profit.v1");
+    }
+
+    /// Packed, unpacked, repeated, unknown, ragged and cut-off fields, in any order.
+    fn some_message(random: &mut fastrand::Rng) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for _ in 0..random.usize(0..6) {
+            let packed = random.u8(..4) > 0;
+            let length = if packed { 8 * random.usize(0..20) + usize::from(random.u8(..20) == 0) } else { 8 };
+            let wire_type = if packed { WireType::LengthDelimited } else { WireType::SixtyFourBit };
+            encoding::encode_key(random.u32(1..=9), wire_type, &mut bytes);
+            if packed {
+                encoding::encode_varint(length as u64, &mut bytes);
+            }
+            bytes.extend((0..length).map(|_| random.u8(..140)));
+        }
+        bytes.truncate(bytes.len().saturating_sub(usize::from(random.u8(..20) == 0)));
+        bytes
+    }
+
+    #[test]
+    fn decodes_and_encodes_exactly_as_generated_code_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut accepted = 0;
+        for _ in 0..3000 {
+            let bytes = some_message(&mut random);
+            let expected = stock::Ticks::decode(&*bytes).ok().map(|ticks| (ticks.encode_to_vec(), ticks.encoded_len()));
+            let (front, back) = bytes.split_at(random.usize(0..=bytes.len()));
+            for decoded in [WireTicks::decode(&*bytes), WireTicks::decode(front.chain(back))] {
+                assert_eq!(decoded.ok().map(|ticks| (ticks.encode_to_vec(), ticks.encoded_len())), expected);
+            }
+            accepted += usize::from(expected.is_some());
+        }
+        assert!((1500..2900).contains(&accepted), "{accepted} messages were well formed");
+    }
+}
