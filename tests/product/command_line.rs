@@ -152,3 +152,24 @@ fn series_append_resumes_and_checks_what_it_skips() {
     assert_eq!(series("delete a", "").code, 0);
     series("show a", "").assert_fails_naming(&["NOT_FOUND"]);
 }
+
+#[tokio::test]
+async fn a_series_without_a_scale_refuses_prices_that_doubles_would_change() {
+    let server = Server::start("");
+    crate::calls::create(&server, "a", None).await.unwrap();
+    let append =
+        |name: &str, stdin: &str| run(&format!("series append {name} --json --server {}", server.address), stdin);
+    let fine = "100000000.000000001\n100000000.000000003\n";
+    append("a", &("1\n".repeat(200_000) + fine)).assert_fails_naming(&["without a scale", "100000000.000000001"]);
+    let stored = &append("a", "0.1000000001\n0.3\n");
+    assert_eq!((&stored.json()[0]["profit"], &stored.json()[0]["tick_count"]), (&json!("0.2"), &json!(2)));
+    assert!(stored.stderr.contains("1 price rounded"), "{stored:?}");
+    assert_eq!(append("b", fine).json()[0]["profit"], "0.000000002");
+}
+
+#[test]
+fn errors_name_flags_wherever_they_mention_a_rule() {
+    run("solve --prices 1,2 --fee 1 --objective log-return", "").assert_fails_naming(&["--fee: ", "use --fee-rate"]);
+    run("solve --direction both --frontier", "1\n2\n".repeat(6000))
+        .assert_fails_naming(&["a lower --max-trades or leave out --frontier"]);
+}

@@ -10,6 +10,7 @@ mod authority;
 mod calls;
 mod command_line;
 mod durability;
+mod events;
 mod faults;
 mod files;
 mod lifecycle;

@@ -1,6 +1,9 @@
 //! `--trades`, `--labels` and `--chart`.
 
-use std::fs;
+use std::{
+    fs,
+    process::{Command, Stdio},
+};
 
 use tempfile::TempDir;
 
@@ -76,4 +79,42 @@ fn a_failed_run_leaves_files_as_they_were() {
     let contents: Vec<_> =
         fs::read_dir(&folder).unwrap().map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
     assert_eq!(contents, ["1\n2\n"; 3]);
+}
+
+#[test]
+fn files_are_written_even_when_the_reader_of_stdout_has_gone() {
+    for (command, first_output) in [("watch", ""), ("solve", ""), ("solve", "--trades /dev/stdout")] {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("in.csv"), "1\n2\n".repeat(50_000)).unwrap();
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let arguments = format!("{command} in.csv {first_output} --labels labels.csv");
+        assert!(
+            profit().current_dir(&folder).args(arguments.split_whitespace()).stdout(writer).status().unwrap().success()
+        );
+        assert!(
+            read(&folder, "labels.csv") == "price,position\n".to_owned() + &"1,1\n2,0\n".repeat(50_000),
+            "{arguments}"
+        );
+    }
+}
+
+#[test]
+fn output_to_an_open_descriptor_is_added_to_what_its_file_holds() {
+    let (labels, totals) = ("price,position\n1,1\n2,0\n", "Best profit 1 from 1 trade over 2 ticks\n");
+    for (redirection, expected) in [
+        ("/dev/stdout >> log", format!("earlier\n{labels}{totals}")),
+        ("/dev/stdout > log", format!("{labels}{totals}")),
+        ("log >> log", format!("earlier\n{labels}{totals}")),
+        ("/dev/stderr 2>> log", format!("earlier\n{labels}")),
+        ("/dev/fd/3 3>> log", format!("earlier\n{labels}")),
+    ] {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("log"), "earlier\n").unwrap();
+        let script = format!("\"$0\" solve --prices 1,2 --totals-only --labels {redirection}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script]).arg(profit().get_program()).current_dir(&folder).stdout(Stdio::null());
+        assert!(shell.status().unwrap().success());
+        assert_eq!(read(&folder, "log"), expected, "{redirection}");
+    }
 }

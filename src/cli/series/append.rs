@@ -1,6 +1,6 @@
 //! `profit series append`.
 
-use std::path::PathBuf;
+use std::{ops::Range, path::PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use tonic::Code;
@@ -61,6 +61,15 @@ impl Append {
         if let Some(doubt) = loaded.series[0].time_doubt().filter(|_| with_times) {
             bail!("the times cannot be stored: {doubt}; --no-times stores the prices alone");
         }
+        let in_doubles = existing.as_ref().is_some_and(|stored| stored.rules.terms().scale.is_none());
+        if in_doubles {
+            // Checked beforehand, so that a refusal stores nothing.
+            let mut reader = loaded.reader(0);
+            for range in batches(reader.series.tick_count) {
+                as_doubles(&reader.ticks(range)?.prices)
+                    .with_context(|| format!("series {name:?} takes only doubles"))?;
+            }
+        }
         let mut stored = match existing {
             Some(stored) => stored,
             None => {
@@ -70,17 +79,16 @@ impl Append {
         };
         let (mut reader, before) = (loaded.reader(0), stored.totals.tick_count);
         let count = reader.series.tick_count;
-        for start in (0..count).step_by(APPEND_TICKS) {
-            let range = start..count.min(start + APPEND_TICKS);
-            let mut ticks = reader.ticks(range.clone())?;
+        for range in batches(count) {
+            let (start, mut ticks) = (range.start, reader.ticks(range.clone())?);
             for tick in range.filter(|_| with_times) {
                 ticks
                     .times
                     .to_mut()
                     .push(reader.moment(tick)?.context("a time is outside the years 1678 to 2262; add --no-times")?);
             }
-            if stored.rules.terms().scale.is_none() {
-                ticks.prices = as_doubles(ticks.prices);
+            if in_doubles {
+                ticks.prices = as_doubles(&ticks.prices)?;
             }
             let request = pb::AppendTicksRequest {
                 name: name.clone(),
@@ -102,10 +110,20 @@ impl Append {
     }
 }
 
-/// A series that was created without a scale takes no fixed columns.
-fn as_doubles(prices: Prices<'_>) -> Prices<'_> {
-    let Prices::Fixed(quotes) = prices else { return prices };
-    Prices::Doubles(quotes.map(|column| {
-        column.iter().map(|&units| Decimal::new(units.into(), DEFAULT_SCALE).to_double()).collect::<Vec<_>>()
-    }))
+fn batches(tick_count: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..tick_count).step_by(APPEND_TICKS).map(move |start| start..tick_count.min(start + APPEND_TICKS))
+}
+
+/// A series that was created without a scale takes no fixed columns. Refuses a price that a double would change.
+fn as_doubles(prices: &Prices<'_>) -> anyhow::Result<Prices<'static>> {
+    let Prices::Fixed(quotes) = prices else { unreachable!("files are read onto the grid") };
+    let price = |units: &i64| Decimal::new((*units).into(), DEFAULT_SCALE);
+    let changes = |price: &Decimal| Decimal::from_double(price.to_double()) != Some(*price);
+    if let Some(price) = quotes.columns().flatten().map(price).find(changes) {
+        bail!(
+            "it was created without a scale, and the price {price} has more digits than a double holds; \
+             append to a new series, which gets a scale"
+        );
+    }
+    Ok(Prices::Doubles(quotes.map(|column| Vec::from_iter(column.iter().map(|units| price(units).to_double())))))
 }
