@@ -18,7 +18,7 @@ def timed(runs: int, work: Callable[[], Labels]) -> tuple[float, Labels]:
         started = time.perf_counter()
         labels = work()
         times.append(time.perf_counter() - started)
-    return min(times), labels
+    return float(np.median(times)), labels
 
 
 def vectorbt_holdings(prices: Prices) -> tuple[float, Labels]:

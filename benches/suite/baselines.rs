@@ -29,8 +29,11 @@ impl pb::profit_service_server::ProfitService for Handlers {
         &self,
         request: Request<Streaming<pb::StreamMaxProfitRequest>>,
     ) -> tonic::Result<Response<pb::StreamMaxProfitResponse>> {
-        let (mut input, mut textbook, mut profit) = (request.into_inner(), Textbook::new(Some(2), 0), 0);
+        let (mut input, mut textbook, mut profit) = (request.into_inner(), Textbook::new(None, 0), 0);
         while let Some(message) = input.message().await? {
+            if let Some(rules) = message.rules {
+                textbook = Textbook::new(rules.max_trades, rules.fee.parse().unwrap());
+            }
             if let Some(ticks) = message.ticks.filter(|_| self.solves) {
                 profit = textbook.feed(ticks.fixed_prices.into_iter());
             }

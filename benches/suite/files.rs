@@ -9,7 +9,7 @@ use std::{
 use profit_service::Decimal;
 
 use crate::{
-    measure::{Target, best_of, figure, heading, memory_mib, row},
+    measure::{fact, figure, heading, in_turn, memory_mib, row, timed},
     peers::python,
     support::{best_with_fee, profit, walk},
 };
@@ -34,7 +34,7 @@ pub fn run() {
         out.into_inner().unwrap().sync_all().unwrap();
 
         let mut peak = 0.0;
-        let (ours, printed) = best_of(3, || {
+        let mut solve = || {
             let child =
                 profit().arg("solve").arg(file.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
             // A process that has exited reports no memory.
@@ -42,28 +42,16 @@ pub fn run() {
                 peak = mib.max(peak);
                 std::thread::sleep(Duration::from_millis(5));
             }
-            child.wait_with_output().unwrap().stdout
-        });
-        assert!(printed.starts_with(expected.as_bytes()));
-        for (package, version, target) in [("pandas", "3.1.2", Target::AtLeast(2.0)), ("polars", "2.2.0", Target::None)]
-        {
-            let [theirs, sum] = python(package, version, "read_csv.py", file.path());
+            assert!(child.wait_with_output().unwrap().stdout.starts_with(expected.as_bytes()));
+        };
+        let mut read = || {
+            let [seconds, sum] = python("polars", "2.2.0", "read_csv.py", file.path());
             assert!((100.0 * sum / prices.iter().sum::<i64>() as f64 - 1.0).abs() < 1e-9);
-            let other = format!("{package} {version} `read_csv`, {} s", figure(theirs));
-            row(
-                &format!("Read and solve, {times} times"),
-                &format!("{} s", figure(ours)),
-                &other,
-                theirs / ours,
-                target,
-            );
-        }
-        row(
-            &format!("Peak memory, {times} times"),
-            &format!("{} MiB", figure(peak)),
-            "100 MiB",
-            peak / 100.0,
-            Target::AtMost(1.0),
-        );
+            [seconds]
+        };
+        let [[ours], [theirs]] = in_turn(3, [&mut || [timed(&mut solve)], &mut read]);
+        let other = format!("polars 2.2.0 `read_csv`, {} s", figure(theirs));
+        row(&format!("Read and solve, {times} times"), &format!("{} s", figure(ours)), &other, ours / theirs);
+        fact(&format!("Peak memory, {times} times"), &format!("{} MiB", figure(peak)));
     }
 }

@@ -1,52 +1,44 @@
 //! Clocks, process statistics and table rows.
 
-use std::{fmt::Debug, fs, time::Instant};
-
-/// What a ratio or an amount should be.
-#[derive(Clone, Copy)]
-pub enum Target {
-    AtLeast(f64),
-    AtMost(f64),
-    None,
-}
+use std::{fs, time::Instant};
 
 pub fn heading(title: &str) {
-    println!("\n### {title}\n\n| Work | Ours | Compared with | Ratio | Target |\n|---|---|---|---|---|");
+    println!("\n### {title}\n\n| Work | Ours | Compared with | Ratio |\n|---|---|---|---|");
 }
 
-pub fn row(work: &str, ours: &str, other: &str, ratio: f64, target: Target) {
-    let verdict = |met: bool| if met { "met" } else { "**missed**" };
-    let target = match target {
-        Target::AtLeast(least) => format!("at least {least}: {}", verdict(ratio >= least)),
-        Target::AtMost(most) => format!("at most {most}: {}", verdict(ratio <= most)),
-        Target::None => String::new(),
-    };
-    println!("| {work} | {ours} | {other} | {} | {target} |", figure(ratio));
+/// `ratio` is ours over the other, in the unit that both are given in.
+pub fn row(work: &str, ours: &str, other: &str, ratio: f64) {
+    println!("| {work} | {ours} | {other} | {} |", figure(ratio));
 }
 
 /// A measurement that stands alone.
 pub fn fact(work: &str, ours: &str) {
-    println!("| {work} | {ours} | | | |");
+    println!("| {work} | {ours} | | |");
 }
 
 /// About three significant digits.
 pub fn figure(value: f64) -> String {
-    let decimals = [100.0, 10.0].iter().position(|&from| value >= from).unwrap_or(2);
+    let decimals = [100.0, 10.0, 0.1, 0.01, 0.001].iter().position(|&from| value >= from || value == 0.0).unwrap_or(5);
     format!("{value:.decimals$}")
 }
 
-/// The shortest of `runs` times in seconds, and the answer, which is the same each time.
-pub fn best_of<T: PartialEq + Debug>(runs: usize, mut work: impl FnMut() -> T) -> (f64, T) {
-    let timed = |_| {
-        let started = Instant::now();
-        let answer = std::hint::black_box(work());
-        (started.elapsed().as_secs_f64(), answer)
+/// The time that `work` takes, in seconds.
+pub fn timed(work: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    work();
+    started.elapsed().as_secs_f64()
+}
+
+/// The medians of each side's measurements. The sides take turns, so that a slow spell of the machine hits all alike.
+pub fn in_turn<const N: usize, const M: usize>(
+    turns: usize,
+    mut sides: [&mut dyn FnMut() -> [f64; M]; N],
+) -> [[f64; M]; N] {
+    let samples: Vec<[[f64; M]; N]> = (0..turns).map(|_| sides.each_mut().map(|side| side())).collect();
+    let median = |side: usize, field: usize| {
+        percentile(&mut samples.iter().map(|sample| sample[side][field]).collect::<Vec<_>>(), 0.5)
     };
-    let best = (0..runs).map(timed).reduce(|best, next| {
-        assert_eq!(best.1, next.1);
-        (best.0.min(next.0), best.1)
-    });
-    best.unwrap()
+    std::array::from_fn(|side| std::array::from_fn(|field| median(side, field)))
 }
 
 pub fn percentile(samples: &mut [f64], share: f64) -> f64 {

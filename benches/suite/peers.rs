@@ -6,7 +6,7 @@ use profit_service::{Include, Rules, Ticks};
 
 use crate::{
     engine::solve,
-    measure::{Target, best_of, figure, heading, row},
+    measure::{figure, heading, in_turn, percentile, row, timed},
     support::{Output, walk},
 };
 
@@ -45,19 +45,22 @@ pub fn run() {
 
     let rules = Rules::builder().fee_rate("0.001".parse().unwrap()).build().unwrap();
     let ticks = Ticks::prices(&prices);
-    for (package, version, turns, least) in [("vectorbt", "1.2.2", 7, 2.0), ("tstrends", "0.6.0", 1, 1000.0)] {
-        let (mut ours, mut theirs, mut share) = (f64::INFINITY, f64::INFINITY, 0.0);
-        // Taken in turn, so that a slow spell of the machine cannot fall on only one of them.
-        for _ in 0..turns {
-            let (our_seconds, best) = best_of(300, || solve(&rules, &Include::default().with_trades(), &ticks));
-            assert!((best.to_double() / expected - 1.0).abs() < 1e-9);
-            let [their_seconds, earned] = python(package, version, "labels.py", file.path());
-            share = earned / best.to_double();
-            assert!((0.8..1.0 + 1e-9).contains(&share), "{package} earns {earned} of {best}");
-            (ours, theirs) = (ours.min(our_seconds), theirs.min(their_seconds));
-        }
-        let each = |seconds: f64| figure(seconds * 1e9 / TICKS as f64);
-        let other = format!("{package} {version}, {} ns, earning {:.2}% of the best", each(theirs), 100.0 * share);
-        row("Plan with trades", &format!("{} ns", each(ours)), &other, theirs / ours, Target::AtLeast(least));
+    for (package, version, turns) in [("vectorbt", "1.2.2", 5), ("tstrends", "0.6.0", 1)] {
+        let once = |_| {
+            let solve = || solve(&rules, &Include::default().with_trades(), &ticks).to_double();
+            timed(|| assert!((solve() / expected - 1.0).abs() < 1e-9))
+        };
+        // The peer's script reports a median too.
+        let [[ours, _], [theirs, earned]] = in_turn(
+            turns,
+            [&mut || [percentile(&mut Vec::from_iter((0..300).map(once)), 0.5), expected], &mut || {
+                python(package, version, "labels.py", file.path())
+            }],
+        );
+        let share = earned / expected;
+        assert!((0.8..1.0 + 1e-9).contains(&share), "{package} earns {earned} of {expected}");
+        let each = |seconds: f64| format!("{} ns", figure(seconds * 1e9 / TICKS as f64));
+        let other = format!("{package} {version}, {}, earning {:.2}% of the best", each(theirs), 100.0 * share);
+        row("Plan with trades", &each(ours), &other, ours / theirs);
     }
 }

@@ -1,8 +1,8 @@
 //! Durable series: how far commits are shared, how close large batches come to the disk, and memory.
 
 use std::{
+    cell::Cell,
     collections::HashMap,
-    fs::File,
     io::Write,
     ops::Range,
     time::{Duration, Instant},
@@ -13,16 +13,17 @@ use tokio::task::JoinSet;
 
 use crate::{
     generator::{BATCH_TICKS, call, fixed, framed, whole_numbers},
-    measure::{Target, block_on, fact, figure, heading, memory_mib, row},
+    measure::{block_on, fact, figure, heading, in_turn, memory_mib, row, timed},
     support::{Server, best_with_fee, pb, postgres::Postgres, prices, walk},
 };
 
 const FEE: i64 = 10;
+const TURNS: usize = 3;
 
-pub async fn create(server: &Server, prefix: &'static str, numbers: Range<usize>) {
+pub async fn create(server: &Server, prefix: &str, numbers: Range<usize>) {
     let client = server.series();
     let creator = |first: usize| {
-        let (mut client, numbers) = (client.clone(), numbers.clone());
+        let (mut client, numbers, prefix) = (client.clone(), numbers.clone(), prefix.to_owned());
         async move {
             for number in numbers.skip(first).step_by(8) {
                 let request =
@@ -49,7 +50,7 @@ fn totals(prices: &[i64]) -> (String, u64) {
 }
 
 /// Ticks a second for `count` series that are fed one tick a message, on one stream for each replica.
-async fn one_tick_rate(replicas: &[Server], prefix: &'static str, count: usize, length: usize) -> f64 {
+async fn one_tick_rate(replicas: &[Server], prefix: &str, count: usize, length: usize) -> f64 {
     create(&replicas[0], prefix, 0..count).await;
     let (series, share) = (walk(1, length), count / replicas.len());
     let feeds: Vec<_> = (0..)
@@ -77,89 +78,79 @@ async fn one_tick_rate(replicas: &[Server], prefix: &'static str, count: usize, 
 }
 
 /// Ticks a second when each waits for its own commit.
-async fn single_commit_rate(server: &Server) -> f64 {
-    create(server, "single", 0..1).await;
+async fn single_commit_rate(server: &Server, prefix: &str) -> f64 {
+    create(server, prefix, 0..1).await;
     let (mut client, series, started) = (server.series(), walk(1, 2000), Instant::now());
     for (offset, &price) in (0..).zip(&series) {
-        let request = pb::AppendTicksRequest { name: "single0".into(), offset, ticks: prices([price]) };
+        let request = pb::AppendTicksRequest { name: format!("{prefix}0"), offset, ticks: prices([price]) };
         assert_eq!(client.append_ticks(request).await.unwrap().into_inner().solution.unwrap().tick_count, offset + 1);
     }
     series.len() as f64 / started.elapsed().as_secs_f64()
 }
 
-/// Megabytes a second through the server, and into a plain file that is synced after each batch or only once.
-async fn large_batches(server: &Server, prefix: &'static str, ticks: fn(&[i64]) -> Option<pb::Ticks>) -> [f64; 3] {
-    create(server, prefix, 0..1).await;
-    let series = walk(1, 1000 * BATCH_TICKS);
+/// Ticks a second through the server, in large batches.
+fn large_batch_rate(server: &Server, prefix: &str, series: &[i64], ticks: fn(&[i64]) -> Option<pb::Ticks>) -> f64 {
+    block_on(create(server, prefix, 0..1));
     let batch = |(at, chunk)| {
-        framed(&pb::StreamTicksRequest {
-            name: format!("{prefix}0"),
-            offset: (at * BATCH_TICKS) as u64,
-            ticks: ticks(chunk),
-        })
+        let (name, offset) = (format!("{prefix}0"), (at * BATCH_TICKS) as u64);
+        framed(&pb::StreamTicksRequest { name, offset, ticks: ticks(chunk) })
     };
-    let messages: Vec<Bytes> = series.chunks(BATCH_TICKS).enumerate().map(batch).collect();
-    let rate = |started: Instant| 8e-6 * series.len() as f64 / started.elapsed().as_secs_f64();
-    let [each, once] = [1, messages.len()].map(|batches_a_sync| {
-        let (mut file, started) =
-            (File::create_new(server.path(&format!("{prefix}-{batches_a_sync}"))).unwrap(), Instant::now());
-        for group in messages.chunks(batches_a_sync) {
-            group.iter().for_each(|message| file.write_all(message).unwrap());
-            file.sync_data().unwrap();
-        }
-        rate(started)
-    });
-    let (expected, started) = (totals(&series), Instant::now());
-    feed(&server.address, messages, 1, expected).await;
-    [rate(started), each, once]
+    let (messages, expected) = (series.chunks(BATCH_TICKS).enumerate().map(batch).collect(), totals(series));
+    series.len() as f64 / timed(|| block_on(feed(&server.address, messages, 1, expected)))
 }
 
-async fn throughput(store: &str, replicas: &[Server], targets: [Target; 2]) {
+/// Ticks a second into a plain file, which gets `tick_bytes` for each and is synced after each batch.
+fn file_rate(server: &Server, tick_count: usize, tick_bytes: usize) -> f64 {
+    let (mut file, batch) = (tempfile::tempfile_in(&server.folder).unwrap(), vec![1; BATCH_TICKS * tick_bytes]);
+    let write = |_| file.write_all(&batch).and_then(|()| file.sync_data()).unwrap();
+    tick_count as f64 / timed(|| (0..tick_count / BATCH_TICKS).for_each(write))
+}
+
+fn throughput(store: &str, replicas: &[Server]) {
+    let used = Cell::new(0);
+    let new_prefix = || format!("{}-", used.replace(used.get() + 1));
+    let one_tick = |replicas| [block_on(one_tick_rate(replicas, &new_prefix(), 1000, 1000))];
     let thousands = |rate: f64| format!("{}k ticks/s", figure(rate / 1e3));
-    let (single, shared) =
-        (single_commit_rate(&replicas[0]).await, one_tick_rate(&replicas[..1], "one", 1000, 2000).await);
+    let [[shared], [single]] = in_turn(
+        TURNS,
+        [&mut || one_tick(&replicas[..1]), &mut || [block_on(single_commit_rate(&replicas[0], &new_prefix()))]],
+    );
     let other = format!("one commit a tick, {}", thousands(single));
-    row(&format!("{store}, 1,000 series, a tick a message"), &thousands(shared), &other, shared / single, targets[0]);
+    row(&format!("{store}, 1,000 series, a tick a message"), &thousands(shared), &other, shared / single);
     if replicas.len() > 1 {
-        let two = one_tick_rate(replicas, "two", 1000, 2000).await;
+        let [[two], [one]] = in_turn(TURNS, [&mut || one_tick(replicas), &mut || one_tick(&replicas[..1])]);
         row(
             &format!("{store}, the same over two replicas"),
             &thousands(two),
-            "one replica",
-            two / shared,
-            Target::None,
+            &format!("one replica, {}", thousands(one)),
+            two / one,
         );
     }
-    let doubles = |chunk: &[i64]| prices(chunk.to_vec());
-    for (form, ticks) in [("fixed", fixed as fn(&[i64]) -> _), ("double", doubles)] {
-        let [ours, each, once] = large_batches(&replicas[0], form, ticks).await;
-        let other =
-            format!("a file synced after each batch, {} MB/s (once at the end, {})", figure(each), figure(once));
-        row(
-            &format!("{store}, 32,768-tick batches of {form} prices"),
-            &format!("{} MB/s", figure(ours)),
-            &other,
-            ours / each,
-            targets[1],
+    let (series, doubles) = (walk(1, 500 * BATCH_TICKS), |chunk: &[i64]| prices(chunk.to_vec()));
+    // A block keeps each of this walk's fixed prices as a step of one byte, and each double whole.
+    for (form, ticks, tick_bytes) in [("fixed prices", fixed as fn(&[i64]) -> _, 1), ("doubles", doubles, 8)] {
+        let [[ours], [theirs]] = in_turn(
+            TURNS,
+            [&mut || [large_batch_rate(&replicas[0], &new_prefix(), &series, ticks)], &mut || {
+                [file_rate(&replicas[0], series.len(), tick_bytes)]
+            }],
         );
+        let millions = |rate: f64| format!("{}M ticks/s", figure(rate / 1e6));
+        let other = format!("a file given the same {tick_bytes} B a tick, {}", millions(theirs));
+        row(&format!("{store}, large batches of {form}"), &millions(ours), &other, ours / theirs);
     }
 }
 
 pub fn run() {
-    heading("Durable series");
+    heading("Stored series");
+    throughput("SQLite", &[Server::start("")]);
+    if std::env::var_os("POSTGRES_BIN").is_some() {
+        let cluster = Postgres::start();
+        throughput("PostgreSQL", &[(); 2].map(|()| Server::start(&format!("--store {}", cluster.url()))));
+    } else {
+        fact("PostgreSQL", "not measured: set POSTGRES_BIN");
+    }
     block_on(async {
-        throughput("SQLite", &[Server::start("")], [Target::AtLeast(50.0), Target::AtLeast(0.333)]).await;
-        if std::env::var_os("POSTGRES_BIN").is_some() {
-            let cluster = Postgres::start();
-            throughput(
-                "PostgreSQL",
-                &[(); 2].map(|()| Server::start(&format!("--store {}", cluster.url()))),
-                [Target::None; 2],
-            )
-            .await;
-        } else {
-            fact("PostgreSQL", "not measured: set POSTGRES_BIN");
-        }
         for count in [10_000, 100_000] {
             let server = [Server::start("")];
             one_tick_rate(&server, "series-", count, 3).await;

@@ -7,7 +7,7 @@ use crate::support::walk;
 /// A day of real trades, with the price in the second field. `BENCH_TICKS` names another such file.
 const REAL_TICKS: &str = "../shared/market/ticks_large_BAC_trades.csv";
 
-/// Each with a fee that leaves it some trades.
+/// Each with a fee that leaves it some trades. The real day has its own length.
 pub fn all(length: usize) -> Vec<(&'static str, Vec<i64>, i64)> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut made =
@@ -19,15 +19,33 @@ pub fn all(length: usize) -> Vec<(&'static str, Vec<i64>, i64)> {
         ("sawtooth", made(&mut |at, _| at % 50), 10),
         ("widening", made(&mut |at, _| at * (1 - 2 * (at % 2))), 10),
     ];
-    shapes.extend(real(length).map(|prices| ("real", prices, 150)));
+    shapes.extend(real_day().map(|prices| ("a real day", prices, 150)));
     shapes
 }
 
-/// The real ticks, repeated up to `length`.
-pub fn real(length: usize) -> Option<Vec<i64>> {
+fn real_day() -> Option<Vec<i64>> {
     let text = std::fs::read_to_string(std::env::var("BENCH_TICKS").unwrap_or(REAL_TICKS.into())).ok()?;
-    let prices: Vec<i64> = text.lines().map(|line| line.split(',').nth(1).unwrap().parse().unwrap()).collect();
-    Some(prices.into_iter().cycle().take(length).collect())
+    Some(text.lines().map(|line| line.split(',').nth(1).unwrap().parse().unwrap()).collect())
+}
+
+/// The textbook table with one idle tick between an exit and the next entry, which is a re-entry delay of 2.
+pub fn textbook_with_cooldown(cap: Option<u32>, fee: i64, prices: &[i64]) -> i64 {
+    // Each state is the cash when holding, when flat, and when flat a tick earlier.
+    let start = [i64::MIN / 2, 0, 0];
+    let step = |[hold, release, _]: [i64; 3], ready: i64, price: i64| {
+        [hold.max(ready - price), release.max(hold + price - fee), release]
+    };
+    let Some(cap) = cap else {
+        return black_box(prices).iter().fold(start, |state, &price| step(state, state[2], price))[1];
+    };
+    let mut layers = vec![start; cap as usize];
+    for &price in black_box(prices) {
+        let mut ready = 0;
+        for state in &mut layers {
+            (ready, *state) = (state[2], step(*state, ready, price));
+        }
+    }
+    layers[layers.len() - 1][1]
 }
 
 /// The hold/release table, a tick at a time.

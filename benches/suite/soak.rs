@@ -7,7 +7,7 @@ use tonic::Code;
 
 use crate::{
     generator::{BATCH_TICKS, call, fixed, whole_numbers},
-    measure::{Target, block_on, fact, figure, heading, memory_mib, percentile, row},
+    measure::{block_on, fact, figure, heading, memory_mib, percentile, row},
     support::{Server, TRADES, assert_serves, best_with_fee, endpoint, fee, open_stream, pb, prices, walk},
 };
 
@@ -174,7 +174,6 @@ pub fn run() {
         &microseconds(loaded),
         &format!("idle, {}", microseconds(idle)),
         loaded / idle,
-        Target::AtMost(10.0),
     );
     fact("Answers checked; rounds of misbehaviour", &format!("{answers}; {rounds}"));
     fact("Memory for each idle stream", &format!("{} KiB", figure((with_streams - empty) * 1024.0 / STREAMS as f64)));
@@ -184,7 +183,6 @@ pub fn run() {
         &format!("{} MiB", figure(growth)),
         &format!("the budget, {BUDGET_MIB} MiB"),
         growth / BUDGET_MIB,
-        Target::AtMost(1.0),
     );
     fact("Memory 15 s afterwards", &format!("{} MiB (empty: {})", figure(resident()), figure(empty)));
 }

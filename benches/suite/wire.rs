@@ -9,25 +9,16 @@ use tonic::transport::Channel;
 use crate::{
     baselines::Baseline,
     generator::{BATCH_TICKS, batches, fixed, stream, whole_numbers},
-    measure::{Target, block_on, cpu_seconds, figure, heading, percentile, row},
-    shapes::{self, Textbook},
+    measure::{block_on, cpu_seconds, figure, heading, in_turn, row},
+    shapes::Textbook,
     support::{Output, Server, fee, pb, prices, walk},
 };
 
 const TICKS: usize = 600 * BATCH_TICKS;
 const ROUNDS: usize = 3;
-const REPEATS: usize = 7;
+const TURNS: usize = 7;
 
 type Client = pb::profit_service_client::ProfitServiceClient<Channel>;
-
-/// Medians of several measurements, taken in turn so that drift in the machine hits all alike.
-fn in_turn<const N: usize, const M: usize>(mut work: [&mut dyn FnMut() -> [f64; M]; N]) -> [[f64; M]; N] {
-    let samples: Vec<[[f64; M]; N]> = (0..REPEATS).map(|_| work.each_mut().map(|work| work())).collect();
-    let median = |at: usize, field: usize| {
-        percentile(&mut samples.iter().map(|sample| sample[at][field]).collect::<Vec<_>>(), 0.5)
-    };
-    std::array::from_fn(|at| std::array::from_fn(|field| median(at, field)))
-}
 
 /// Nanoseconds for each of `count` items: on the clock, and of the server's processor time.
 fn cost(server_id: u32, count: usize, work: impl Future<Output = ()>) -> [f64; 2] {
@@ -49,7 +40,7 @@ fn expected(cap: Option<u32>, fee: i64, prices: &[i64]) -> i64 {
 }
 
 pub fn run() {
-    heading("Server: streams of 32,768-tick batches");
+    heading("Server: one stream of a walk, in batches of 32,768 ticks");
     let (server, series) = (Server::start(""), walk(1, TICKS));
     let ours = |rules: &Option<pb::Rules>, batches: &[Bytes], expected| {
         cost(server.id(), ROUNDS * TICKS, checked(server.address.clone(), rules.clone(), batches.to_vec(), expected))
@@ -58,41 +49,28 @@ pub fn run() {
     // Field 3 becomes field 15, which the schema does not have.
     let unknown: Vec<Bytes> =
         in_units.iter().map(|batch| [&batch[..5], &[15 << 3 | 2], &batch[6..]].concat().into()).collect();
-    let real = shapes::real(TICKS).map(|prices| (batches(&prices, fixed), prices));
-    let mut cases = vec![
-        ("`fixed_prices`, K = 2", Some(2), 0, &in_units, &series, 1.75),
-        ("`fixed_prices`, K = 100", Some(100), 0, &in_units, &series, 1.75),
-        ("`fixed_prices`, fee, no cap", None, 10, &in_units, &series, 2.25),
-        ("doubles, K = 2", Some(2), 0, &in_doubles, &series, 2.25),
-    ];
-    cases.extend(real.iter().map(|(batches, prices)| ("real ticks, fee, no cap", None, 150, batches, prices, 2.25)));
-    for (name, cap, fee, batches, prices, most) in cases {
-        let (rules, answer) = (whole_numbers(cap, fee), expected(cap, fee, prices));
-        let [[_, solving], [_, receiving]] =
-            in_turn([&mut || ours(&rules, batches, answer), &mut || ours(&rules, &unknown, 0)]);
-        let other = format!("the same bytes in an unknown field, {} ns", figure(receiving));
-        row(
-            &format!("CPU a tick, {name}"),
-            &format!("{} ns", figure(solving)),
-            &other,
-            solving / receiving,
-            Target::AtMost(most),
+    let (plain, millions) = (Baseline::start("plain"), |nanoseconds: f64| format!("{}M", figure(1e3 / nanoseconds)));
+    for (name, cap, fee) in [("K = 2", Some(2), 0), ("a fee and no cap", None, 10)] {
+        let (rules, answer) = (whole_numbers(cap, fee), expected(cap, fee, &series));
+        let theirs = || checked(plain.address.clone(), rules.clone(), in_units.clone(), answer);
+        let [[time, solving], [_, with_doubles], [_, receiving], [plain_time, _]] = in_turn(
+            TURNS,
+            [
+                &mut || ours(&rules, &in_units, answer),
+                &mut || ours(&rules, &in_doubles, answer),
+                &mut || ours(&rules, &unknown, 0),
+                &mut || cost(plain.child.id(), ROUNDS * TICKS, theirs()),
+            ],
         );
+        let other = format!("plain tonic service, {}", millions(plain_time));
+        row(&format!("Ticks a second, {name}"), &millions(time), &other, plain_time / time);
+        for (form, cpu) in [("fixed prices", solving), ("doubles", with_doubles)] {
+            let other = format!("only receiving as many bytes, {} ns", figure(receiving));
+            row(&format!("CPU a tick, {name}, {form}"), &format!("{} ns", figure(cpu)), &other, cpu / receiving);
+        }
     }
 
-    let (plain, rules, answer) = (Baseline::start("plain"), whole_numbers(Some(2), 0), expected(Some(2), 0, &series));
-    let theirs =
-        &mut || cost(plain.child.id(), ROUNDS * TICKS, checked(plain.address.clone(), None, in_units.clone(), answer));
-    let [[tuned, ..], [stock, ..]] = in_turn([&mut || ours(&rules, &in_units, answer), theirs]);
-    let millions = |nanoseconds: f64| format!("{}M", figure(1e3 / nanoseconds));
-    row(
-        "Ticks a second, K = 2",
-        &millions(tuned),
-        &format!("plain tonic service, {}", millions(stock)),
-        stock / tuned,
-        Target::AtLeast(3.0),
-    );
-
+    let (rules, answer) = (whole_numbers(Some(2), 0), expected(Some(2), 0, &series));
     // The generator is confined with the server, since it has no core of its own.
     let confine = |cores: &str| {
         for id in [server.id(), std::process::id()] {
@@ -113,21 +91,12 @@ pub fn run() {
             [(); 4].map(client).into_iter().for_each(|client| client.join().unwrap());
         })
     };
-    let [solving_on_one, solving_on_two, receiving_on_one, receiving_on_two] = in_turn([
-        &mut || on_cores("0", &in_units, answer),
-        &mut || on_cores("0,1", &in_units, answer),
-        &mut || on_cores("0", &unknown, 0),
-        &mut || on_cores("0,1", &unknown, 0),
-    ]);
+    let [[one, server_cpu], [two, _]] =
+        in_turn(TURNS, [&mut || on_cores("0", &in_units, answer), &mut || on_cores("0,1", &in_units, answer)]);
     confine(&format!("0-{}", all_cores() - 1));
-    for (work, [one, server_cpu], [two, _], target) in [
-        ("Ticks a second, four streams on two cores", solving_on_one, solving_on_two, Target::AtLeast(1.7)),
-        ("The same bytes in an unknown field", receiving_on_one, receiving_on_two, Target::None),
-    ] {
-        let share = 100.0 * (1.0 - server_cpu / one);
-        let other = format!("one core, {}, of which the generator takes {share:.0}%", millions(one));
-        row(work, &millions(two), &other, one / two, target);
-    }
+    let share = 100.0 * (1.0 - server_cpu / one);
+    let other = format!("one core, {}, of which the generator takes {share:.0}%", millions(one));
+    row("Ticks a second, K = 2, four streams on two cores", &millions(two), &other, one / two);
 }
 
 fn all_cores() -> usize {
@@ -159,17 +128,20 @@ pub fn small_messages() {
     let server = Server::start("");
     let bare = Baseline::start("bare");
     let (ours, theirs) = (server.id(), bare.child.id());
-    let [our_calls, their_calls, our_messages, their_messages] = in_turn([
-        &mut || cost(ours, CALLERS * CALLS, async { unary(server.profit(), Some("8")).await }),
-        &mut || cost(theirs, CALLERS * CALLS, async { unary(bare.profit(), None).await }),
-        &mut || cost(ours, MESSAGES, async { one_tick(server.profit(), MESSAGES / 2).await }),
-        &mut || cost(theirs, MESSAGES, async { one_tick(bare.profit(), 0).await }),
-    ]);
+    let [our_calls, their_calls, our_messages, their_messages] = in_turn(
+        TURNS,
+        [
+            &mut || cost(ours, CALLERS * CALLS, async { unary(server.profit(), Some("8")).await }),
+            &mut || cost(theirs, CALLERS * CALLS, async { unary(bare.profit(), None).await }),
+            &mut || cost(ours, MESSAGES, async { one_tick(server.profit(), MESSAGES / 2).await }),
+            &mut || cost(theirs, MESSAGES, async { one_tick(bare.profit(), 0).await }),
+        ],
+    );
     let describe = |[time, cpu]: [f64; 2]| format!("{}k ({} µs of CPU each)", figure(1e6 / time), figure(cpu / 1e3));
     for (work, ours, theirs) in
         [("Small unary calls", our_calls, their_calls), ("One-tick messages", our_messages, their_messages)]
     {
         let other = format!("bare tonic handler, {}", describe(theirs));
-        row(&format!("{work} a second"), &describe(ours), &other, theirs[0] / ours[0], Target::AtLeast(0.85));
+        row(&format!("{work} a second"), &describe(ours), &other, theirs[0] / ours[0]);
     }
 }

@@ -25,9 +25,9 @@ pub mod pb {
 /// Far longer than anything takes, so that reaching it means a hang.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
-/// The binary, without settings from the developer's shell.
+/// The binary, without settings from the developer's shell. `BENCH_BINARY` names another build to measure instead.
 pub fn profit() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_profit"));
+    let mut command = Command::new(std::env::var_os("BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_profit").into()));
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PROFIT_") || name == "RUST_LOG") {
         command.env_remove(name);
     }
