@@ -120,7 +120,7 @@ async fn relay(
                     unanswered.push_back(sent_ticks);
                     let request = pb::WatchMaxProfitRequest { ticks: Some(ticks.into()), ..Default::default() };
                     // The queue has room for every unanswered batch. If the call has ended, its responses say why.
-                    let _ = requests.as_ref().map(|requests| requests.try_send(request));
+                    if let Some(requests) = &requests { let _ = requests.try_send(request); }
                 }
                 ending => (requests, source_ending) = (None, ending.map(drop)),
             },

@@ -20,6 +20,38 @@ pub struct WireTicks {
 
 const POSITIONS_TAG: u32 = 8;
 
+/// Batches are joined up to this many ticks, past which the cost of a batch is small beside that of its ticks.
+const JOINED_TICKS: usize = 256;
+
+impl WireTicks {
+    fn lengths(&self) -> [usize; 8] {
+        let ([a, b, c], [d, e, f, g]) = (&self.doubles, &self.fixed);
+        [a.len(), b.len(), c.len(), d.len(), e.len(), f.len(), g.len(), self.positions.len()]
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.lengths().into_iter().all(|length| length < JOINED_TICKS)
+    }
+
+    /// Adds `later` if it is small, has the same columns, and neither batch is ragged.
+    #[inline]
+    pub fn join(&mut self, later: &Self) -> bool {
+        let (ours, theirs) = (self.lengths(), later.lengths());
+        let [our_ticks, their_ticks] = [ours, theirs].map(|lengths| lengths.into_iter().fold(0, usize::max));
+        let fits = |pair| pair == (0, 0) || pair == (our_ticks, their_ticks);
+        if !(1..JOINED_TICKS).contains(&their_ticks) || !ours.into_iter().zip(theirs).all(fits) {
+            return false;
+        }
+        fn add<T: Copy>(column: &mut Vec<T>, later: &[T]) {
+            later.iter().for_each(|&value| column.push(value));
+        }
+        self.doubles.iter_mut().zip(&later.doubles).for_each(|(column, later)| add(column, later));
+        self.fixed.iter_mut().zip(&later.fixed).for_each(|(column, later)| add(column, later));
+        add(&mut self.positions, &later.positions);
+        true
+    }
+}
+
 /// Takes a packed run of whole values that is in one piece. Anything else is left for prost.
 #[inline]
 fn take_packed<T>(wire_type: WireType, column: &mut Vec<T>, buf: &mut impl Buf, read: impl Fn([u8; 8]) -> T) -> bool {

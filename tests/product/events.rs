@@ -87,10 +87,10 @@ impl pb::profit_service_server::ProfitService for Hesitant {
         &self,
         request: Request<Streaming<pb::WatchMaxProfitRequest>>,
     ) -> tonic::Result<Response<Self::WatchMaxProfitStream>> {
-        let messages = request.into_inner().timeout(PATIENCE).map(|message| message.unwrap().unwrap());
+        let messages = request.into_inner().map(Result::unwrap);
         let counts = messages.map(|message| message.ticks.map_or(0, |ticks| ticks.fixed_prices.len() as u64));
-        let answer = counts.fold(0, |total, count| total + count);
-        let answer = tokio_stream::once(answer).then(|answer| answer).map(|tick_count| {
+        let answer = tokio::time::timeout(PATIENCE, counts.fold(0, |total, count| total + count));
+        let answer = tokio_stream::once(answer).then(|answer| answer).map(Result::unwrap).map(|tick_count| {
             let solution = pb::Solution { profit: "0".into(), tick_count, ..Default::default() };
             Ok(pb::WatchMaxProfitResponse { solution: Some(solution), done: true })
         });

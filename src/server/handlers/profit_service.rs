@@ -42,9 +42,9 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
     ) -> Answer<pb::StreamMaxProfitResponse> {
         let Self(context) = self;
         let (inflated, mut input) = (Inflated::new(&request, &context.resources.budget), request.into_inner());
-        let (mut requests, solver) = Requests::open(&mut input, inflated, context).await?;
+        let (requests, solver) = Requests::open(&mut input, inflated, context).await?;
         let mut reply = Reply::new(&context.resources);
-        drive(context.meter(solver), &mut requests, &mut reply).await?;
+        drive(context.meter(solver), &mut requests.joining_small_batches(), &mut reply).await?;
         Ok(Response::new(pb::StreamMaxProfitResponse { solution: Some(reply.into_solution()) }))
     }
 

@@ -1,7 +1,8 @@
 //! A stream of requests as a source of batches. Its first message settles the rules and what is included.
 
-use std::sync::Arc;
+use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
 
+use tokio_stream::Stream;
 use tonic::{Request, Status, Streaming};
 
 use super::context::Context;
@@ -12,6 +13,7 @@ use crate::{
     wire::{
         pb,
         rules::{decode_include, decode_rules},
+        ticks::WireTicks,
     },
 };
 
@@ -42,12 +44,15 @@ impl Inflated {
     }
 }
 
+type Read = Result<Option<pb::MaxProfitRequest>, Status>;
+
 pub struct Requests<'a, M> {
     input: &'a mut Streaming<M>,
     context: &'a Context,
     inflated: Inflated,
-    /// The first message, until its ticks are taken.
-    first: Option<pb::MaxProfitRequest>,
+    /// What has been read and not yet taken: at the start, the first message.
+    unread: Option<Read>,
+    joins: bool,
     rules_as_sent: pb::Rules,
     rules: Rules,
     include: pb::Include,
@@ -66,7 +71,42 @@ impl<'a, M: Into<pb::MaxProfitRequest>> Requests<'a, M> {
         let include = first.as_ref().and_then(|first| first.include).unwrap_or_default();
         let rules = decode_rules(&rules_as_sent)?;
         let solver = Solver::new(&rules, &decode_include(include)?)?;
-        Ok((Self { input, context, inflated, first, rules_as_sent, rules, include, tick_count: 0 }, solver))
+        Ok((
+            Self {
+                input,
+                context,
+                inflated,
+                unread: Some(Ok(first)),
+                joins: false,
+                rules_as_sent,
+                rules,
+                include,
+                tick_count: 0,
+            },
+            solver,
+        ))
+    }
+
+    /// For a call that does not answer each batch. A batch costs as much as some hundred ticks, so with a tick in each
+    /// message, solving those together that have already arrived is three times as fast.
+    pub fn joining_small_batches(self) -> Self {
+        Self { joins: true, ..self }
+    }
+
+    /// Never waits. What it reads and cannot add to `ticks` is left unread.
+    async fn join_arrived(&mut self, ticks: &mut WireTicks) {
+        poll_fn(|context| {
+            while ticks.is_small() && self.unread.is_none() {
+                let Poll::Ready(read) = Pin::new(&mut *self.input).poll_next(context) else { break };
+                match read.map(|message| message.map(Into::into)) {
+                    Some(Ok(ref message @ pb::MaxProfitRequest { ticks: Some(ref later), .. }))
+                        if self.check(message).is_ok() && ticks.join(later) => {}
+                    other => self.unread = Some(other.transpose()),
+                }
+            }
+            Poll::Ready(())
+        })
+        .await;
     }
 
     /// Refuses a message that changes the rules or what is included.
@@ -85,15 +125,16 @@ impl<'a, M: Into<pb::MaxProfitRequest>> Requests<'a, M> {
 
 impl<M: Into<pb::MaxProfitRequest>> Source<Status> for Requests<'_, M> {
     async fn next(&mut self) -> Result<Option<Ticks<'static>>, Status> {
-        let message = match self.first.take() {
-            Some(first) => first,
-            None => match self.input.message().await? {
-                Some(message) => message.into(),
-                None => return Ok(None),
-            },
+        let message = match self.unread.take() {
+            Some(read) => read?,
+            None => self.input.message().await?.map(Into::into),
         };
+        let Some(mut message) = message else { return Ok(None) };
         self.check(&message)?;
         self.inflated.cover(&message)?;
+        if self.joins {
+            self.join_arrived(message.ticks.get_or_insert_default()).await;
+        }
         let ticks = self.context.receive(message.ticks)?;
         self.tick_count += ticks.len() as u64;
         Ok(Some(ticks))
