@@ -38,6 +38,9 @@ mod driver;
 mod text;
 
 #[cfg(feature = "service")]
+mod crypto;
+
+#[cfg(feature = "service")]
 mod input;
 
 #[cfg(feature = "service")]

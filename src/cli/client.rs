@@ -108,6 +108,7 @@ impl Options {
     }
 
     fn tls(&self) -> anyhow::Result<ClientTlsConfig> {
+        crate::crypto::provider();
         let config = match &self.tls_ca {
             Some(file) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(read(file)?)),
             None => ClientTlsConfig::new().with_native_roots(),

@@ -1,8 +1,8 @@
 //! Who may call what: client certificates and bearer tokens.
 
 use anyhow::{Context, bail, ensure};
-use aws_lc_rs::digest::{Digest, SHA256, digest};
 use http::{HeaderMap, header::AUTHORIZATION};
+use ring::digest::{Digest, SHA256, digest};
 use subtle::{Choice, ConstantTimeEq};
 use tonic::Status;
 

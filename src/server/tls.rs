@@ -7,7 +7,6 @@ use tokio_rustls::{
     TlsAcceptor,
     rustls::{
         RootCertStore, ServerConfig,
-        crypto::aws_lc_rs,
         pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
         server::WebPkiClientVerifier,
     },
@@ -18,7 +17,7 @@ use super::settings::Settings;
 /// `None` serves plain text.
 pub fn acceptor(settings: &Settings) -> anyhow::Result<Option<TlsAcceptor>> {
     let (Some(chain_file), Some(key_file)) = (&settings.tls_cert, &settings.tls_key) else { return Ok(None) };
-    let provider = Arc::new(aws_lc_rs::default_provider());
+    let provider = crate::crypto::provider();
     let verifier = match &settings.tls_client_ca {
         None => WebPkiClientVerifier::no_client_auth(),
         Some(file) => {

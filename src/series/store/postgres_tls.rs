@@ -6,7 +6,7 @@ use tokio_postgres::config::Host;
 use tokio_rustls::rustls::{
     self, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
-    crypto::{WebPkiSupportedAlgorithms, aws_lc_rs, verify_tls12_signature, verify_tls13_signature},
+    crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature},
     pki_types::{CertificateDer, ServerName, UnixTime, pem::PemObject},
 };
 
@@ -50,7 +50,7 @@ impl FromStr for Target {
             .connect_timeout(connect_timeout)
             .tcp_user_timeout(DEAD_PEER_TIMEOUT)
             .keepalives_idle(DEAD_PEER_TIMEOUT / 2);
-        let provider = Arc::new(aws_lc_rs::default_provider());
+        let provider = crate::crypto::provider();
         let builder = ClientConfig::builder_with_provider(provider.clone())
             .with_safe_default_protocol_versions()
             .map_err(|error| error.to_string())?;
