@@ -2,8 +2,8 @@
 
 use crate::model::Decimal;
 pub use crate::{
-    input::{Options, Source, load},
     model::Terms,
+    read::{Options, Source, load},
     series::format::{
         decode_block, decode_rules, decode_totals, encode_block,
         seal::{place, seal},

@@ -41,7 +41,7 @@ mod text;
 mod crypto;
 
 #[cfg(feature = "service")]
-mod input;
+mod read;
 
 #[cfg(feature = "service")]
 mod report;

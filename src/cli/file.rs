@@ -10,8 +10,8 @@ use indicatif::ProgressBar;
 use super::{job::Job, outputs::Outputs, place::Reporter};
 use crate::{
     driver::Source,
-    input::SeriesReader,
     model::{Include, Prices, Ticks},
+    read::SeriesReader,
     report::{
         Chart, Report, Reports, Subject,
         stderr::{hidden_progress, note, note_rounding, show_progress},

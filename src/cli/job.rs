@@ -9,8 +9,8 @@ use clap::error::ErrorKind;
 
 use super::{client, place::Place, rules::RuleFlags};
 use crate::{
-    input::{self, Loaded, Source},
     model::{Decimal, Terms},
+    read::{self, Loaded, Source},
     report::stderr::{hidden_progress, note, show_progress},
 };
 
@@ -33,7 +33,7 @@ pub struct Job {
     #[command(flatten)]
     rules: RuleFlags,
     #[command(flatten)]
-    pub reading: input::Options,
+    pub reading: read::Options,
     #[command(flatten)]
     client: client::Options,
 }
@@ -73,18 +73,13 @@ impl Job {
                 .parse::<Decimal>()
                 .map_err(|problem| anyhow::anyhow!("--prices: price {number}, {price:?}, is {problem}"))?;
         }
-        let options = input::Options { decimal: Some(input::number::Mark::Point), ..input::Options::default() };
-        input::load(
-            Source::memory("--prices", prices.collect::<Vec<_>>().join("\n").into()),
-            &options,
-            terms,
-            keep_rows,
-        )
+        let options = read::Options { decimal: Some(read::number::Mark::Point), ..read::Options::default() };
+        read::load(Source::memory("--prices", prices.collect::<Vec<_>>().join("\n").into()), &options, terms, keep_rows)
     }
 }
 
 /// Reads a file with a progress bar on a terminal, and prints the notes on it.
-pub fn load_file(path: &Path, options: &input::Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
+pub fn load_file(path: &Path, options: &read::Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
     let progress = hidden_progress();
     let source = Source::open(path, &progress)?;
     let template = match progress.length() {
@@ -93,7 +88,7 @@ pub fn load_file(path: &Path, options: &input::Options, terms: &Terms, keep_rows
         None => Some("reading, {bytes} so far").filter(|_| !io::stdin().is_terminal()),
     };
     template.map(|template| show_progress(&progress, template)).transpose()?;
-    let loaded = input::load(source, options, terms, keep_rows);
+    let loaded = read::load(source, options, terms, keep_rows);
     progress.finish_and_clear();
     loaded.inspect(|loaded| loaded.notes.iter().for_each(|line| note(line)))
 }

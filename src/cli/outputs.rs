@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 
 use crate::{
-    input::Loaded,
+    read::Loaded,
     report::{Chart, Labels, Report, Staged, TradeList},
 };
 

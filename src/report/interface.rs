@@ -5,8 +5,8 @@ use std::io;
 use super::{staged::Staged, words::printable};
 use crate::{
     driver::Event,
-    input::SeriesReader,
     model::{Execution, Rules, Ticks, Trade},
+    read::SeriesReader,
 };
 
 /// One output. A file's series come to it one after another, and a feed's interleaved.

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::{
     driver::Event,
-    input::Loaded,
     model::{Side, Trade},
+    read::Loaded,
 };
 
 pub struct Labels<'a> {

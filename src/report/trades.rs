@@ -6,7 +6,7 @@ use super::{
     staged::Staged,
     words::side_name,
 };
-use crate::{driver::Event, input::Loaded, model::Trade};
+use crate::{driver::Event, model::Trade, read::Loaded};
 
 pub struct TradeList {
     writer: csv::Writer<Staged>,

@@ -22,8 +22,8 @@ use super::{
 };
 use crate::{
     driver,
-    input::{Live, LiveTick, Source},
     model::{DEFAULT_SCALE, Include, Prices, Quotes, Rules, Terms, Ticks},
+    read::{Live, LiveTick, Source},
     report::{
         Report, Reports, Subject,
         stderr::{note, note_rounding, show_status},

@@ -5,7 +5,7 @@
 
 use std::{cell::RefCell, io, ops::Range};
 
-use crate::{input::time::Stamp, model::Execution, report::Times};
+use crate::{model::Execution, read::time::Stamp, report::Times};
 
 #[derive(Default)]
 pub struct FeedTimes {

@@ -8,8 +8,8 @@ use tonic::Code;
 use super::stored::{Client, Stored};
 use crate::{
     cli::{client::explain, job::load_file, rules::RuleFlags},
-    input,
     model::{DEFAULT_SCALE, Decimal, Prices, Terms},
+    read,
     report::{
         stderr::{note, note_rounding},
         words::{counted, describe},
@@ -36,7 +36,7 @@ pub struct Append {
     #[command(flatten)]
     rules: RuleFlags,
     #[command(flatten)]
-    reading: input::Options,
+    reading: read::Options,
 }
 
 impl Append {

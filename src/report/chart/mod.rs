@@ -12,7 +12,7 @@ use super::{
     interface::{Report, Subject},
     staged::Staged,
 };
-use crate::{driver::Event, input::Loaded, model::Ticks};
+use crate::{driver::Event, model::Ticks, read::Loaded};
 
 const MAX_PANELS: usize = 24;
 

@@ -3,8 +3,8 @@
 use std::io;
 
 use crate::{
-    input::Series,
     model::{Decimal, Execution, Objective, Prices, Ticks, Totals, Trade},
+    read::Series,
     report::{
         interface::Subject,
         words::{counted, describe, headline},

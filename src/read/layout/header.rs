@@ -1,7 +1,7 @@
 //! Tells titles and header rows from the rows of data.
 
 use super::{Kind, names};
-use crate::input::records::Record;
+use crate::read::records::Record;
 
 /// How far down a header is looked for.
 const MAX_PREAMBLE_ROWS: usize = 100;

@@ -3,7 +3,7 @@
 use anyhow::{Context, bail};
 
 use super::{Kind, names};
-use crate::input::{
+use crate::read::{
     number::{self, Evidence},
     records::Record,
     time::{Parser, Stamp},

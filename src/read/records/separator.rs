@@ -4,7 +4,7 @@ use anyhow::bail;
 use csv::ByteRecord;
 
 use super::delimited::{reader, split_on_blanks};
-use crate::input::{
+use crate::read::{
     Options,
     layout::{Kind, names},
     number, quoted,

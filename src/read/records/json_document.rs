@@ -9,7 +9,7 @@ use super::{
     Bytes,
     json::{Object, Values, without_nan},
 };
-use crate::input::layout::Kind;
+use crate::read::layout::Kind;
 
 /// A document is held whole, unlike JSON Lines.
 const MAX_DOCUMENT_BYTES: u64 = 2 << 30;

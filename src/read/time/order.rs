@@ -3,7 +3,7 @@
 use anyhow::bail;
 
 use super::{DAY, DateOrder, HOUR, Stamp};
-use crate::input::{Notes, Options, quoted};
+use crate::read::{Notes, Options, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RowOrder {
@@ -109,7 +109,7 @@ impl Order {
         }
         self.rows += 1;
         self.any_dated |= stamp.is_some_and(|stamp| stamp.dated);
-        if stamp.is_none() && !text.iter().any(u8::is_ascii_digit) && !crate::input::number::is_missing(text) {
+        if stamp.is_none() && !text.iter().any(u8::is_ascii_digit) && !crate::read::number::is_missing(text) {
             self.first_word.get_or_insert_with(|| (line, quoted(text)));
         }
         times

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::HashSet};
 
 use super::{Kind, columns::Column, names};
-use crate::input::{records::Record, time::Stamp};
+use crate::read::{records::Record, time::Stamp};
 
 /// Columns that each hold one part of a time, with what comes before each part.
 const PARTS: [(&str, &str); 6] =

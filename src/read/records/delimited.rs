@@ -10,7 +10,7 @@ use super::{
     separator::{self, BLANKS, NONE},
     take_sample,
 };
-use crate::input::{Options, layout::Kind};
+use crate::read::{Options, layout::Kind};
 
 /// A carriage return only in files that have no line feed. Before a line feed it is trimmed as padding.
 fn line_end(head: &[u8]) -> &'static [u8] {
