@@ -38,6 +38,9 @@ mod driver;
 mod text;
 
 #[cfg(feature = "service")]
+mod packing;
+
+#[cfg(feature = "service")]
 mod crypto;
 
 #[cfg(feature = "service")]

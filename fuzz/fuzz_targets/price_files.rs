@@ -8,18 +8,18 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let options = Options { sort: bytes.len().is_multiple_of(8), ..Options::default() };
     let Ok(loaded) = load(Source::memory("fuzz", bytes.into()), &options, &Terms::default(), true) else { return };
     let mut ticks = 0;
-    for at in 0..loaded.series.len() {
-        let mut reader = loaded.reader(at);
-        let count = reader.series.tick_count;
-        ticks += reader.ticks(0..count).unwrap().len();
-        let moments: Vec<i64> = (0..count).filter_map(|tick| reader.moment(tick).unwrap()).collect();
+    for series in &loaded.series {
+        let (mut reader, mut lookup, count) = (loaded.ticks(series), loaded.lookup(series), series.tick_count());
+        assert_eq!(std::iter::from_fn(|| reader.next(7).unwrap()).map(|ticks| ticks.len()).sum::<usize>(), count);
+        let moments: Vec<i64> = (0..count).filter_map(|tick| lookup.moment(tick).unwrap()).collect();
         assert!(moments.is_sorted());
+        ticks += count;
     }
-    let mut priced_rows = 0;
+    let mut rows_with_ticks = 0;
     let count = loaded.for_each_row(|row| {
-        priced_rows += usize::from(!row.prices.is_empty());
+        rows_with_ticks += usize::from(row.tick.is_some() && row.prices.iter().any(Option::is_some));
         Ok(())
     });
     count.unwrap();
-    assert_eq!(priced_rows, ticks);
+    assert_eq!(rows_with_ticks, ticks);
 });

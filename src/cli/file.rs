@@ -11,10 +11,10 @@ use super::{job::Job, outputs::Outputs, place::Reporter};
 use crate::{
     driver::Source,
     model::{Include, Prices, Ticks},
-    read::SeriesReader,
+    read::TickReader,
     report::{
         Chart, Report, Reports, Subject,
-        stderr::{hidden_progress, note, note_rounding, show_progress},
+        stderr::{hidden_progress, note_rounding, show_progress, warn},
     },
 };
 
@@ -37,22 +37,24 @@ pub async fn solve_file(job: &Job, outputs: &Outputs, printed: Printed) -> anyho
     reports.push(printed.report);
     let reports = RefCell::new(Reports(reports));
     let include = if outputs.is_empty() { printed.include } else { printed.include.with_trades() };
-    for (at, series) in loaded.series.iter().enumerate() {
-        let (rounded_count, count) = (&Cell::new(0), series.tick_count);
+    for series in &loaded.series {
+        let (rounded_count, count) = (&Cell::new(0), series.tick_count());
         let mut batches = Batches {
-            reader: loaded.reader(at),
+            reader: loaded.ticks(series),
+            tick_count: count,
             next_tick: 0,
             batch_ticks: if outputs.chart.is_some() { Chart::batch_ticks(count).min(BATCH_TICKS) } else { BATCH_TICKS },
             rounded_count,
             crossed_count: 0,
             progress: printed.waits.then(|| (hidden_progress(), Instant::now())),
         };
-        let subject = Subject { symbol: series.symbol.as_deref(), rules: &series.rules, times: &mut loaded.reader(at) };
+        let subject =
+            Subject { symbol: series.symbol.as_deref(), rules: &series.rules, times: &mut loaded.lookup(series) };
         place.solve(&include, &mut batches, &mut Reporter { reports: &reports, subject, rounded_count }).await?;
         drop(batches.progress);
         if 2 * batches.crossed_count > count {
             let crossed = batches.crossed_count;
-            note(&format!("warning: {crossed} of {count} bids are above their asks; are the columns swapped?"));
+            warn(format!("{crossed} of {count} bids are above their asks; are the columns swapped?"));
         }
         note_rounding(rounded_count.get(), series.rules.grid_scale());
     }
@@ -61,7 +63,8 @@ pub async fn solve_file(job: &Job, outputs: &Outputs, printed: Printed) -> anyho
 
 /// One series of a file as a source.
 struct Batches<'a> {
-    reader: SeriesReader<'a>,
+    reader: TickReader<'a>,
+    tick_count: usize,
     next_tick: usize,
     batch_ticks: usize,
     rounded_count: &'a Cell<u64>,
@@ -72,19 +75,15 @@ struct Batches<'a> {
 
 impl Source<anyhow::Error> for Batches<'_> {
     async fn next(&mut self) -> anyhow::Result<Option<Ticks<'static>>> {
-        let (start, count) = (self.next_tick, self.reader.series.tick_count);
-        if start == count {
-            return Ok(None);
-        }
+        let Some(ticks) = self.reader.next(self.batch_ticks)? else { return Ok(None) };
         if let Some((progress, started)) = &self.progress {
             if progress.is_hidden() && started.elapsed() > PROGRESS_AFTER {
-                progress.set_length(count as u64);
+                progress.set_length(self.tick_count as u64);
                 show_progress(progress, "solving {wide_bar} {percent}%, {eta} left")?;
             }
-            progress.set_position(start as u64);
+            progress.set_position(self.next_tick as u64);
         }
-        self.next_tick = count.min(start + self.batch_ticks);
-        let ticks = self.reader.ticks(start..self.next_tick)?;
+        self.next_tick += ticks.len();
         self.rounded_count.set(self.reader.rounded_count);
         if let Prices::Fixed(quotes) = &ticks.prices {
             self.crossed_count += quotes.bids.iter().zip(quotes.asks()).filter(|(bid, ask)| bid > ask).count();

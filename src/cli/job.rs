@@ -11,7 +11,7 @@ use super::{client, place::Place, rules::RuleFlags};
 use crate::{
     model::{Decimal, Terms},
     read::{self, Loaded, Source},
-    report::stderr::{hidden_progress, note, show_progress},
+    report::stderr::{hidden_progress, show_progress, tell},
 };
 
 /// A file smaller than this is read before a bar could be seen.
@@ -73,7 +73,7 @@ impl Job {
                 .parse::<Decimal>()
                 .map_err(|problem| anyhow::anyhow!("--prices: price {number}, {price:?}, is {problem}"))?;
         }
-        let options = read::Options { decimal: Some(read::number::Mark::Point), ..read::Options::default() };
+        let options = read::Options { decimal: Some(read::Mark::Point), ..read::Options::default() };
         read::load(Source::memory("--prices", prices.collect::<Vec<_>>().join("\n").into()), &options, terms, keep_rows)
     }
 }
@@ -90,5 +90,5 @@ pub fn load_file(path: &Path, options: &read::Options, terms: &Terms, keep_rows:
     template.map(|template| show_progress(&progress, template)).transpose()?;
     let loaded = read::load(source, options, terms, keep_rows);
     progress.finish_and_clear();
-    loaded.inspect(|loaded| loaded.notes.iter().for_each(|line| note(line)))
+    loaded.inspect(|loaded| loaded.notes.iter().for_each(tell))
 }

@@ -3,17 +3,24 @@
 use anyhow::{Context, anyhow, bail, ensure};
 
 use super::{
-    Notes, Options, Source,
-    number::{Evidence, Mark, Number},
-    rows::Rows,
-    time::{Order, Stamp},
+    batch::{Batch, Numbers},
+    cells::{
+        number::Mark,
+        time::{Parser, Shape},
+    },
+    notes::Note,
+    options::Options,
+    order::Order,
+    parallel::one_by_one,
+    source::Source,
+    survey::Survey,
 };
 use crate::model::{Objective, Rules, beyond_grid};
 
 /// What a feed yields.
 pub enum Live {
     /// A remark on how it is being read.
-    Note(String),
+    Note(Note),
     /// A row with a price.
     Tick(LiveTick),
 }
@@ -29,7 +36,7 @@ pub struct LiveTick {
     /// Set where the feed has positions.
     pub position: Option<i32>,
     /// Set where the row leaves no doubt of its time.
-    pub time: Option<(i64, Stamp)>,
+    pub time: Option<(i64, Shape)>,
     /// Its prices that rounding changed.
     pub rounded_count: u64,
 }
@@ -40,61 +47,108 @@ impl Live {
         source: Source,
         options: &Options,
         rules: &Rules,
-        emit: impl FnMut(Self) -> anyhow::Result<()>,
+        mut emit: impl FnMut(Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let name = source.name.clone();
-        follow(source, options, rules, emit).context(name)
+        follow(source, options, rules, &mut emit).context(name)
     }
 }
 
-fn follow(
-    source: Source,
-    options: &Options,
-    rules: &Rules,
-    mut emit: impl FnMut(Live) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
+type Emit<'a> = &'a mut dyn FnMut(Live) -> anyhow::Result<()>;
+
+fn follow(source: Source, options: &Options, rules: &Rules, emit: Emit<'_>) -> anyhow::Result<()> {
     ensure!(!options.sort, "--sort needs a whole file, and a feed has no end");
-    let (scale, mut notes) = (rules.grid_scale(), Notes::new());
-    let mut rows = Rows::open(source, options, true, &mut notes)?;
-    notes.drain(..).try_for_each(|note| emit(Live::Note(note)))?;
-    let mut orders = Vec::<Order>::new();
-    rows.for_each(|row, layout, symbols| {
-        let (Some(bid), line) = (row.prices.first(), row.line) else { return Ok(()) };
-        let mut time = None;
-        if !layout.time.columns.is_empty() {
-            orders.resize_with(orders.len().max(row.series + 1), Order::default);
-            let stamp = layout.parser.parse(row.time);
-            let readings = orders[row.series].observe(stamp, row.time, line);
-            let nanoseconds =
-                orders[row.series].certain(readings, options.date_order).and_then(|time| time.try_into().ok());
-            time = nanoseconds.zip(stamp.filter(|stamp| stamp.dated || stamp.clocked));
-            if let Some(line) = orders[row.series].step_back(options.date_order) {
-                bail!(
-                    "line {line}: the time goes back, and a feed must be oldest first; give a whole file by its name"
-                );
+    let mut notes = Vec::new();
+    let (survey, jobs) = Survey::open(source, options, true, &mut notes)?;
+    let mut feed = Feed { parser: survey.layout.parser.clone(), survey, options, rules, notes, series: Vec::new() };
+    feed.tell_notes(emit)?;
+    one_by_one(jobs, &mut |decoded| {
+        let (batch, witnesses) = feed.survey.take(decoded)?;
+        let mut witnesses = witnesses.into_iter().peekable();
+        for row in 0..batch.len() {
+            // A cell that contradicts the number style must not cost the rows before it.
+            while let Some(witness) = witnesses.next_if(|witness| witness.line <= batch.lines[row] as u64) {
+                feed.survey.style.observe(witness)?;
+            }
+            for (number, columns) in feed.survey.series_of(batch.symbols.get(row).map_or(0, |&symbol| symbol as usize))
+            {
+                let tick = feed.tick(number, &batch, &batch.prices[columns], row)?;
+                feed.tell_notes(emit)?;
+                tick.map(|tick| emit(Live::Tick(tick))).transpose()?;
             }
         }
-        let mut mark = Mark::Point;
-        if row.prices.iter().any(|number| matches!(number.evidence, Evidence::Unsure(_))) {
-            mark = layout.style.commit(&mut notes, line)?;
-            notes.drain(..).try_for_each(|note| emit(Live::Note(note)))?;
-        }
-        let beyond = || anyhow!("line {line}: the price is {}; lower --scale", beyond_grid(scale));
-        let on_grid = |number: &Number| number.under(mark).to_grid(scale).ok_or_else(beyond);
-        let (bid, ask) = (on_grid(bid)?, row.prices.get(1).map(on_grid).transpose()?);
-        ensure!(
-            rules.terms().objective != Objective::LogReturn || ask.iter().chain([&bid]).all(|price| price.units > 0),
-            "line {line}: log return needs prices above 0"
-        );
-        emit(Live::Tick(LiveTick {
-            symbol: symbols.get_index(row.series).map(|symbol| String::from_utf8_lossy(symbol).into_owned()),
-            bid: bid.units,
-            ask: ask.map(|ask| ask.units),
-            time,
-            position: layout.position.map(|_| row.position.into()),
-            rounded_count: u64::from(bid.rounded) + u64::from(ask.is_some_and(|ask| ask.rounded)),
-        }))
+        Ok(())
     })?;
-    rows.conclude(&mut notes)?;
-    notes.into_iter().try_for_each(|note| emit(Live::Note(note)))
+    feed.survey.conclude(&mut feed.notes)?;
+    feed.tell_notes(emit)
+}
+
+/// What is remembered of one series.
+#[derive(Default)]
+struct Followed {
+    order: Order,
+    /// The price, or the bid and the ask. A side that a row leaves empty is unchanged.
+    latest: [Option<i64>; 2],
+}
+
+struct Feed<'a> {
+    survey: Survey,
+    parser: Parser,
+    options: &'a Options,
+    rules: &'a Rules,
+    notes: Vec<Note>,
+    series: Vec<Followed>,
+}
+
+impl Feed<'_> {
+    fn tell_notes(&mut self, emit: Emit<'_>) -> anyhow::Result<()> {
+        self.notes.drain(..).try_for_each(|note| emit(Live::Note(note)))
+    }
+
+    /// `None` for a row without a price, and until both sides of a quote have been seen.
+    fn tick(
+        &mut self,
+        number: usize,
+        batch: &Batch,
+        prices: &[Numbers],
+        row: usize,
+    ) -> anyhow::Result<Option<LiveTick>> {
+        if prices.iter().all(|column| column.is_missing(row)) {
+            return Ok(None);
+        }
+        self.series.resize_with(self.series.len().max(number + 1), Followed::default);
+        let (line, scale, time) = (batch.lines[row] as u64, self.rules.grid_scale(), self.time(number, batch, row)?);
+        let is_unsure = prices.iter().any(|column| column.is_unsure(row));
+        let mark = if is_unsure { self.survey.style.commit(&mut self.notes, line)? } else { Mark::Point };
+        let (latest, mut rounded_count) = (&mut self.series[number].latest, 0);
+        for (column, latest) in prices.iter().zip(&mut *latest) {
+            let Some(price) = column.get(row, mark) else { continue };
+            let price = price
+                .to_grid(scale)
+                .ok_or_else(|| anyhow!("line {line}: the price is {}; lower --scale", beyond_grid(scale)))?;
+            ensure!(
+                price.units > 0 || self.rules.terms().objective != Objective::LogReturn,
+                "line {line}: log return needs prices above 0"
+            );
+            (*latest, rounded_count) = (Some(price.units), rounded_count + u64::from(price.rounded));
+        }
+        let (bid, ask) = (latest[0].filter(|_| latest[prices.len() - 1].is_some()), latest[1]);
+        let position = batch.positions.get(row).map(|&position| position as i32);
+        Ok(bid.map(|bid| LiveTick { symbol: self.survey.name_of(number), bid, ask, position, time, rounded_count }))
+    }
+
+    /// Refuses a step back in time.
+    fn time(&mut self, number: usize, batch: &Batch, row: usize) -> anyhow::Result<Option<(i64, Shape)>> {
+        if batch.times.len() == 0 {
+            return Ok(None);
+        }
+        let (order, given) = (&mut self.series[number].order, self.options.date_order);
+        let stamp = batch.times.stamp(row, &mut self.parser);
+        let readings = order.observe(stamp, &batch.times.text(row), batch.lines[row] as u64);
+        if let Some(line) = order.step_back(given) {
+            bail!("line {line}: the time goes back, and a feed must be oldest first; give a whole file by its name");
+        }
+        let nanoseconds = order.certain(readings, given).and_then(|time| time.try_into().ok());
+        Ok(nanoseconds.zip(stamp.map(|stamp| stamp.shape).filter(|shape| shape.dated || shape.clocked)))
+    }
 }

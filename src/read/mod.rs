@@ -1,35 +1,30 @@
 //! Price files to ticks, as `docs/files.md` describes.
 //!
-//! [`records`] turns any format into rows of text, [`layout`] picks columns from the first rows,
-//! and [`rows`] reads them. [`load`] keeps a whole file in a [`spool`] until its number style,
-//! order and scale are known; [`live`] decides as it goes.
+//! [`formats`] opens a file and samples its first rows, from which [`layout`] picks the columns. Then the whole file is
+//! decoded, in [`parallel`] and only for those columns, into typed [`batch`]es. [`whole`] keeps them until the number
+//! style, the order and the scale are known, and [`live`] decides as it goes.
 
-mod extent;
+mod batch;
+mod cells;
+mod formats;
 mod layout;
 mod live;
-mod load;
-pub mod number;
+mod notes;
 mod options;
-mod reader;
-mod records;
-mod row_log;
+mod order;
+mod parallel;
 mod rows;
 mod source;
-mod spool;
 mod style;
-pub mod time;
+mod survey;
+mod whole;
 
+pub use cells::{
+    number::Mark,
+    time::{Shape, Zone},
+};
 pub use live::{Live, LiveTick};
-pub use load::{Loaded, Series, load};
+pub use notes::Note;
 pub use options::Options;
-pub use reader::SeriesReader;
-pub use row_log::InputRow;
 pub use source::Source;
-
-/// Remarks for the user on how a file was read.
-pub type Notes = Vec<String>;
-
-/// A cell as an error quotes it.
-fn quoted(cell: &[u8]) -> String {
-    format!("{:?}", String::from_utf8_lossy(cell).chars().take(60).collect::<String>())
-}
+pub use whole::{Loaded, Lookup, Series, TickReader, load};

@@ -1,6 +1,6 @@
 //! The flags that settle what a file leaves open.
 
-use super::{number::Mark, time::DateOrder};
+use super::cells::{number::Mark, time::DateOrder};
 
 /// How to read a price file.
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -1,135 +1,143 @@
-//! Reads each row's cells as the layout says, and refuses rows that do not fit it.
+//! Decodes rows of text to batches as the layout says, and refuses rows that do not fit it.
 
 use anyhow::{Context, anyhow, bail};
 use indexmap::IndexSet;
 
 use super::{
-    Notes, Options, Source,
-    layout::{self, Kind, Layout},
-    number::{self, Number},
-    quoted,
-    records::{self, Record, Records},
+    batch::{BATCH_ROWS, Batch},
+    cells::{
+        kind::Kind,
+        number::{self, Evidence, Number},
+        record::{Record, Visit},
+        time::Parser,
+    },
+    layout::Layout,
+    notes::{Tally, quoted},
+    style::Witness,
 };
 
-const MAX_SYMBOLS: usize = 200_000;
-
-/// One row of data.
-pub struct Row<'a> {
-    pub line: u64,
-    /// Counts the symbols in the order of their first rows.
-    pub series: usize,
-    /// As written.
-    pub time: &'a [u8],
-    /// The price, or the bid and the ask. Empty where one is missing.
-    pub prices: &'a [Number],
-    pub position: i8,
-}
-
-/// How many rows were of some kind, and the line of the first.
+/// A batch, with what was learnt of the file while it was decoded.
 #[derive(Default)]
-struct Tally(u64, u64);
-
-impl Tally {
-    fn add(&mut self, line: u64) {
-        *self = Self(self.0 + 1, if self.0 == 0 { line } else { self.1 });
-    }
-
-    fn note(&self, what: &str) -> Option<String> {
-        let Self(count, line) = *self;
-        (count > 0).then(|| format!("{count} {} {what}, first on line {line}", if count == 1 { "row" } else { "rows" }))
-    }
-}
-
-pub struct Rows {
-    pub layout: Layout,
-    /// Every symbol in the file, wanted or not.
+pub struct Decoded {
+    pub batch: Batch,
+    /// Every symbol that was met, wanted or not. The batch refers to them by place.
     pub symbols: IndexSet<Vec<u8>>,
-    wanted_symbol: Option<String>,
-    sample: std::vec::IntoIter<Record>,
-    records: Box<dyn Records>,
-    record: Record,
-    prices: Vec<Number>,
-    joined_time: Vec<u8>,
-    last_series: usize,
-    missing: Tally,
-    short: Tally,
-    /// Lines of prose, which are allowed only after the last row.
-    footer: Option<(u64, String)>,
+    pub witnesses: Vec<Witness>,
+    pub short_rows: Tally,
+    /// The first line of prose after the rows, which is a footer if no more rows follow.
+    pub prose: Option<(u64, String)>,
 }
 
-impl Rows {
-    pub fn open(source: Source, options: &Options, live: bool, notes: &mut Notes) -> anyhow::Result<Self> {
-        let mut table = records::open(source, options, live)?;
-        Ok(Self {
-            layout: layout::detect(&mut table, options, notes)?,
-            symbols: IndexSet::new(),
-            wanted_symbol: options.symbol.clone(),
-            sample: table.sample.into_iter(),
-            records: table.records,
-            record: Record::default(),
-            prices: Vec::new(),
-            joined_time: Vec::new(),
-            last_series: 0,
-            missing: Tally::default(),
-            short: Tally::default(),
-            footer: None,
+impl Decoded {
+    pub fn new(layout: &Layout) -> Self {
+        Self { batch: Batch::new(layout.prices.len()), ..Self::default() }
+    }
+
+    #[inline]
+    pub fn place_of(&mut self, symbol: &[u8]) -> i64 {
+        // Consecutive rows often share their symbol, which spares hashing it.
+        let last = self.batch.symbols.last().copied().filter(|&last| self.symbols[last as usize] == symbol);
+        last.unwrap_or_else(|| {
+            self.symbols.get_index_of(symbol).unwrap_or_else(|| self.symbols.insert_full(symbol.to_vec()).0) as i64
         })
     }
+}
 
-    /// Hands each row to `visit`, with the layout, whose parser and style it may use.
-    pub fn for_each(
-        &mut self,
-        mut visit: impl FnMut(Row<'_>, &mut Layout, &IndexSet<Vec<u8>>) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
-        while self.advance()? {
-            let line = self.record.line;
-            let at_line = |error: anyhow::Error| anyhow!("line {line}: {error}");
-            let complete = self.parse_prices();
-            if !complete && self.is_aside() {
-                continue;
-            }
-            if let Some((line, text)) = &self.footer {
-                bail!("line {line}: {text} is not a row of prices");
-            }
-            self.check_width().map_err(at_line)?;
-            let Some(series) = self.series().map_err(at_line)? else { continue };
-            if complete { self.observe_style() } else { self.skip_missing() }.map_err(at_line)?;
-            let position = if complete { self.position().map_err(at_line)? } else { 0 };
-            let time = self.layout.time.text(&self.record, &mut self.joined_time);
-            visit(Row { line, series, time, prices: &self.prices, position }, &mut self.layout, &self.symbols)?;
+/// Takes each batch as it is ready.
+pub type Emit<'a> = &'a mut dyn FnMut(Decoded) -> anyhow::Result<()>;
+
+pub fn not_a_row((line, text): &(u64, String)) -> anyhow::Error {
+    anyhow!("line {line}: {text} is not a row of prices")
+}
+
+/// Decodes what `rows` visits, after the first `skip`. The rows before a faulty one are handed on before its error is.
+pub fn decode(
+    layout: &Layout,
+    mut skip: usize,
+    emit: Emit<'_>,
+    rows: &mut dyn FnMut(Visit<'_>) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let mut decoder = Decoder {
+        layout,
+        parser: layout.parser.clone(),
+        decoded: Decoded::new(layout),
+        prices: Vec::new(),
+        joined_time: Vec::new(),
+    };
+    let result = rows(&mut |record| {
+        if skip > 0 {
+            skip -= 1;
+            return Ok(true);
         }
-        Ok(())
-    }
-
-    /// Says what was skipped, and refuses a `--symbol` that no row had.
-    pub fn conclude(&self, notes: &mut Notes) -> anyhow::Result<()> {
-        notes.extend(self.missing.note("skipped for a missing price"));
-        notes.extend(self.short.note("with fewer fields than the header").map(|note| format!("warning: {note}")));
-        notes.extend(
-            self.footer.as_ref().map(|(line, _)| format!("the text from line {line} on was skipped as a footer")),
-        );
-        if let Some(wanted) =
-            self.wanted_symbol.as_ref().filter(|_| !self.symbols.iter().any(|symbol| self.wants(symbol)))
-        {
-            let some: Vec<_> = self.symbols.iter().take(40).map(|symbol| quoted(symbol)).collect();
-            bail!("no row has --symbol {wanted:?}; the symbols include {}", some.join(", "));
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn advance(&mut self) -> anyhow::Result<bool> {
-        match self.sample.next() {
-            Some(record) => self.record = record,
-            None => return self.records.read(&mut self.record),
+        decoder.add(record)?;
+        if decoder.decoded.batch.len() == BATCH_ROWS {
+            emit(std::mem::replace(&mut decoder.decoded, Decoded::new(layout)))?;
         }
         Ok(true)
+    });
+    emit(decoder.decoded).and(result)
+}
+
+struct Decoder<'a> {
+    layout: &'a Layout,
+    parser: Parser,
+    decoded: Decoded,
+    prices: Vec<Option<Number>>,
+    joined_time: Vec<u8>,
+}
+
+impl Decoder<'_> {
+    #[inline(always)]
+    fn add(&mut self, record: &Record) -> anyhow::Result<()> {
+        self.prices.clear();
+        self.prices.extend(self.layout.prices.iter().map(|&column| number::parse(record.cell(column))));
+        let complete = self.prices.iter().all(Option::is_some);
+        if !complete && self.is_aside(record) {
+            return Ok(());
+        }
+        if let Some(prose) = &self.decoded.prose {
+            return Err(not_a_row(prose));
+        }
+        self.add_data(record, complete).map_err(|error| anyhow!("line {}: {error}", record.line))
+    }
+
+    /// Nothing is added to the batch until the whole row has passed its checks.
+    #[inline(always)]
+    fn add_data(&mut self, record: &Record, complete: bool) -> anyhow::Result<()> {
+        let layout = self.layout;
+        self.check_width(record)?;
+        let symbol = layout.symbol.map(|column| record.cell(column));
+        let place = symbol.map(|symbol| self.decoded.place_of(symbol));
+        if symbol.is_some_and(|symbol| !layout.wants(symbol)) {
+            return Ok(());
+        }
+        if !complete {
+            check_missing(layout, record)?;
+        }
+        let priced = complete || self.prices.iter().any(Option::is_some);
+        let position =
+            layout.position.map(|column| if priced { position(record.cell(column)) } else { Ok(0) }).transpose()?;
+        let Decoded { batch, witnesses, .. } = &mut self.decoded;
+        for ((numbers, &price), &column) in batch.prices.iter_mut().zip(&self.prices).zip(&layout.prices) {
+            numbers.push(price);
+            let evidence = price.map_or(Evidence::Neither, |price| price.evidence);
+            if evidence != Evidence::Neither && witnesses.iter().all(|witness| witness.evidence != evidence) {
+                witnesses.push(Witness { evidence, line: record.line, text: quoted(record.cell(column)) });
+            }
+        }
+        if !layout.time.columns.is_empty() {
+            let text = layout.time.text(record, &mut self.joined_time);
+            batch.times.push(text, self.parser.parse(text));
+        }
+        batch.lines.push(record.line as i64);
+        batch.symbols.extend(place);
+        batch.positions.extend(position);
+        Ok(())
     }
 
     /// Whether a row without a price is blank, a comment, a repeated header or prose.
     #[cold]
-    fn is_aside(&mut self) -> bool {
-        let record = &self.record;
+    fn is_aside(&mut self, record: &Record) -> bool {
         let Some(first) = record.filled().next() else {
             // In a list, an empty cell is a missing price and not a blank row.
             return self.layout.width != 1 || record.cells.as_slice() != b"";
@@ -147,86 +155,42 @@ impl Rows {
             && first.contains(&b' ')
             && record.filled().all(|cell| Kind::of(cell) == Kind::Text);
         if is_prose {
-            self.footer.get_or_insert_with(|| (record.line, quoted(first)));
+            self.decoded.prose.get_or_insert_with(|| (record.line, quoted(first)));
         }
         is_prose
     }
 
     #[inline(always)]
-    fn check_width(&mut self) -> anyhow::Result<()> {
-        let (fields, Layout { width, padded_width, .. }) = (self.record.cells.len(), &self.layout);
-        if fields > *width
-            && (fields > *padded_width || (*width..fields).any(|column| !self.record.cell(column).is_empty()))
+    fn check_width(&mut self, record: &Record) -> anyhow::Result<()> {
+        let (fields, Layout { width, padded_width, .. }) = (record.cells.len(), self.layout);
+        if fields > *width && (fields > *padded_width || (*width..fields).any(|column| !record.cell(column).is_empty()))
         {
             bail!(
                 "the row has {fields} fields where {width} are expected; put numbers that hold the separator in quotes"
             );
         }
         if fields < *width.min(padded_width) {
-            self.short.add(self.record.line);
+            self.decoded.short_rows.add(record.line);
         }
         Ok(())
     }
+}
 
-    fn wants(&self, symbol: &[u8]) -> bool {
-        self.wanted_symbol.as_ref().is_none_or(|wanted| wanted.as_bytes().eq_ignore_ascii_case(symbol))
-    }
-
-    /// `None` for a symbol that is not wanted.
-    #[inline(always)]
-    fn series(&mut self) -> anyhow::Result<Option<usize>> {
-        let Some(symbol) = self.layout.symbol.map(|column| self.record.cell(column)) else { return Ok(Some(0)) };
-        if self.symbols.get_index(self.last_series).is_none_or(|last| last != symbol) {
-            self.last_series =
-                self.symbols.get_index_of(symbol).unwrap_or_else(|| self.symbols.insert_full(symbol.to_vec()).0);
-            if self.symbols.len() > MAX_SYMBOLS {
-                bail!(
-                    "the file has over {MAX_SYMBOLS} symbols; if the column is not one of symbols, add --symbol-column none"
-                );
-            }
+/// Refuses a price that is neither a number nor missing.
+#[cold]
+fn check_missing(layout: &Layout, record: &Record) -> anyhow::Result<()> {
+    let mut cells = layout.prices.iter().map(|&column| record.cell(column));
+    match cells.find(|cell| !number::is_missing(cell) && number::parse(cell).is_none()) {
+        Some(cell) if str::from_utf8(cell).is_err() => {
+            bail!("{} is not UTF-8 text; save the file as UTF-8", quoted(cell))
         }
-        Ok(self.wants(symbol).then_some(self.last_series))
+        Some(cell) => bail!("{} is not a number", quoted(cell)),
+        None => Ok(()),
     }
+}
 
-    /// Returns whether every price is a number.
-    #[inline(always)]
-    fn parse_prices(&mut self) -> bool {
-        self.prices.clear();
-        for &column in &self.layout.prices {
-            let Some(number) = number::parse(self.record.cell(column)) else { return false };
-            self.prices.push(number);
-        }
-        true
-    }
-
-    #[inline(always)]
-    fn observe_style(&mut self) -> anyhow::Result<()> {
-        let Self { record, layout, prices, .. } = self;
-        for (number, &column) in prices.iter().zip(&layout.prices) {
-            layout.style.observe(number.evidence, record.line, || record.cell(column))?;
-        }
-        Ok(())
-    }
-
-    /// Refuses a price that is neither a number nor missing.
-    #[cold]
-    fn skip_missing(&mut self) -> anyhow::Result<()> {
-        self.prices.clear();
-        self.missing.add(self.record.line);
-        let mut cells = self.layout.prices.iter().map(|&column| self.record.cell(column));
-        match cells.find(|cell| !number::is_missing(cell) && number::parse(cell).is_none()) {
-            Some(cell) if str::from_utf8(cell).is_err() => {
-                bail!("{} is not UTF-8 text; save the file as UTF-8", quoted(cell))
-            }
-            Some(cell) => bail!("{} is not a number", quoted(cell)),
-            None => Ok(()),
-        }
-    }
-
-    #[inline(always)]
-    fn position(&self) -> anyhow::Result<i8> {
-        let Some(cell) = self.layout.position.map(|column| self.record.cell(column)) else { return Ok(0) };
-        let units = number::parse(cell).and_then(|number| number.value.to_units(0)).filter(|units| units.abs() <= 1);
-        units.map(|units| units as i8).with_context(|| format!("{} is not a position; use -1, 0 or 1", quoted(cell)))
-    }
+fn position(cell: &[u8]) -> anyhow::Result<i64> {
+    let units =
+        number::parse(cell).and_then(|number| number.value.to_units(0)).filter(|units| (-1..=1).contains(units));
+    units.map(|units| units as i64).with_context(|| format!("{} is not a position; use -1, 0 or 1", quoted(cell)))
 }

@@ -3,15 +3,20 @@
 use anyhow::bail;
 
 use super::{
-    Notes,
-    number::{Evidence, Mark},
-    quoted,
+    cells::number::{Evidence, Mark},
+    notes::Note,
 };
 
-/// The first cell of a kind: its line, and its text in quotes.
-type Witness = Option<(u64, String)>;
+/// The first cell that gives some evidence.
+#[derive(Clone)]
+pub struct Witness {
+    pub evidence: Evidence,
+    pub line: u64,
+    /// In quotes.
+    pub text: String,
+}
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Style {
     /// From `--decimal`.
     given: Option<Mark>,
@@ -19,9 +24,9 @@ pub struct Style {
     hint: Option<Mark>,
     /// Semicolons separate the fields, as they do where the comma is the decimal mark.
     distrusts_points: bool,
-    /// By mark.
-    only: [Witness; 2],
-    unsure: [Witness; 2],
+    /// By mark: the line and the text of the first cell that needs it, and of the first that may have it.
+    only: [Option<(u64, String)>; 2],
+    unsure: [Option<(u64, String)>; 2],
 }
 
 impl Style {
@@ -30,40 +35,34 @@ impl Style {
     }
 
     /// Refuses a cell that contradicts the flag or an earlier cell.
-    #[inline(always)]
-    pub fn observe<'a>(&mut self, evidence: Evidence, line: u64, cell: impl Fn() -> &'a [u8]) -> anyhow::Result<()> {
-        match evidence {
-            Evidence::Only(mark) if self.only[mark as usize].is_none() => return self.first_proof(mark, line, cell()),
-            Evidence::Unsure(mark) => drop(self.unsure[mark as usize].get_or_insert_with(|| (line, quoted(cell())))),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn first_proof(&mut self, mark: Mark, line: u64, cell: &[u8]) -> anyhow::Result<()> {
-        let (text, name) = (quoted(cell), name(mark));
-        if self.given.is_some_and(|given| given != mark) {
-            bail!("{text} needs a decimal {name}, but --decimal says otherwise");
-        }
-        if let Some((other_line, other)) = &self.only[1 - mark as usize] {
-            bail!(
-                "{text} needs a decimal {name}, but {other} on line {other_line} does not; write the column in one style"
-            );
-        }
-        self.only[mark as usize] = Some((line, text));
+    pub fn observe(&mut self, Witness { evidence, line, text }: Witness) -> anyhow::Result<()> {
+        let first = match evidence {
+            Evidence::Neither => return Ok(()),
+            Evidence::Unsure(mark) => &mut self.unsure[mark as usize],
+            Evidence::Only(mark) => {
+                let fault = format!("line {line}: {text} needs a decimal {}", name(mark));
+                if self.given.is_some_and(|given| given != mark) {
+                    bail!("{fault}, but --decimal says otherwise");
+                }
+                if let Some((other_line, other)) = &self.only[1 - mark as usize] {
+                    bail!("{fault}, but {other} on line {other_line} does not; write the column in one style");
+                }
+                &mut self.only[mark as usize]
+            }
+        };
+        first.get_or_insert((line, text));
         Ok(())
     }
 
     /// Decides now, at `line`, and holds later cells to it.
-    pub fn commit(&mut self, notes: &mut Notes, line: u64) -> anyhow::Result<Mark> {
+    pub fn commit(&mut self, notes: &mut Vec<Note>, line: u64) -> anyhow::Result<Mark> {
         let mark = self.decide(notes)?;
         self.only[mark as usize].get_or_insert_with(|| (line, "the price as it was read".into()));
         Ok(mark)
     }
 
     /// The mark, on the evidence so far.
-    pub fn decide(&self, notes: &mut Notes) -> anyhow::Result<Mark> {
+    pub fn decide(&self, notes: &mut Vec<Note>) -> anyhow::Result<Mark> {
         let proven = [Mark::Point, Mark::Comma].into_iter().find(|&mark| self.only[mark as usize].is_some());
         if let Some(mark) = self.given.or(proven).or(self.hint) {
             return Ok(mark);
@@ -71,9 +70,9 @@ impl Style {
         match &self.unsure {
             [_, Some((line, text))] => bail!("line {line}: {}", either_way(text)),
             [Some((line, text)), _] if self.distrusts_points => bail!("line {line}: {}", either_way(text)),
-            [Some((_, text)), _] => {
-                notes.push(format!("{text} is read with a decimal point; if it marks thousands, add --decimal comma"))
-            }
+            [Some((_, text)), _] => notes.push(Note::Remark(format!(
+                "{text} is read with a decimal point; if it marks thousands, add --decimal comma"
+            ))),
             [None, None] => {}
         }
         Ok(Mark::Point)

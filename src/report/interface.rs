@@ -6,7 +6,7 @@ use super::{staged::Staged, words::printable};
 use crate::{
     driver::Event,
     model::{Execution, Rules, Ticks, Trade},
-    read::SeriesReader,
+    read::Lookup,
 };
 
 /// One output. A file's series come to it one after another, and a feed's interleaved.
@@ -34,13 +34,13 @@ pub trait Times {
     fn moment(&mut self, tick: &Execution) -> io::Result<Option<i64>>;
 }
 
-impl Times for SeriesReader<'_> {
+impl Times for Lookup<'_> {
     fn text(&mut self, tick: &Execution) -> io::Result<String> {
         self.time_text(tick.index as usize)
     }
 
     fn moment(&mut self, tick: &Execution) -> io::Result<Option<i64>> {
-        SeriesReader::moment(self, tick.index as usize)
+        Lookup::moment(self, tick.index as usize)
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Labels<'a> {
 
 impl<'a> Labels<'a> {
     pub fn new(out: Staged, loaded: &'a Loaded) -> Self {
-        let positions = loaded.series.iter().map(|series| vec![0; series.tick_count]).collect();
+        let positions = loaded.series.iter().map(|series| vec![0; series.tick_count()]).collect();
         Self { out, loaded, positions, current_series: 0 }
     }
 }
@@ -41,7 +41,7 @@ impl Report for Labels<'_> {
 
     fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
         let Self { out, loaded, positions, .. } = *self;
-        let &Loaded { has_times, has_quotes, .. } = loaded;
+        let (has_times, has_quotes) = (loaded.has_times(), loaded.has_quotes());
         let mut writer = csv::Writer::from_writer(out);
         writer.write_record(heading([
             ("symbol", loaded.series[0].symbol.is_some()),
@@ -54,9 +54,7 @@ impl Report for Labels<'_> {
             let symbol = loaded.series[row.series].symbol.as_deref().map(str::as_bytes);
             let texts = symbol.into_iter().chain(has_times.then_some(row.time));
             texts.map(as_text).try_for_each(|text| writer.write_field(text))?;
-            for side in 0..=usize::from(has_quotes) {
-                writer.write_field(row.prices.get(side).map(|&price| String::from(price)).unwrap_or_default())?;
-            }
+            row.prices.iter().try_for_each(|price| writer.write_field(price.map(String::from).unwrap_or_default()))?;
             Ok(writer
                 .write_record([itoa::Buffer::new().format(row.tick.map_or(0, |tick| positions[row.series][tick]))])?)
         })?;

@@ -5,14 +5,19 @@ use std::io::{self, IsTerminal, Write};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::words::counted;
+use crate::read::Note;
 
 /// A line on stderr. Nothing can be done if that is closed.
 pub fn tell(line: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-pub fn note(line: &str) {
-    tell(format_args!("{}{line}", if line.starts_with("warning") { "" } else { "note: " }));
+pub fn note(text: String) {
+    tell(Note::Remark(text));
+}
+
+pub fn warn(text: String) {
+    tell(Note::Warning(text));
 }
 
 /// Rewrites a terminal's last line, without wrapping. A progress bar pads its line, so an echoed ^C would strand it.
@@ -24,7 +29,7 @@ pub fn show_status(text: &str) {
 
 pub fn note_rounding(count: u64, scale: u32) {
     if count > 0 {
-        note(&format!("{} rounded to {scale} decimals", counted(count, "price")));
+        note(format!("{} rounded to {scale} decimals", counted(count, "price")));
     }
 }
 

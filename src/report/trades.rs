@@ -19,10 +19,10 @@ impl TradeList {
         writer.write_record(heading([
             ("symbol", loaded.series[0].symbol.is_some()),
             ("side,entry_index,exit_index", true),
-            ("entry_time,exit_time", loaded.has_times),
+            ("entry_time,exit_time", loaded.has_times()),
             ("entry_price,exit_price,profit,settled_index", true),
         ]))?;
-        Ok(Self { writer, has_times: loaded.has_times })
+        Ok(Self { writer, has_times: loaded.has_times() })
     }
 }
 

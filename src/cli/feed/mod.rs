@@ -26,7 +26,7 @@ use crate::{
     read::{Live, LiveTick, Source},
     report::{
         Report, Reports, Subject,
-        stderr::{note, note_rounding, show_status},
+        stderr::{note_rounding, show_status, tell},
     },
 };
 
@@ -69,7 +69,7 @@ pub async fn follow(job: &Job, include: Include, report: Box<dyn Report>) -> any
                 }
                 Ok(Live::Note(line)) => {
                     show_status("");
-                    note(&line);
+                    tell(line);
                 }
                 Err(error) => ending = Err(error),
             }

@@ -5,20 +5,24 @@
 
 use std::{cell::RefCell, io, ops::Range};
 
-use crate::{model::Execution, read::time::Stamp, report::Times};
+use crate::{
+    model::Execution,
+    read::{Shape, Zone},
+    report::Times,
+};
 
 #[derive(Default)]
 pub struct FeedTimes {
     tick_count: u64,
     /// The latest time, and its form.
-    latest: Option<(i64, Stamp)>,
+    latest: Option<(i64, Shape)>,
     /// The ticks whose times only repeat an earlier one.
     unknown: Vec<Range<u64>>,
 }
 
 impl FeedTimes {
     /// The time to give the solver for the next tick.
-    pub fn add(&mut self, time: Option<(i64, Stamp)>) -> i64 {
+    pub fn add(&mut self, time: Option<(i64, Shape)>) -> i64 {
         let (index, latest) = (self.tick_count, self.latest.map_or(i64::MIN, |(time, _)| time));
         self.tick_count += 1;
         if let Some(known @ (time, _)) = time.filter(|&(time, _)| time >= latest) {
@@ -32,7 +36,7 @@ impl FeedTimes {
         latest
     }
 
-    fn of(&self, tick: &Execution) -> Option<(i64, Stamp)> {
+    fn of(&self, tick: &Execution) -> Option<(i64, Shape)> {
         let nearest = self.unknown.get(self.unknown.partition_point(|ticks| ticks.end <= tick.index));
         Some((tick.time?, self.latest?.1)).filter(|_| nearest.is_none_or(|ticks| !ticks.contains(&tick.index)))
     }
@@ -40,7 +44,7 @@ impl FeedTimes {
 
 impl Times for &RefCell<FeedTimes> {
     fn text(&mut self, tick: &Execution) -> io::Result<String> {
-        let Some((time, Stamp { dated, clocked, zoned, .. })) = self.borrow().of(tick) else {
+        let Some((time, Shape { dated, clocked, zone })) = self.borrow().of(tick) else {
             return Ok(String::new());
         };
         let format = match (dated, clocked) {
@@ -49,10 +53,10 @@ impl Times for &RefCell<FeedTimes> {
             (false, _) => "%T%.f",
         };
         let moment = jiff::Timestamp::from_nanosecond(time.into()).map_err(io::Error::other)?;
-        Ok(format!("{}{}", moment.strftime(format), if zoned { " UTC" } else { "" }))
+        Ok(format!("{}{}", moment.strftime(format), if zone == Zone::Known { " UTC" } else { "" }))
     }
 
     fn moment(&mut self, tick: &Execution) -> io::Result<Option<i64>> {
-        Ok(self.borrow().of(tick).filter(|(_, stamp)| stamp.dated).map(|(time, _)| time))
+        Ok(self.borrow().of(tick).filter(|(_, shape)| shape.dated).map(|(time, _)| time))
     }
 }

@@ -1,6 +1,6 @@
 //! `profit series append`.
 
-use std::{ops::Range, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use tonic::Code;
@@ -56,18 +56,17 @@ impl Append {
             describe(&base)
         );
         let loaded = load_file(&self.file, &self.reading, rules.terms(), false)?;
-        ensure!(loaded.series.len() == 1, "the file has several symbols; pick one with --symbol");
-        let with_times = loaded.has_times && !self.no_times;
-        if let Some(doubt) = loaded.series[0].time_doubt().filter(|_| with_times) {
+        let [series] = &loaded.series[..] else { bail!("the file has several symbols; pick one with --symbol") };
+        let with_times = loaded.has_times() && !self.no_times;
+        if let Some(doubt) = series.time_doubt().filter(|_| with_times) {
             bail!("the times cannot be stored: {doubt}; --no-times stores the prices alone");
         }
         let in_doubles = existing.as_ref().is_some_and(|stored| stored.rules.terms().scale.is_none());
         if in_doubles {
             // Checked beforehand, so that a refusal stores nothing.
-            let mut reader = loaded.reader(0);
-            for range in batches(reader.series.tick_count) {
-                as_doubles(&reader.ticks(range)?.prices)
-                    .with_context(|| format!("series {name:?} takes only doubles"))?;
+            let mut reader = loaded.ticks(series);
+            while let Some(ticks) = reader.next(APPEND_TICKS)? {
+                as_doubles(&ticks.prices).with_context(|| format!("series {name:?} takes only doubles"))?;
             }
         }
         let mut stored = match existing {
@@ -77,15 +76,15 @@ impl Append {
                 client.create_series(request).await.map_err(explain)?.into_inner().series.try_into()?
             }
         };
-        let (mut reader, before) = (loaded.reader(0), stored.totals.tick_count);
-        let count = reader.series.tick_count;
-        for range in batches(count) {
-            let (start, mut ticks) = (range.start, reader.ticks(range.clone())?);
-            for tick in range.filter(|_| with_times) {
+        let (mut reader, mut lookup, before) = (loaded.ticks(series), loaded.lookup(series), stored.totals.tick_count);
+        let count = series.tick_count();
+        for start in (0..count).step_by(APPEND_TICKS) {
+            let mut ticks = reader.next(APPEND_TICKS)?.unwrap_or_default();
+            for tick in (start..start + ticks.len()).filter(|_| with_times) {
                 ticks
                     .times
                     .to_mut()
-                    .push(reader.moment(tick)?.context("a time is outside the years 1678 to 2262; add --no-times")?);
+                    .push(lookup.moment(tick)?.context("a time is outside the years 1678 to 2262; add --no-times")?);
             }
             if in_doubles {
                 ticks.prices = as_doubles(&ticks.prices)?;
@@ -105,13 +104,9 @@ impl Append {
         }
         note_rounding(reader.rounded_count, rules.grid_scale());
         let known = before.saturating_sub(self.offset).min(count as u64);
-        note(&format!("{} appended, {known} already stored", counted(count as u64 - known, "tick")));
+        note(format!("{} appended, {known} already stored", counted(count as u64 - known, "tick")));
         Ok(stored)
     }
-}
-
-fn batches(tick_count: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..tick_count).step_by(APPEND_TICKS).map(move |start| start..tick_count.min(start + APPEND_TICKS))
 }
 
 /// A series that was created without a scale takes no fixed columns. Refuses a price that a double would change.

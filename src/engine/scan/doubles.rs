@@ -50,6 +50,11 @@ fn lie_on_grid(values: &[f64], factor: f64, units: &mut [i64]) -> bool {
 }
 
 impl Backend {
+    /// Fills `units`, and returns whether each is exactly its value's shortest decimal times `10^scale`.
+    pub fn fits_grid(self, values: &[f64], scale: u32, units: &mut [i64]) -> bool {
+        dispatch!(self.0, _simd => lie_on_grid(values, 10_u64.pow(scale) as f64, units))
+    }
+
     /// Fills `units` and counts the values that rounding changed. An error is the index of a
     /// value that is out of range or not finite.
     pub(in crate::engine) fn to_grid(self, values: &[f64], scale: u32, units: &mut [i64]) -> Result<u64, usize> {

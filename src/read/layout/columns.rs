@@ -2,10 +2,11 @@
 
 use anyhow::{Context, bail};
 
-use super::{Kind, names};
-use crate::read::{
+use crate::read::cells::{
+    kind::Kind,
+    names,
     number::{self, Evidence},
-    records::Record,
+    record::Record,
     time::{Parser, Stamp},
 };
 
@@ -25,17 +26,19 @@ pub struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    pub fn new(index: usize, names: Vec<String>, data: &'a [Record]) -> Self {
+    /// `declared` is what its format says it holds, which counts where the sample shows nothing.
+    pub fn new(index: usize, names: Vec<String>, declared: Option<Kind>, data: &'a [Record]) -> Self {
         let all = data.iter().map(|row| row.cell(index)).filter(|cell| !cell.is_empty());
         let values: Vec<_> = all.clone().filter(|cell| !number::is_missing(cell)).take(VALUES_JUDGED).collect();
-        let count = |kind: &Kind| values.iter().filter(|cell| Kind::of(cell) == *kind).count();
+        let kinds: Vec<Kind> = values.iter().map(|cell| Kind::of(cell)).collect();
+        let count = |wanted: &Kind| kinds.iter().filter(|&kind| kind == wanted).count();
         let commonest = [Kind::Text, Kind::Time, Kind::Number].into_iter().max_by_key(count);
         let mut parser = Parser::for_sample(all);
         let stamps = values.iter().filter_map(|cell| parser.parse(cell)).collect();
         Self {
             index,
             names,
-            kind: commonest.filter(|_| !values.is_empty()).unwrap_or(Kind::Missing),
+            kind: commonest.filter(|_| !values.is_empty()).or(declared).unwrap_or(Kind::Missing),
             values,
             parser,
             stamps,

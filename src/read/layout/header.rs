@@ -1,7 +1,6 @@
 //! Tells titles and header rows from the rows of data.
 
-use super::{Kind, names};
-use crate::read::records::Record;
+use crate::read::cells::{kind::Kind, names, record::Record};
 
 /// How far down a header is looked for.
 const MAX_PREAMBLE_ROWS: usize = 100;

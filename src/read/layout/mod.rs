@@ -2,44 +2,25 @@
 
 mod columns;
 mod header;
-pub mod names;
 mod times;
 
 use anyhow::{bail, ensure};
 use columns::{Column, list, resolve};
-pub use times::TimeColumns;
+use indexmap::IndexSet;
+use times::TimeColumns;
 
 use super::{
-    Notes, Options,
-    number::{self, Evidence, Mark},
-    records::{Record, Table},
+    cells::{
+        kind::Kind,
+        names,
+        number::{Evidence, Mark},
+        record::{Record, Sample},
+        time::Parser,
+    },
+    notes::Note,
+    options::Options,
     style::Style,
-    time::Parser,
 };
-
-/// What a cell holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Missing,
-    Number,
-    Time,
-    Text,
-}
-
-impl Kind {
-    pub fn of(cell: &[u8]) -> Self {
-        match cell.trim_ascii() {
-            cell if number::parse(cell).is_some() => Self::Number,
-            cell if number::is_missing(cell) => Self::Missing,
-            cell if Parser::default().parse(cell).is_some() => Self::Time,
-            _ => Self::Text,
-        }
-    }
-
-    pub fn is_typed(self) -> bool {
-        matches!(self, Self::Number | Self::Time)
-    }
-}
 
 #[derive(Default)]
 pub struct Layout {
@@ -54,34 +35,62 @@ pub struct Layout {
     pub width: usize,
     pub padded_width: usize,
     pub header_rows: Vec<Record>,
+    /// The rows above the data, blank ones too.
+    pub rows_above: usize,
+    /// From `--symbol`.
+    pub wanted_symbol: Option<String>,
 }
 
-/// Leaves only rows of data in the table's sample.
-pub fn detect(table: &mut Table, options: &Options, notes: &mut Notes) -> anyhow::Result<Layout> {
-    table.sample.retain(|row| row.filled().next().is_some());
+impl Layout {
+    /// For formats that can leave columns unread: returns those in use, and renumbers them to their places in that list.
+    pub fn project(&mut self) -> Vec<usize> {
+        let single = self.symbol.iter_mut().chain(&mut self.position);
+        let mut used = IndexSet::new();
+        for column in self.prices.iter_mut().chain(&mut self.time.columns).chain(single) {
+            *column = used.insert_full(*column).0;
+        }
+        self.padded_width = used.len();
+        used.into_iter().collect()
+    }
+
+    pub fn wants(&self, symbol: &[u8]) -> bool {
+        self.wanted_symbol.as_ref().is_none_or(|wanted| wanted.as_bytes().eq_ignore_ascii_case(symbol))
+    }
+}
+
+pub fn detect(mut table: Sample, options: &Options, notes: &mut Vec<Note>) -> anyhow::Result<Layout> {
+    let filled: Vec<usize> = (0..table.rows.len()).filter(|&at| table.rows[at].filled().next().is_some()).collect();
+    let (sampled, mut rows_above) = (table.rows.len(), 0);
+    table.rows.retain(|row| row.filled().next().is_some());
     let (names, header_rows) = match &table.names {
         Some(names) => (
-            names.iter().map(|name| Vec::from_iter(Some(name.clone()).filter(|name| !name.is_empty()))).collect(),
+            names.iter().map(|path| path.iter().filter(|name| !name.is_empty()).cloned().collect()).collect(),
             Vec::new(),
         ),
         None => {
-            let header = header::find(&table.sample);
+            let header = header::find(&table.rows);
             let titles = header.data_start - header.rows.len();
-            if let Some(first) = table.sample.get(header.data_start).filter(|_| titles > 0 || header.rows.len() > 1) {
-                notes.push(format!("the data begin on line {}", first.line));
+            if let Some(first) = table.rows.get(header.data_start).filter(|_| titles > 0 || header.rows.len() > 1) {
+                notes.push(Note::Remark(format!("the data begin on line {}", first.line)));
             }
-            let only_a_header = table.sample.len() == 1 && !header.rows.is_empty();
+            let only_a_header = table.rows.len() == 1 && !header.rows.is_empty();
             ensure!(
-                header.data_start < table.sample.len() || table.sample.is_empty() || only_a_header,
+                header.data_start < table.rows.len() || table.rows.is_empty() || only_a_header,
                 "no row holds a number"
             );
-            table.sample.drain(..header.data_start);
+            rows_above = filled.get(header.data_start).copied().unwrap_or(sampled);
+            table.rows.drain(..header.data_start);
             (header.names, header.rows)
         }
     };
-    let Some(first) = table.sample.first() else { return Ok(Layout { prices: vec![0], ..Layout::default() }) };
-    let columns: Vec<_> =
-        names.into_iter().enumerate().map(|(index, names)| Column::new(index, names, &table.sample)).collect();
+    let Some(first) = table.rows.first() else {
+        return Ok(Layout { prices: vec![0], rows_above, ..Layout::default() });
+    };
+    let columns: Vec<_> = names
+        .into_iter()
+        .enumerate()
+        .map(|(index, names)| Column::new(index, names, table.kinds.get(index).copied(), &table.rows))
+        .collect();
     let asked = |flag: &str, wanted: &Option<String>| {
         wanted.as_deref().filter(|&wanted| wanted != "none").map(|wanted| resolve(&columns, flag, wanted)).transpose()
     };
@@ -96,23 +105,26 @@ pub fn detect(table: &mut Table, options: &Options, notes: &mut Notes) -> anyhow
     let mut free: Vec<&Column<'_>> = columns.iter().collect();
     free.retain(|column| !prices.contains(&column.index) && ![position, symbol].contains(&Some(column.index)));
     let mut time =
-        if columns.len() > 1 { TimeColumns::choose(&free, asked_time, &table.sample) } else { TimeColumns::default() };
+        if columns.len() > 1 { TimeColumns::choose(&free, asked_time, &table.rows) } else { TimeColumns::default() };
     free.retain(|column| !time.columns.contains(&column.index));
     if options.symbol_column.is_none() {
         symbol = choose_symbol(&free).filter(|_| columns.len() > 1);
     }
     free.retain(|column| Some(column.index) != symbol);
     if prices.is_empty() {
-        prices = if columns.len() == 1 { vec![0] } else { choose_prices(&free, &columns, table.sample.len())? };
+        prices = if columns.len() == 1 { vec![0] } else { choose_prices(&free, &columns, table.rows.len())? };
     }
     if options.time_column.as_deref() == Some("none") {
         time = TimeColumns::default();
     }
     ensure!(symbol.is_some() || options.symbol.is_none(), "no column holds symbols; name one with --symbol-column");
     ensure!(!time.columns.is_empty() || !options.sort, "--sort needs times; name their column with --time-column");
-    notes.extend(describe(&columns, &prices, &time.columns));
-    if let (None, None, Some(column)) = (symbol, &options.symbol_column, time.tells_rows_apart(&free, &table.sample)) {
-        notes.push(format!("warning: times repeat and column {} tells their rows apart; if it holds symbols, name it with --symbol-column", column.label()));
+    notes.extend(describe(&columns, &prices, &time.columns).map(Note::Remark));
+    if let (None, None, Some(column)) = (symbol, &options.symbol_column, time.tells_rows_apart(&free, &table.rows)) {
+        notes.push(Note::Warning(format!(
+            "times repeat and column {} tells their rows apart; if it holds symbols, name it with --symbol-column",
+            column.label()
+        )));
     }
 
     let others = columns.iter().filter(|column| column.kind == Kind::Number && !time.columns.contains(&column.index));
@@ -133,6 +145,8 @@ pub fn detect(table: &mut Table, options: &Options, notes: &mut Notes) -> anyhow
         symbol,
         position,
         header_rows,
+        rows_above,
+        wanted_symbol: options.symbol.clone(),
     })
 }
 

@@ -2,8 +2,8 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
-use super::{Kind, columns::Column, names};
-use crate::read::{records::Record, time::Stamp};
+use super::columns::Column;
+use crate::read::cells::{kind::Kind, names, record::Record, time::Stamp};
 
 /// Columns that each hold one part of a time, with what comes before each part.
 const PARTS: [(&str, &str); 6] =
@@ -47,12 +47,12 @@ impl TimeColumns {
         let mut time = Self { columns: vec![best.index], ..Self::default() };
         // Some exports write dates as 240110.
         let short_date = best.is_named("date") && best.is_whole() && best.values.iter().all(|cell| cell.len() == 6);
-        let next_part = match part("year").filter(|_| !best.has_times(|stamp| stamp.dated)) {
+        let next_part = match part("year").filter(|_| !best.has_times(|stamp| stamp.shape.dated)) {
             Some(year) if asked.is_none_or(|asked| asked == year.index) && part("month").is_some() => {
                 time.columns = vec![year.index];
                 1
             }
-            _ if short_date || best.has_times(|stamp| stamp.dated && !stamp.clocked) => HOUR,
+            _ if short_date || best.has_times(|stamp| stamp.shape.dated && !stamp.shape.clocked) => HOUR,
             _ => return time,
         };
         for (at, (name, before)) in PARTS.into_iter().enumerate().skip(next_part) {
@@ -73,7 +73,7 @@ impl TimeColumns {
         for column in free.iter().filter(|column| !self.columns.contains(&column.index)) {
             let longest = sample.iter().map(|row| row.cell(column.index).len()).max().unwrap_or(0);
             let compact = column.is_named("time zeit uhrzeit") && column.is_whole() && longest <= 6;
-            if compact || column.has_times(|stamp| stamp.clocked && !stamp.dated) {
+            if compact || column.has_times(|stamp| stamp.shape.clocked && !stamp.shape.dated) {
                 // 1500 is 15:00, but 00:15:00 in a column that also has 10000.
                 let digits = if compact { longest.next_multiple_of(2).max(4) } else { 0 };
                 self.joints.push((" ", digits));
@@ -97,7 +97,7 @@ impl TimeColumns {
 fn best_column<'a>(free: &[&'a Column<'a>], asked: Option<usize>) -> Option<&'a Column<'a>> {
     let named = |column: &Column<'_>| column.names.iter().any(|name| names::is_time(name));
     // Without a name, numbers count as times only in the first column, and only at the size of this era's.
-    let plausible = |stamp: &Stamp| stamp.dated && stamp.readings[0].is_some_and(|time| THIS_ERA.contains(&time));
+    let plausible = |stamp: &Stamp| stamp.shape.dated && stamp.readings[0].is_some_and(|time| THIS_ERA.contains(&time));
     let is_price = |column: &Column<'_>| column.is_named(names::CLOSE) || column.is_named(names::PRICE);
     let unnamed_epoch = |column: &Column<'_>| column.index == 0 && column.has_times(plausible) && !is_price(column);
     let is_asked = |column: &Column<'_>| Some(column.index) == asked;
@@ -106,7 +106,8 @@ fn best_column<'a>(free: &[&'a Column<'a>], asked: Option<usize>) -> Option<&'a 
         .copied()
         .filter(|column| is_asked(column) || named(column) || column.kind == Kind::Time || unnamed_epoch(column));
     candidates.max_by_key(|column| {
-        let (dated, clocked) = (column.has_times(|stamp| stamp.dated), column.has_times(|stamp| stamp.clocked));
+        let (dated, clocked) =
+            (column.has_times(|stamp| stamp.shape.dated), column.has_times(|stamp| stamp.shape.clocked));
         let varies = column.values.iter().any(|cell| *cell != column.values[0]);
         let by_name = (column.is_named(names::TIME), named(column));
         (is_asked(column), column.has_times(|_| true), dated, varies, by_name, clocked, Reverse(column.index))

@@ -44,7 +44,7 @@ impl Panel {
             } else {
                 "Running best profit"
             },
-            tick_count: series.tick_count,
+            tick_count: series.tick_count(),
             grid_factor: 10_f64.powi(series.rules.grid_scale() as i32),
             profits: vec![(0.0, 0.0)],
             ..Self::default()

@@ -1,16 +1,11 @@
-//! Times as people write them, and the order that they put rows in.
+//! Times as people write them.
 
-mod clock;
-mod date;
-mod order;
+use super::{
+    clock, date,
+    number::{self, Mark},
+    units::{DAY, SECOND},
+};
 
-pub(super) use order::{Order, RowOrder, Verdict};
-
-use super::number::{self, Mark};
-
-const SECOND: i128 = 1_000_000_000;
-const HOUR: i128 = 3600 * SECOND;
-const DAY: i128 = 24 * HOUR;
 /// Smaller numbers are counters, spreadsheet serials or times of day, not epoch seconds.
 const SMALLEST_EPOCH: u64 = 100_000_000;
 /// Each unit is told from the next by size: epoch seconds reach this in the year 2286.
@@ -32,12 +27,40 @@ pub enum DateOrder {
 pub struct Stamp {
     /// Nanoseconds under each [`DateOrder`], where it is a real date under that order.
     pub readings: [Option<i128>; 3],
+    pub shape: Shape,
+}
+
+/// Which parts a time has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
     /// Whether it has a day, so that it is a moment and not only a rank.
     pub dated: bool,
     /// Whether it has a time of day.
     pub clocked: bool,
-    /// Whether it has a zone, so that no clock change can turn it back.
-    pub zoned: bool,
+    pub zone: Zone,
+}
+
+/// What a time says of its zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Zone {
+    /// It has been brought to UTC, so no clock change can turn it back.
+    Known,
+    /// It is as the local clock showed it.
+    Unstated,
+}
+
+impl Stamp {
+    #[inline(always)]
+    pub fn unambiguous(nanoseconds: i128, shape: Shape) -> Self {
+        Self { readings: [Some(nanoseconds); 3], shape }
+    }
+
+    /// Its nanoseconds, if it reads only one way and they fit 64 bits.
+    #[inline(always)]
+    pub fn plain(&self) -> Option<i64> {
+        let [first, second, third] = self.readings;
+        first.filter(|_| first == second && first == third)?.try_into().ok()
+    }
 }
 
 /// Reads the times of one column.
@@ -88,12 +111,10 @@ impl Parser {
         let (date, time) = cell.split_at(colon - hour_digits);
         let time = clock::parse(time)?;
         if date.is_empty() && time.rest.is_empty() {
-            return Some(Stamp {
-                readings: [Some(time.nanoseconds); 3],
-                dated: false,
-                clocked: true,
-                zoned: time.zoned,
-            });
+            return Some(Stamp::unambiguous(
+                time.nanoseconds,
+                Shape { dated: false, clocked: true, zone: zone(time.zoned) },
+            ));
         }
         let days = if time.rest.is_empty() { self.days(date) } else { self.days(&[date, b" ", time.rest].concat()) };
         stamp(days, Some(time.nanoseconds), time.zoned)
@@ -125,19 +146,31 @@ impl Parser {
         stamp(self.days(date), time, false)
     }
 
+    /// How a column of whole numbers from `least` to `most` reads, if they all do alike: the nanoseconds in its unit,
+    /// and its shape.
+    pub fn count_unit(&self, least: i64, most: i64) -> Option<(i64, Shape)> {
+        let [first, last] = [least, most].map(|count| (self.unit(count), self.epoch(count, 0)));
+        let alike = !self.compact && least >= 0 && first.0 == last.0 && first.1.shape == last.1.shape;
+        last.1.plain().filter(|_| alike).map(|_| (first.0, first.1.shape))
+    }
+
+    #[inline(always)]
+    fn unit(&self, whole: i64) -> i64 {
+        match whole.unsigned_abs() {
+            size if size < SECONDS_END && !self.small_milliseconds => SECOND as i64,
+            size if size < SECONDS_END * 1_000 => 1_000_000,
+            size if size < SECONDS_END * 1_000_000 => 1_000,
+            _ => 1,
+        }
+    }
+
     /// The cell's number is `whole` and `billionths` of its unit.
     #[inline(always)]
     fn epoch(&self, whole: i64, billionths: i64) -> Stamp {
-        let (size, second) = (whole.unsigned_abs(), SECOND as i64);
-        let unit = match size {
-            _ if size < SECONDS_END && !self.small_milliseconds => second,
-            _ if size < SECONDS_END * 1_000 => 1_000_000,
-            _ if size < SECONDS_END * 1_000_000 => 1_000,
-            _ => 1,
-        };
+        let (size, unit, second) = (whole.unsigned_abs(), self.unit(whole), SECOND as i64);
         let nanoseconds = i128::from(whole) * i128::from(unit) + i128::from(billionths * unit / second);
         let dated = size >= SMALLEST_EPOCH || self.small_milliseconds;
-        Stamp { readings: [Some(nanoseconds); 3], dated, clocked: dated, zoned: true }
+        Stamp::unambiguous(nanoseconds, Shape { dated, clocked: dated, zone: Zone::Known })
     }
 
     #[inline(always)]
@@ -166,7 +199,13 @@ fn billionths(value: crate::model::Decimal) -> Option<i128> {
 #[inline(always)]
 fn stamp(days: date::Days, time: Option<i128>, zoned: bool) -> Option<Stamp> {
     let readings = days.map(|days| Some(i128::from(days?) * DAY + time.unwrap_or(0)));
-    days.iter().any(Option::is_some).then_some(Stamp { readings, dated: true, clocked: time.is_some(), zoned })
+    days.iter()
+        .any(Option::is_some)
+        .then_some(Stamp { readings, shape: Shape { dated: true, clocked: time.is_some(), zone: zone(zoned) } })
+}
+
+fn zone(zoned: bool) -> Zone {
+    if zoned { Zone::Known } else { Zone::Unstated }
 }
 
 #[cfg(test)]

@@ -2,8 +2,16 @@
 
 use anyhow::bail;
 
-use super::{DAY, DateOrder, HOUR, Stamp};
-use crate::read::{Notes, Options, quoted};
+use super::{
+    batch::Batch,
+    cells::{
+        number,
+        time::{DateOrder, Parser, Shape, Stamp, Zone},
+        units::{DAY, HOUR},
+    },
+    notes::{Note, quoted},
+    options::Options,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RowOrder {
@@ -91,14 +99,52 @@ pub struct Order {
 }
 
 impl Order {
+    /// Observes every row of a batch that has times.
+    pub fn observe_all(&mut self, batch: &Batch, parser: &mut Parser) {
+        if batch.times.plain().is_some_and(|(times, shape)| self.skim(times, shape)) {
+            return;
+        }
+        for (row, &line) in batch.lines.iter().enumerate() {
+            let stamp = batch.times.stamp(row, parser);
+            // Only a time that cannot be read is looked at as text.
+            let text = if stamp.is_none() { batch.times.text(row) } else { Default::default() };
+            self.observe(stamp, &text, line as u64);
+        }
+    }
+
+    /// The usual case, many times faster: one order is already ruled out, and these times only go on in the other.
+    fn skim(&mut self, times: &[i64], shape: Shape) -> bool {
+        let (Some(&first), Some(&last)) = (times.first(), times.last()) else { return true };
+        let steps = || times.iter().zip(&times[1..]);
+        let (rises, falls) =
+            steps().fold((0, 0), |(rises, falls), (a, b)| (rises + u64::from(a < b), falls + u64::from(a > b)));
+        let Reading { forward, backward, .. } = &mut self.readings[0];
+        let (fit, sign, steps_back) = match (forward.broken, backward.broken) {
+            _ if self.diverged || (shape.clocked && !shape.dated) => return false,
+            (None, Some(_)) => (forward, 1, falls),
+            (Some(_), None) => (backward, -1, rises),
+            _ => return false,
+        };
+        let Some(furthest) = fit.furthest.filter(|&furthest| steps_back == 0 && furthest <= sign * i128::from(first))
+        else {
+            return false;
+        };
+        fit.advances += rises + falls + u64::from(furthest < sign * i128::from(first));
+        fit.furthest = Some(sign * i128::from(last));
+        self.rows += times.len() as u64;
+        self.any_dated |= shape.dated;
+        true
+    }
+
     /// Returns the row's time under each reading. A time of day counts from the first row's midnight.
     #[inline(always)]
     pub fn observe(&mut self, stamp: Option<Stamp>, text: &[u8], line: u64) -> [Option<i128>; 3] {
         let mut times = stamp.map_or([None; 3], |stamp| stamp.readings);
-        if stamp.is_some_and(|stamp| stamp.clocked && !stamp.dated) {
+        if stamp.is_some_and(|stamp| stamp.shape.clocked && !stamp.shape.dated) {
             times = [times[0].map(|time| self.across_midnight(time)); 3];
         }
-        let tolerance = if stamp.is_some_and(|stamp| stamp.clocked && !stamp.zoned) { HOUR } else { 0 };
+        let tolerance =
+            if stamp.is_some_and(|stamp| stamp.shape.clocked && stamp.shape.zone != Zone::Known) { HOUR } else { 0 };
         if !self.diverged && (times[0] != times[1] || times[0] != times[2]) {
             (self.diverged, self.readings) = (true, [self.readings[0]; 3]);
         }
@@ -108,8 +154,8 @@ impl Order {
             self.readings[2].observe(times[2], tolerance, line);
         }
         self.rows += 1;
-        self.any_dated |= stamp.is_some_and(|stamp| stamp.dated);
-        if stamp.is_none() && !text.iter().any(u8::is_ascii_digit) && !crate::read::number::is_missing(text) {
+        self.any_dated |= stamp.is_some_and(|stamp| stamp.shape.dated);
+        if stamp.is_none() && !text.iter().any(u8::is_ascii_digit) && !number::is_missing(text) {
             self.first_word.get_or_insert_with(|| (line, quoted(text)));
         }
         times
@@ -147,7 +193,7 @@ impl Order {
     }
 
     /// `subject` begins each note, and names the series where there are several.
-    pub fn verdict(&self, options: &Options, subject: &str, notes: &mut Notes) -> anyhow::Result<Verdict> {
+    pub fn verdict(&self, options: &Options, subject: &str, notes: &mut Vec<Note>) -> anyhow::Result<Verdict> {
         let mut readings = self.candidates(options.date_order);
         let Reading { unreadable, first_unreadable, .. } = self.readings[readings[0]];
         if let Some(line) = first_unreadable {
@@ -155,9 +201,9 @@ impl Order {
                 bail!("line {line}: the time cannot be read, so --sort cannot place the row");
             }
             if 2 * unreadable > self.rows {
-                notes.push(format!(
-                    "warning: {subject}times cannot be read (line {line}), so the file's order is taken as oldest first"
-                ));
+                notes.push(Note::Warning(format!(
+                    "{subject}times cannot be read (line {line}), so the file's order is taken as oldest first"
+                )));
                 return Ok(Verdict {
                     row_order: RowOrder::OldestFirst,
                     readings: Vec::new(),
@@ -167,7 +213,9 @@ impl Order {
             if let Some((line, word)) = &self.first_word {
                 bail!("line {line}: {word} is not a time; remove the row if it is a total or a remark");
             }
-            notes.push(format!("warning: {subject}{unreadable} times cannot be read, first on line {line}; those rows keep their places"));
+            notes.push(Note::Warning(format!(
+                "{subject}{unreadable} times cannot be read, first on line {line}; those rows keep their places"
+            )));
         }
         let fit = |at: usize| self.readings[at].best();
         let furthest_break = readings.iter().filter_map(|&at| fit(at).1.broken).max().unwrap_or(0);
@@ -196,11 +244,11 @@ impl Order {
             bail!("{subject}{}", Verdict::AMBIGUOUS);
         }
         if row_order == RowOrder::NewestFirst {
-            notes.push(format!("{subject}rows are newest first, so they were reversed"));
+            notes.push(Note::Remark(format!("{subject}rows are newest first, so they were reversed")));
         }
         if let Some(line) = best.clock_change {
             let taken = "taken as the autumn clock change, so rows keep their order; --sort would sort them";
-            notes.push(format!("warning: {subject}line {line}: the time steps back by up to an hour, {taken}"));
+            notes.push(Note::Warning(format!("{subject}line {line}: the time steps back by up to an hour, {taken}")));
             doubt = doubt.or(Some("they step back at a clock change"));
         }
         Ok(Verdict { row_order, readings, doubt })

@@ -3,24 +3,25 @@
 use anyhow::bail;
 use csv::ByteRecord;
 
-use super::delimited::{reader, split_on_blanks};
+use super::dialect::{BLANKS, Dialect, NONE};
 use crate::read::{
-    Options,
-    layout::{Kind, names},
-    number, quoted,
+    cells::{kind::Kind, names, number},
+    notes::quoted,
+    options::Options,
 };
 
-/// No text has this byte, so each line is one field.
-pub const NONE: u8 = 0;
-/// A run of blanks.
-pub const BLANKS: u8 = b' ';
 /// In order of preference.
 const CANDIDATES: [u8; 6] = [b'\t', b';', b'|', b',', NONE, BLANKS];
 const ROWS_JUDGED: usize = 300;
 
 fn split(head: &[u8], separator: u8) -> Vec<ByteRecord> {
-    let rows = reader(head, separator, head).into_byte_records().take(ROWS_JUDGED).filter_map(Result::ok);
-    rows.map(|row| if separator == BLANKS { split_on_blanks(&row) } else { row }).collect()
+    let dialect = Dialect::new(separator, head);
+    let rows = dialect.reader(head).into_byte_records().take(ROWS_JUDGED).flatten();
+    let tidied = |mut row| {
+        dialect.tidy(&mut row);
+        row
+    };
+    rows.map(tidied).collect()
 }
 
 pub fn holds_a_number(line: &[u8]) -> bool {
@@ -35,21 +36,11 @@ pub fn detect(head: &[u8], options: &Options) -> anyhow::Result<u8> {
     if let [b's' | b'S', b'e', b'p', b'=', separator, b'\r' | b'\n', ..] = *head {
         return Ok(separator);
     }
-    let score = |&separator: &u8| {
-        let rows = split(head, separator);
-        let rows = || rows.iter().filter(|row| separator == NONE || row.len() > 1);
-        let cells = || rows().flatten().map(<[u8]>::trim_ascii);
-        let untyped = cells().filter(|cell| Kind::of(cell) == Kind::Text && cell.iter().any(u8::is_ascii_digit));
-        // Blanks also stand inside cells, so a split on them must leave no fragments.
-        let fragments = if separator == BLANKS { untyped.map(<[u8]>::len).sum() } else { 0 };
-        let digits = |cell: &[u8]| cell.iter().filter(|byte| byte.is_ascii_digit()).count();
-        // A title's numbers stand among words, and say nothing of the separator.
-        let titles =
-            rows().filter(|row| separator == BLANKS && row.iter().take(2).all(|cell| Kind::of(cell) == Kind::Text));
-        let typed: usize = cells().filter(|cell| Kind::of(cell).is_typed()).map(digits).sum();
-        (typed.saturating_sub(fragments + titles.flatten().map(digits).sum::<usize>()), rows().next().is_some())
-    };
-    let scores = CANDIDATES.map(|separator| score(&separator));
+    // A separator that the text lacks splits nothing.
+    let scores = CANDIDATES.map(|separator| match separator == NONE || head.contains(&separator) {
+        true => score(head, separator),
+        false => (0, false),
+    });
     let best = scores.iter().max().copied().unwrap_or_default();
     // Blanks must win clearly, since they also cut up a column of names or notes.
     let fair = |at: usize| {
@@ -57,6 +48,26 @@ pub fn detect(head: &[u8], options: &Options) -> anyhow::Result<u8> {
     };
     let chosen = (0..CANDIDATES.len()).find(|&at| fair(at)).map_or(NONE, |at| CANDIDATES[at]);
     if chosen == b',' && scores[4].0 == best.0 && best.0 > 0 { comma_or_none(head, options) } else { Ok(chosen) }
+}
+
+/// The digits that stand in numbers and times under `separator`, and whether it splits any row.
+fn score(head: &[u8], separator: u8) -> (usize, bool) {
+    let rows = split(head, separator);
+    let rows: Vec<_> = rows.iter().filter(|row| separator == NONE || row.len() > 1).collect();
+    let (mut typed, mut against) = (0, 0);
+    for row in &rows {
+        let kinds: Vec<Kind> = row.iter().map(Kind::of).collect();
+        // A title's numbers stand among words, and say nothing of the separator.
+        let is_title = kinds.iter().take(2).all(|&kind| kind == Kind::Text);
+        for (cell, kind) in row.iter().zip(kinds) {
+            let digits = cell.iter().filter(|byte| byte.is_ascii_digit()).count();
+            typed += if kind.is_typed() { digits } else { 0 };
+            // Blanks also stand inside cells, so a split on them must leave no fragments.
+            let fragment = if kind == Kind::Text && digits > 0 { cell.trim_ascii().len() } else { 0 };
+            against += if separator == BLANKS { fragment + if is_title { digits } else { 0 } } else { 0 };
+        }
+    }
+    (typed.saturating_sub(against), !rows.is_empty())
 }
 
 /// Every line reads both as one number with a comma in it and as several numbers.

@@ -1,6 +1,6 @@
 //! Times of day, with their zones.
 
-use super::{HOUR, SECOND};
+use super::units::{HOUR, SECOND};
 
 /// Abbreviations that exports use, with hours east of UTC. Any other leaves a time without a zone.
 const ZONES: [(&str, i128); 17] = [

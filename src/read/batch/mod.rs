@@ -1,0 +1,80 @@
+//! Consecutive rows as typed columns. Every format decodes to these.
+
+mod bytes;
+mod numbers;
+mod times;
+
+use bytes::{put_column, take_column};
+pub use numbers::Numbers;
+pub use times::{Spelling, TimeForm, Times};
+
+/// Rows in one batch: enough to make handing it on cheap, and few enough to stay in the cache.
+pub const BATCH_ROWS: usize = 1 << 15;
+
+/// A column that the file lacks is empty.
+#[derive(Clone, Default)]
+pub struct Batch {
+    pub lines: Vec<i64>,
+    /// The price, or the bid and the ask.
+    pub prices: Vec<Numbers>,
+    pub times: Times,
+    pub positions: Vec<i64>,
+    /// Each row's place in a list of symbols.
+    pub symbols: Vec<i64>,
+}
+
+impl Batch {
+    pub fn new(price_columns: usize) -> Self {
+        Self { prices: vec![Numbers::default(); price_columns], ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The memory that its values take, roughly.
+    pub fn bytes(&self) -> usize {
+        self.len() * (24 + 9 * self.prices.len()) + self.times.text_bytes()
+    }
+
+    /// Adds some rows of `other`, with the price columns `prices`, and without their symbols.
+    pub fn extend_from(&mut self, other: &Self, prices: &[Numbers], rows: &[usize]) {
+        self.lines.extend(rows.iter().map(|&row| other.lines[row]));
+        self.positions.extend(rows.iter().filter_map(|&row| other.positions.get(row)));
+        self.prices.resize_with(prices.len(), Numbers::default);
+        self.prices.iter_mut().zip(prices).for_each(|(column, other)| column.extend_from(other, rows));
+        self.times.extend_from(&other.times, rows);
+    }
+
+    /// What solving needs, as bytes.
+    pub fn pack_values(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        put_column(&mut bytes, &self.positions);
+        self.prices.iter().for_each(|column| column.pack(&mut bytes));
+        bytes
+    }
+
+    /// The rest, which says where and when each row is.
+    pub fn pack_places(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        put_column(&mut bytes, &self.lines);
+        put_column(&mut bytes, &self.symbols);
+        self.times.pack(&mut bytes);
+        bytes
+    }
+
+    pub fn unpack_values(&mut self, mut bytes: &[u8]) -> Option<()> {
+        self.positions = take_column(&mut bytes)?;
+        self.prices.clear();
+        while !bytes.is_empty() {
+            self.prices.push(Numbers::unpack(&mut bytes)?);
+        }
+        Some(())
+    }
+
+    pub fn unpack_places(&mut self, mut bytes: &[u8], form: TimeForm) -> Option<()> {
+        (self.lines, self.symbols) = (take_column(&mut bytes)?, take_column(&mut bytes)?);
+        self.times = Times::unpack(&mut bytes, form)?;
+        Some(())
+    }
+}

@@ -1,0 +1,205 @@
+//! Finds the rows in a JSON object, in the arrangements that APIs and pandas use.
+
+use std::{collections::HashMap, io::Read, ops::Range};
+
+use anyhow::{Context, ensure};
+use serde_json::value::RawValue;
+
+use super::{
+    records::RecordMaker,
+    scan::{LineCounter, is_nested, items, members, to_text, unquoted},
+};
+use crate::read::{
+    cells::{
+        kind::Kind,
+        record::{MAX_COLUMNS, Sample, Visit},
+    },
+    formats::{blocks::Text, table::Table},
+    parallel::Job,
+    rows::{Emit, decode},
+};
+
+/// An object's rows may lie anywhere in it, so its text is held whole.
+const MAX_DOCUMENT_BYTES: u64 = 2 << 30;
+/// How many objects deep the rows may lie.
+const MAX_DEPTH: usize = 3;
+/// Of several lists of rows, the one under such a key is meant.
+const LIKELY_KEYS: [&str; 5] = ["prices", "data", "candles", "results", "values"];
+
+/// Where in the document a list or an object stands.
+type Place = Range<usize>;
+
+enum Arrangement {
+    /// A list of prices, records or rows. `index` is a list with a first cell for each.
+    Rows { rows: Place, index: Option<Place> },
+    /// `{time: price}` or `{time: record}`. The key becomes a first column without a name.
+    KeyedRows(Place),
+    /// Lists of equal length.
+    Columns(Vec<Place>),
+    /// `{name: {time: value}}`, which pandas writes by default.
+    KeyedColumns(Vec<Place>),
+}
+
+/// An arrangement, and the columns' names for rows that lack their own.
+type Found = (Arrangement, Vec<String>);
+
+pub fn open(Text { mut head, rest, .. }: Text) -> anyhow::Result<Table> {
+    rest.map(|rest| rest.take(MAX_DOCUMENT_BYTES).read_to_end(&mut head)).transpose()?;
+    ensure!(
+        head.len() as u64 <= MAX_DOCUMENT_BYTES,
+        "a JSON object is limited to 2 GiB; use a list, JSON Lines, CSV or Parquet"
+    );
+    let document = Document(to_text(head));
+    let root = serde_json::from_str::<&RawValue>(&document.0).context("not valid JSON")?.get();
+    let (arrangement, names) = document.find(root, MAX_DEPTH).with_context(|| {
+        let keys: Vec<_> = members(root).map(|(key, _)| unquoted(key)).take(20).collect();
+        format!("expected one list of prices or of records, among the keys {keys:?}; save that list alone")
+    })?;
+    let (mut maker, mut sample) = (RecordMaker::default(), Sample::default());
+    document.rows(&arrangement, &mut maker, &mut |record| sample.add(record))?;
+    maker.name(&mut sample, Some(names));
+    Ok(Table {
+        sample,
+        is_large: false,
+        body: Box::new(move |layout, used| {
+            maker.keep(used);
+            let job = move |emit: Emit<'_>| {
+                decode(&layout, layout.rows_above, emit, &mut |visit| document.rows(&arrangement, &mut maker, visit))
+            };
+            Box::new([Ok(Box::new(job) as Job)].into_iter())
+        }),
+    })
+}
+
+/// Whether an object's keys are times or row numbers, and not names.
+pub fn is_keyed_by_row(object: &str) -> bool {
+    let mut keys = members(object).take(10).map(|(key, _)| Kind::of(unquoted(key).as_bytes())).peekable();
+    keys.peek().is_some() && keys.all(Kind::is_typed)
+}
+
+/// An object's keys and values.
+type Members<'a> = [(String, &'a str)];
+
+struct Document(String);
+
+impl Document {
+    fn place(&self, value: &str) -> Place {
+        let start = value.as_ptr().addr() - self.0.as_ptr().addr();
+        start..start + value.len()
+    }
+
+    fn at(&self, place: &Place) -> &str {
+        &self.0[place.clone()]
+    }
+
+    fn find(&self, object: &str, depth: usize) -> Option<Found> {
+        if is_keyed_by_row(object) {
+            return Some((Arrangement::KeyedRows(self.place(object)), vec![String::new(); 2]));
+        }
+        let members: Vec<_> =
+            members(object).map(|(key, value)| (unquoted(key).into_owned(), value)).take(MAX_COLUMNS + 1).collect();
+        if members.len() > MAX_COLUMNS {
+            return None;
+        }
+        self.split(&members).or_else(|| self.lists(&members)).or_else(|| self.keyed_columns(&members)).or_else(|| {
+            let inner = members.iter().filter(|(_, value)| depth > 1 && value.starts_with('{'));
+            let [only] =
+                inner.filter_map(|(_, value)| self.find(value, depth - 1)).collect::<Vec<_>>().try_into().ok()?;
+            Some(only)
+        })
+    }
+
+    /// `{"columns": names, "index": times, "data": rows}`, where the index may be left out.
+    fn split(&self, members: &Members<'_>) -> Option<Found> {
+        let list = |name: &str| {
+            members.iter().find(|(key, value)| key == name && value.starts_with('[')).map(|member| member.1)
+        };
+        let (names, rows, index) =
+            (items(list("columns")?).map(|name| unquoted(name).into()), list("data")?, list("index"));
+        let names = index.map(|_| String::new()).into_iter().chain(names).take(MAX_COLUMNS).collect();
+        Some((Arrangement::Rows { rows: self.place(rows), index: index.map(|index| self.place(index)) }, names))
+    }
+
+    /// One list of rows under a key, or lists of equal length as columns.
+    fn lists(&self, members: &Members<'_>) -> Option<Found> {
+        let lists = members.iter().filter(|(_, value)| value.starts_with('[') && items(value).next().is_some());
+        let (mut of_rows, columns): (Vec<_>, Vec<_>) =
+            lists.partition(|(_, list)| items(list).next().is_some_and(is_nested));
+        let has_rows = !of_rows.is_empty();
+        if of_rows.len() > 1 {
+            of_rows.retain(|(key, _)| LIKELY_KEYS.contains(&key.as_str()));
+        }
+        if has_rows {
+            let [(key, rows)] = of_rows[..] else { return None };
+            return Some((Arrangement::Rows { rows: self.place(rows), index: None }, vec![key.clone()]));
+        }
+        let length = items(columns.first()?.1).count();
+        let (places, names) = columns.iter().map(|(key, list)| (self.place(list), key.clone())).unzip();
+        columns[1..]
+            .iter()
+            .all(|(_, list)| items(list).count() == length)
+            .then_some((Arrangement::Columns(places), names))
+    }
+
+    fn keyed_columns(&self, all: &Members<'_>) -> Option<Found> {
+        let is_column = |object: &str| is_keyed_by_row(object) && members(object).all(|(_, value)| !is_nested(value));
+        (!all.is_empty() && all.iter().all(|(_, value)| is_column(value))).then(|| {
+            let names = [String::new()].into_iter().chain(all.iter().map(|(key, _)| key.clone()));
+            (Arrangement::KeyedColumns(all.iter().map(|(_, column)| self.place(column)).collect()), names.collect())
+        })
+    }
+
+    fn rows(&self, arrangement: &Arrangement, maker: &mut RecordMaker, visit: Visit<'_>) -> anyhow::Result<()> {
+        // Every arrangement comes down to columns that are walked together. The last may hold whole rows.
+        let (mut columns, holds_rows): (Vec<Box<dyn Iterator<Item = &str>>>, _) = match arrangement {
+            Arrangement::Rows { rows, index } => {
+                (index.iter().chain([rows]).map(|list| self.list(list)).collect(), true)
+            }
+            Arrangement::KeyedRows(rows) => {
+                (vec![self.keys(rows), Box::new(items(self.at(rows)).skip(1).step_by(2))], true)
+            }
+            Arrangement::Columns(lists) => (lists.iter().map(|list| self.list(list)).collect(), false),
+            Arrangement::KeyedColumns(objects) => {
+                let values = objects.iter().map(|object| self.values_by_key(object, &objects[0]));
+                ([self.keys(&objects[0])].into_iter().chain(values).collect(), false)
+            }
+        };
+        let (leading, mut lines, mut cells) =
+            (if holds_rows { columns.len() - 1 } else { 0 }, LineCounter::new(&self.0, 1), Vec::new());
+        while let Some(value) = columns[leading].next() {
+            cells.clear();
+            cells.extend(
+                columns
+                    .iter_mut()
+                    .enumerate()
+                    .map(|(at, column)| if at == leading { value } else { column.next().unwrap_or("null") }),
+            );
+            let line = lines.line_of(value);
+            let record = match holds_rows {
+                true => maker.of_value((leading > 0).then(|| cells[0]), value, line)?,
+                false => maker.of_cells(cells.iter().copied(), line),
+            };
+            if !visit(record)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn list(&self, list: &Place) -> Box<dyn Iterator<Item = &str> + '_> {
+        Box::new(items(self.at(list)))
+    }
+
+    fn keys(&self, object: &Place) -> Box<dyn Iterator<Item = &str> + '_> {
+        Box::new(items(self.at(object)).step_by(2))
+    }
+
+    /// The values of `object` for the keys of `first`. They nearly always have the same keys, and then need no index.
+    fn values_by_key(&self, object: &Place, first: &Place) -> Box<dyn Iterator<Item = &str> + '_> {
+        if object == first || self.keys(object).eq(self.keys(first)) {
+            return Box::new(members(self.at(object)).map(|(_, value)| value));
+        }
+        let values: HashMap<&str, &str> = members(self.at(object)).collect();
+        Box::new(self.keys(first).map(move |key| values.get(key).copied().unwrap_or("null")))
+    }
+}

@@ -1,0 +1,107 @@
+//! What spans a file's batches: its symbols, its number style and the rows that were passed over.
+
+use std::{ops::Range, sync::Arc};
+
+use anyhow::bail;
+use indexmap::IndexSet;
+
+use super::{
+    batch::Batch,
+    cells::record::Sample,
+    formats,
+    layout::{self, Layout},
+    notes::{Note, Tally, quoted},
+    options::Options,
+    parallel::Jobs,
+    rows::{Decoded, not_a_row},
+    source::Source,
+    style::{Style, Witness},
+};
+
+const MAX_SYMBOLS: usize = 200_000;
+
+pub struct Survey {
+    pub layout: Arc<Layout>,
+    pub style: Style,
+    /// Every symbol in the file, wanted or not, in the order of their first rows.
+    pub symbols: IndexSet<Vec<u8>>,
+    /// Whether decoding is worth more than one thread.
+    pub is_large: bool,
+    missing: Tally,
+    one_sided: Tally,
+    short: Tally,
+    footer: Option<(u64, String)>,
+}
+
+impl Survey {
+    /// Picks the columns, and returns the jobs that decode them. With `live`, nothing is read past the first prices.
+    pub fn open(source: Source, options: &Options, live: bool, notes: &mut Vec<Note>) -> anyhow::Result<(Self, Jobs)> {
+        let formats::Table { sample, is_large, body } = formats::open(source, options, live)?;
+        let has_names = matches!(sample, Sample { names: Some(_), .. });
+        let mut layout = layout::detect(sample, options, notes)?;
+        let used = has_names.then(|| layout.project());
+        let (layout, [missing, one_sided, short]) = (Arc::new(layout), [Tally::default(); 3]);
+        let (jobs, style) = (body(layout.clone(), used), layout.style.clone());
+        Ok((Self { layout, style, symbols: IndexSet::new(), is_large, missing, one_sided, short, footer: None }, jobs))
+    }
+
+    /// Takes the next batch. Its symbols then refer to the survey's, and its witnesses are still to be heard.
+    pub fn take(&mut self, decoded: Decoded) -> anyhow::Result<(Batch, Vec<Witness>)> {
+        let Decoded { mut batch, symbols, witnesses, short_rows, prose } = decoded;
+        if let Some(footer) = self.footer.as_ref().filter(|_| batch.len() + symbols.len() > 0) {
+            return Err(not_a_row(footer));
+        }
+        self.footer = self.footer.take().or(prose);
+        self.short.merge(short_rows);
+        let places: Vec<i64> = symbols.into_iter().map(|symbol| self.symbols.insert_full(symbol).0 as i64).collect();
+        batch.symbols.iter_mut().for_each(|symbol| *symbol = places[*symbol as usize]);
+        if self.symbols.len() > MAX_SYMBOLS {
+            bail!(
+                "the file has over {MAX_SYMBOLS} symbols; if the column is not one of symbols, add --symbol-column none"
+            );
+        }
+        if batch.prices.iter().any(|column| column.has_missing()) {
+            for row in 0..batch.len() {
+                match batch.prices.iter().filter(|column| column.is_missing(row)).count() {
+                    0 => {}
+                    count if count == batch.prices.len() => self.missing.add(batch.lines[row] as u64),
+                    _ => self.one_sided.add(batch.lines[row] as u64),
+                }
+            }
+        }
+        Ok((batch, witnesses))
+    }
+
+    /// The series that take a symbol's rows: each one's number, and its price columns. A file without symbols has only
+    /// symbol 0.
+    pub fn series_of(&self, symbol: usize) -> impl Iterator<Item = (usize, Range<usize>)> + use<> {
+        let is_wanted = self.symbols.get_index(symbol).is_none_or(|symbol| self.layout.wants(symbol));
+        is_wanted.then_some((symbol, 0..self.layout.prices.len())).into_iter()
+    }
+
+    /// What a series is called, where the file has symbols.
+    pub fn name_of(&self, series: usize) -> Option<String> {
+        self.symbols.get_index(series).map(|symbol| String::from_utf8_lossy(symbol).into_owned())
+    }
+
+    /// Says what was passed over, and refuses a `--symbol` that no row had.
+    pub fn conclude(&self, notes: &mut Vec<Note>) -> anyhow::Result<()> {
+        let footer =
+            self.footer.as_ref().map(|(line, _)| format!("the text from line {line} on was skipped as a footer"));
+        let one_sided = self.one_sided.describe("with one side empty, taken as unchanged");
+        notes.extend(
+            [self.missing.describe("skipped for a missing price"), one_sided, footer]
+                .into_iter()
+                .flatten()
+                .map(Note::Remark),
+        );
+        notes.extend(self.short.describe("with fewer fields than the header").map(Note::Warning));
+        if let Some(wanted) = &self.layout.wanted_symbol
+            && !self.symbols.iter().any(|symbol| self.layout.wants(symbol))
+        {
+            let some: Vec<_> = self.symbols.iter().take(40).map(|symbol| quoted(symbol)).collect();
+            bail!("no row has --symbol {wanted:?}; the symbols include {}", some.join(", "));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Reads a whole file once, then settles what only the whole file can: number style, order and scale.
+
+use std::io;
+
+use anyhow::{Context, ensure};
+
+use super::{
+    gather::{Gathered, Gatherer},
+    input_rows::{self, InputRow},
+    lookup::Lookup,
+    series::Series,
+    sort::sort,
+    spool::{Parked, Spool},
+    ticks::TickReader,
+};
+use crate::{
+    model::{Decimal, Rules, Terms},
+    read::{
+        cells::number::Mark,
+        notes::Note,
+        options::Options,
+        order::{RowOrder, Verdict},
+        parallel::{one_by_one, side_by_side},
+        source::Source,
+        survey::Survey,
+    },
+};
+
+/// The same note for more series than this is noise.
+const MAX_SERIES_NOTES: usize = 5;
+
+/// A file that has been read.
+pub struct Loaded {
+    /// In the order of their first rows. A file without rows has one empty series.
+    pub series: Vec<Series>,
+    /// What the reader of the results should know.
+    pub notes: Vec<Note>,
+    spool: Spool,
+    survey: Survey,
+    /// The file's own batches, if its rows were kept.
+    rows: Vec<Parked>,
+}
+
+/// `keep_rows` makes [`Loaded::for_each_row`] possible. Errors name the file.
+pub fn load(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
+    let name = source.name.clone();
+    read(source, options, terms, keep_rows).context(name)
+}
+
+fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
+    let (mut notes, mut gatherer, mut rows) = (Vec::new(), Gatherer::default(), Vec::new());
+    let (mut survey, jobs) = Survey::open(source, options, false, &mut notes)?;
+    let decode = if survey.is_large { side_by_side } else { one_by_one };
+    decode(jobs, &mut |decoded| {
+        let (batch, witnesses) = survey.take(decoded)?;
+        witnesses.into_iter().try_for_each(|witness| survey.style.observe(witness))?;
+        if keep_rows {
+            gatherer.spool.park(&batch, &mut rows)?;
+        }
+        gatherer.add(&batch, &survey)
+    })?;
+    gatherer.flush(&survey)?;
+    survey.conclude(&mut notes)?;
+    let mut gathered: Vec<_> =
+        gatherer.series.into_iter().enumerate().filter_map(|(number, series)| Some((number, series?))).collect();
+    let is_priced = gathered.iter().any(|(_, series)| !series.parked.is_empty());
+    ensure!(is_priced || gathered.is_empty(), "the price is missing in every row; name another column with --column");
+    if gathered.is_empty() {
+        gathered.push((0, Box::default()));
+        notes.push(Note::Warning("there are no prices".into()));
+    }
+
+    let mark = survey.style.decide(&mut notes)?;
+    let (mut loaded, mut series_notes) =
+        (Loaded { series: Vec::new(), notes, spool: gatherer.spool, survey, rows }, Vec::new());
+    for (number, gathered) in gathered {
+        let series = loaded.settle(number, *gathered, mark, options, terms, &mut series_notes)?;
+        loaded.series.push(series);
+    }
+    series_notes.sort_by_key(|note| matches!(note, Note::Remark(_)));
+    let more = series_notes.split_off(series_notes.len().min(MAX_SERIES_NOTES)).len();
+    loaded.notes.extend(
+        series_notes.into_iter().chain((more > 0).then(|| Note::Remark(format!("and {more} more such notes")))),
+    );
+    Ok(loaded)
+}
+
+impl Loaded {
+    pub fn has_times(&self) -> bool {
+        !self.survey.layout.time.columns.is_empty()
+    }
+
+    pub fn has_quotes(&self) -> bool {
+        self.survey.layout.prices.len() == 2
+    }
+
+    /// A reader of the prices of one of its series.
+    pub fn ticks<'a>(&'a self, series: &'a Series) -> TickReader<'a> {
+        TickReader::new(&self.spool, series)
+    }
+
+    /// A way to look up the times of one of its series.
+    pub fn lookup<'a>(&'a self, series: &'a Series) -> Lookup<'a> {
+        Lookup::new(&self.spool, series, self.survey.layout.parser.clone())
+    }
+
+    /// Visits every row of data in the file's order, those without a price too.
+    pub fn for_each_row(&self, mut visit: impl FnMut(InputRow<'_>) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        input_rows::for_each(&self.rows, &self.spool, &self.survey, &self.series, &mut visit)
+    }
+
+    /// Puts one series in order, and chooses its ticks and its grid.
+    fn settle(
+        &mut self,
+        number: usize,
+        Gathered { parked, extent, order, .. }: Gathered,
+        mark: Mark,
+        options: &Options,
+        terms: &Terms,
+        notes: &mut Vec<Note>,
+    ) -> anyhow::Result<Series> {
+        let symbol = self.survey.name_of(number).filter(|_| self.survey.symbols.len() > 1);
+        let subject = symbol.as_ref().map_or(String::new(), |symbol| format!("{symbol:?}: "));
+        let verdict = if self.has_times() { order.verdict(options, &subject, notes)? } else { Verdict::UNTIMED };
+        let mut series = Series {
+            symbol,
+            rules: Rules::default(),
+            steps: 0..parked.last().map_or(0, |last| last.rows.end),
+            parked,
+            is_newest_first: verdict.row_order == RowOrder::NewestFirst,
+            verdict,
+            mark,
+            opening: Vec::new(),
+            sorted_steps: Vec::new(),
+            number,
+        };
+        if series.verdict.row_order == RowOrder::Mixed {
+            sort(&mut series, &mut self.spool, &mut self.survey.layout.parser.clone(), !self.rows.is_empty())?;
+        }
+        (series.steps.start, series.opening) = self.first_whole_quote(&series)?;
+        series.rules = extent.rules(terms, mark)?;
+        Ok(series)
+    }
+
+    /// The first of a series' steps by which every price column has had a value, and those values.
+    fn first_whole_quote(&self, series: &Series) -> io::Result<(usize, Vec<Decimal>)> {
+        if !self.has_quotes() {
+            return Ok((series.steps.start, vec![Decimal::default()]));
+        }
+        let (mut lookup, mut latest) = (self.lookup(series), [None; 2]);
+        for step in 0..series.steps.end {
+            let (batch, row) = lookup.at(step)?;
+            latest = [0, 1].map(|side| batch.prices[side].get(row, series.mark).or(latest[side]));
+            if let ([Some(bid), Some(ask)], true) = (latest, step >= series.steps.start) {
+                return Ok((step, vec![bid, ask]));
+            }
+        }
+        Ok((series.steps.end, Vec::new()))
+    }
+}

@@ -1,0 +1,16 @@
+//! A whole file: read once, kept compactly, and then read back one series at a time, oldest tick first.
+
+mod extent;
+mod gather;
+mod input_rows;
+mod load;
+mod lookup;
+mod series;
+mod sort;
+mod spool;
+mod ticks;
+
+pub use load::{Loaded, load};
+pub use lookup::Lookup;
+pub use series::Series;
+pub use ticks::TickReader;

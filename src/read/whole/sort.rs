@@ -1,0 +1,48 @@
+//! `--sort`: puts a series' rows in the order of their times, and parks them again.
+
+use anyhow::{Context, ensure};
+
+use super::{series::Series, spool::Spool};
+use crate::read::{
+    batch::{BATCH_ROWS, Batch},
+    cells::time::Parser,
+    order::Verdict,
+};
+
+/// The order must be the same under every reading of the dates that is still possible.
+pub fn sort(series: &mut Series, spool: &mut Spool, parser: &mut Parser, keep_rows: bool) -> anyhow::Result<()> {
+    let unsorted = std::mem::take(&mut series.parked);
+    let batches = unsorted.iter().map(|parked| spool.fetch(parked)).collect::<Result<Vec<_>, _>>()?;
+    let row_count = u32::try_from(unsorted.last().map_or(0, |last| last.rows.end))
+        .context("--sort is limited to 4 billion rows")?;
+    let mut agreed: Option<Vec<u32>> = None;
+    for &reading in &series.verdict.readings {
+        let mut times = Vec::with_capacity(row_count as usize);
+        for batch in &batches {
+            times.extend(
+                (0..batch.len())
+                    .map(|row| batch.times.stamp(row, parser).and_then(|stamp| stamp.readings[reading]).unwrap_or(0)),
+            );
+        }
+        let mut rows: Vec<u32> = (0..row_count).collect();
+        rows.sort_by_key(|&row| times[row as usize]);
+        ensure!(agreed.is_none_or(|agreed| agreed == rows), Verdict::AMBIGUOUS);
+        agreed = Some(rows);
+    }
+    let (rows, mut sorted) = (agreed.unwrap_or_default(), Batch::default());
+    for &row in &rows {
+        let at = unsorted.partition_point(|parked| parked.rows.end <= row as usize);
+        if sorted.len() == BATCH_ROWS || !sorted.times.accepts(&batches[at].times) {
+            spool.park(&std::mem::take(&mut sorted), &mut series.parked)?;
+        }
+        sorted.extend_from(&batches[at], &batches[at].prices, &[row as usize - unsorted[at].rows.start]);
+    }
+    if sorted.len() > 0 {
+        spool.park(&sorted, &mut series.parked)?;
+    }
+    if keep_rows {
+        series.sorted_steps = vec![0; rows.len()];
+        (0..).zip(rows).for_each(|(step, row)| series.sorted_steps[row as usize] = step);
+    }
+    Ok(())
+}
