@@ -6,11 +6,11 @@ use std::{
     path::Path,
 };
 
-/// UTF-8 from UTF-8 or UTF-16, without a byte-order mark. Bytes of other encodings pass unchanged.
-pub fn decode(bytes: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+/// UTF-8 without a byte-order mark. With no `encoding`, such a mark tells UTF-16, and all other bytes pass unchanged.
+pub fn decode(bytes: impl Read, encoding: Option<&'static encoding_rs::Encoding>) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 pub fn read_to_string(path: &Path) -> io::Result<String> {
-    io::read_to_string(decode(File::open(path)?))
+    io::read_to_string(decode(File::open(path)?, None))
 }

@@ -19,7 +19,7 @@ const PROGRESS_FROM_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 pub struct Job {
-    /// CSV, TSV, a plain list, JSON, JSON Lines or Parquet, gzipped or not; - or nothing reads stdin
+    /// CSV, a plain list, JSON, Parquet or a workbook, compressed or not; - or nothing reads stdin
     pub file: Option<PathBuf>,
     /// Prices separated by commas, in place of a file
     #[arg(long, value_name = "LIST", allow_hyphen_values = true, conflicts_with_all = ["file", "reading"])]

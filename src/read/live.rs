@@ -1,6 +1,6 @@
 //! Reads rows as they arrive. What a whole file would settle later is settled at once, or refused.
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 
 use super::{
     batch::{Batch, Numbers},
@@ -11,7 +11,7 @@ use super::{
     notes::Note,
     options::Options,
     order::Order,
-    parallel::one_by_one,
+    parallel::{Jobs, one_by_one},
     source::Source,
     survey::Survey,
 };
@@ -49,18 +49,20 @@ impl Live {
         rules: &Rules,
         mut emit: impl FnMut(Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let name = source.name.clone();
-        follow(source, options, rules, &mut emit).context(name)
+        ensure!(!options.sort, "--sort needs a whole file, and a feed has no end");
+        Survey::run(source, options, true, |survey, jobs, notes| {
+            follow(
+                Feed { parser: survey.layout.parser.clone(), survey, options, rules, notes, series: Vec::new() },
+                jobs,
+                &mut emit,
+            )
+        })
     }
 }
 
 type Emit<'a> = &'a mut dyn FnMut(Live) -> anyhow::Result<()>;
 
-fn follow(source: Source, options: &Options, rules: &Rules, emit: Emit<'_>) -> anyhow::Result<()> {
-    ensure!(!options.sort, "--sort needs a whole file, and a feed has no end");
-    let mut notes = Vec::new();
-    let (survey, jobs) = Survey::open(source, options, true, &mut notes)?;
-    let mut feed = Feed { parser: survey.layout.parser.clone(), survey, options, rules, notes, series: Vec::new() };
+fn follow(mut feed: Feed<'_>, jobs: Jobs, emit: Emit<'_>) -> anyhow::Result<()> {
     feed.tell_notes(emit)?;
     one_by_one(jobs, &mut |decoded| {
         let (batch, witnesses) = feed.survey.take(decoded)?;

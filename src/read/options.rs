@@ -1,5 +1,7 @@
 //! The flags that settle what a file leaves open.
 
+use encoding_rs::Encoding;
+
 use super::cells::{number::Mark, time::DateOrder};
 
 /// How to read a price file.
@@ -34,7 +36,18 @@ pub struct Options {
     /// The order of day, month and year, where dates such as 01/02/03 leave it open
     #[arg(long, value_name = "ORDER")]
     pub date_order: Option<DateOrder>,
+    /// The encoding of text that is not UTF-8, such as windows-1252, shift_jis or gbk
+    #[arg(long, value_name = "LABEL", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
     /// Sort rows by time; rows with equal times keep their order
     #[arg(long)]
     pub sort: bool,
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("expected a label such as windows-1252, shift_jis, gbk or utf-16")
 }

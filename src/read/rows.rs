@@ -182,7 +182,7 @@ fn check_missing(layout: &Layout, record: &Record) -> anyhow::Result<()> {
     let mut cells = layout.prices.iter().map(|&column| record.cell(column));
     match cells.find(|cell| !number::is_missing(cell) && number::parse(cell).is_none()) {
         Some(cell) if str::from_utf8(cell).is_err() => {
-            bail!("{} is not UTF-8 text; save the file as UTF-8", quoted(cell))
+            bail!("{} is not UTF-8 text; name the encoding with --encoding", quoted(cell))
         }
         Some(cell) => bail!("{} is not a number", quoted(cell)),
         None => Ok(()),

@@ -1,8 +1,8 @@
 //! What spans a file's batches: its symbols, its number style and the rows that were passed over.
 
-use std::{ops::Range, sync::Arc};
+use std::{cell::Cell, ops::Range, sync::Arc};
 
-use anyhow::bail;
+use anyhow::{Context, anyhow, bail};
 use indexmap::IndexSet;
 
 use super::{
@@ -34,9 +34,33 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Picks the columns, and returns the jobs that decode them. With `live`, nothing is read past the first prices.
-    pub fn open(source: Source, options: &Options, live: bool, notes: &mut Vec<Note>) -> anyhow::Result<(Self, Jobs)> {
-        let formats::Table { sample, is_large, body } = formats::open(source, options, live)?;
+    /// Picks the columns, and lets `read` run the jobs that decode them. With `live`, nothing is read past the first
+    /// prices before that. Errors name the source.
+    pub fn run<T>(
+        source: Source,
+        options: &Options,
+        live: bool,
+        read: impl FnOnce(Self, Jobs, Vec<Note>) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        let (name, mut notes, is_misread) = (source.name.clone(), Vec::new(), Cell::new(false));
+        let opened = Self::open(source, options, live, &mut notes, &is_misread);
+        let explain = |error| match is_misread.get() {
+            true => anyhow!(
+                "{error:#}; the file is not UTF-8, so it may need --encoding, such as windows-1252 or shift_jis"
+            ),
+            false => error,
+        };
+        opened.and_then(|(survey, jobs)| read(survey, jobs, notes)).map_err(explain).context(name)
+    }
+
+    fn open(
+        source: Source,
+        options: &Options,
+        live: bool,
+        notes: &mut Vec<Note>,
+        is_misread: &Cell<bool>,
+    ) -> anyhow::Result<(Self, Jobs)> {
+        let formats::Table { sample, is_large, body } = formats::open(source, options, live, is_misread)?;
         let has_names = matches!(sample, Sample { names: Some(_), .. });
         let mut layout = layout::detect(sample, options, notes)?;
         let used = has_names.then(|| layout.project());

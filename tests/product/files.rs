@@ -227,7 +227,7 @@ fn faults_are_refused_with_their_line() {
         ("", "{\"price\": 1}\n{\"price\": \n", &["line 2", "JSON"]),
         ("", "date,AAA,BBB\n2024-03-11,1,2\n", &["AAA", "BBB", "--column"]),
         ("", "just some words\nand more words\n", &["no row holds a number"]),
-        ("", "PK\x03\x04 and so on", &["save it as CSV"]),
+        ("", "PK\x03\x04 and so on", &["zip file is damaged"]),
         ("--column Open", CLEAN, &["Open", "Date", "Close"]),
         ("--objective log-return", "1\n0\n", &["line 2", "above 0"]),
         ("--position-column 2", "price,held\n1,2\n", &["line 2", "-1, 0 or 1"]),

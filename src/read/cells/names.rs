@@ -55,8 +55,13 @@ pub fn is_time(name: &str) -> bool {
     is(name, TIME) || words(name).iter().any(|word| in_list(word, "time date datetime timestamp ts start created"))
 }
 
+pub fn is_price(name: &str) -> bool {
+    let name = words(name).concat();
+    [CLOSE, PRICE, LAST, ADJUSTED, BID, ASK].iter().any(|list| in_list(&name, list))
+}
+
 /// Whether a cell with this text marks its row as a header.
 pub fn is_known(cell: &[u8]) -> bool {
     let name = String::from_utf8_lossy(cell);
-    name.trim().len() > 1 && [CLOSE, PRICE, LAST, ADJUSTED, BID, ASK, TIME].iter().any(|list| is(&name, list))
+    name.trim().len() > 1 && (is_price(&name) || is(&name, TIME))
 }

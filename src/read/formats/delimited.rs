@@ -31,6 +31,11 @@ pub fn open(text: Text, options: &Options) -> anyhow::Result<Table> {
     table(text, dialect, rows, dialect.row_end, Some(dialect.separator))
 }
 
+/// A sheet as text. Its numbers had types, so no separator casts doubt on their decimal points.
+pub fn open_sheet(text: Text) -> anyhow::Result<Table> {
+    table(text, Dialect { separator: b'\t', row_end: b'\n' }, rows, b'\n', None)
+}
+
 fn table(text: Text, dialect: Dialect, rows: Rows, line_end: u8, separator: Option<u8>) -> anyhow::Result<Table> {
     let mut blocks = Blocks::new(text, line_end, Box::new(move |text| dialect.last_row_end(text)));
     let (first, mut sample) = (blocks.first()?, Sample::default());
@@ -73,9 +78,15 @@ fn check_quotes(record: &mut Record, separator: u8) -> anyhow::Result<()> {
     // A quote that is still open at the end has swallowed the last line end too.
     record.line = record.line + u64::from(text.ends_with(b"\n")) - count_lines(text, b'\n');
     let mut later_lines = record.cells.iter().flat_map(|cell| cell.split(|&byte| byte == b'\n').skip(1));
+    // A swallowed row has numbers and times where this row has them. Prose may have as many commas, but not that.
+    let kinds = record.cells.iter().map(Kind::of).enumerate();
+    let typed: Vec<(usize, Kind)> =
+        kinds.filter(|&(at, kind)| kind.is_typed() && !record.cells[at].contains(&b'\n')).collect();
     let is_row = |line: &[u8]| {
-        let cells = || line.split(|&byte| byte == separator);
-        cells().count() >= record.cells.len() && cells().any(|cell| Kind::of(cell).is_typed())
+        let kinds: Vec<Kind> = line.split(|&byte| byte == separator).map(Kind::of).collect();
+        kinds.len() >= record.cells.len()
+            && kinds.iter().any(|kind| kind.is_typed())
+            && typed.iter().all(|&(at, kind)| kinds[at] == kind || kinds[at] == Kind::Missing)
     };
     if later_lines.any(is_row) {
         bail!("line {}: a quote is not closed, so the rows after it would be lost", record.line);

@@ -1,18 +1,28 @@
 //! Tells a file's format by its content, and opens it.
 
+mod archive;
 mod blocks;
 mod delimited;
 mod dialect;
+mod guard;
 mod json;
 mod parquet;
 mod separator;
+mod signature;
 mod table;
+mod workbook;
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::{
+    cell::Cell,
+    io::{self, BufRead, BufReader, Read},
+};
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
+use archive::Contents;
 use blocks::Text;
+use signature::Format;
 pub use table::Table;
+use workbook::Workbook;
 
 use super::{options::Options, source::Source};
 
@@ -20,24 +30,46 @@ use super::{options::Options, source::Source};
 const HEAD_BYTES: u64 = 1 << 18;
 /// A live feed that has shown no number in this many lines is judged as it stands.
 const MAX_LIVE_HEAD_LINES: usize = 100;
+/// Such as a gzipped zip file of gzipped text. An archive can be made to hold itself.
+const MAX_WRAPPINGS: usize = 4;
 
-/// With `live`, nothing is read past the first row of prices.
-pub fn open(mut source: Source, options: &Options, live: bool) -> anyhow::Result<Table> {
-    if source.bytes.fill_buf()?.starts_with(b"\x1f\x8b") {
-        source = Source::stream(source.name, flate2::bufread::MultiGzDecoder::new(source.bytes));
+/// With `live`, nothing is read past the first row of prices. `is_misread` is set for text that is not UTF-8.
+pub fn open(mut source: Source, options: &Options, live: bool, is_misread: &Cell<bool>) -> anyhow::Result<Table> {
+    for _ in 0..MAX_WRAPPINGS {
+        let (format, name) = (signature::format_of(source.bytes.fill_buf()?)?, source.name.clone());
+        let is_sheetless = matches!(format, Format::Parquet | Format::Unknown);
+        ensure!(
+            !is_sheetless || options.sheet.is_none(),
+            "this is no workbook, so it has no sheets; leave --sheet out"
+        );
+        source = match format {
+            Format::Gzip => Source::stream(name, flate2::bufread::MultiGzDecoder::new(source.bytes)),
+            Format::Zstd => Source::stream(name, zstd::Decoder::with_buffer(source.bytes)?),
+            Format::Zip => match archive::open(name, source.into_seekable()?)? {
+                Contents::Table(table) => table,
+                Contents::Workbook(workbook, file) => return open_sheet(workbook, file, options),
+            },
+            Format::OldWorkbook => return open_sheet(Workbook::Xls, BufReader::new(source.into_seekable()?), options),
+            Format::Parquet => return parquet::open(source.into_seekable()?),
+            Format::Unknown => return open_text(source, options, live, is_misread),
+        };
     }
-    match source.bytes.fill_buf()? {
-        [b'P', b'A', b'R', b'1', ..] => return parquet::open(source.into_seekable()?),
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            bail!("this is a workbook or a zip archive; unpack it, or save it as CSV")
-        }
-        _ => {}
-    }
-    let text = read_head(BufReader::new(crate::text::decode(source.bytes)), live)?;
+    bail!("the prices are packed {MAX_WRAPPINGS} times over; unpack them")
+}
+
+fn open_sheet(workbook: Workbook, file: workbook::File, options: &Options) -> anyhow::Result<Table> {
+    let text = workbook::to_text(workbook, file, options.sheet.as_deref())?;
+    delimited::open_sheet(read_head(Box::new(BufReader::new(text)), false)?)
+}
+
+fn open_text(source: Source, options: &Options, live: bool, is_misread: &Cell<bool>) -> anyhow::Result<Table> {
+    let text = read_head(Box::new(BufReader::new(crate::text::decode(source.bytes, options.encoding))), live)?;
     let head = &text.head;
-    if head.contains(&0) && head.iter().filter(|&&byte| byte == 0).count() > head.len() / 64 {
-        bail!("this is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as CSV in UTF-8");
-    }
+    ensure!(
+        !signature::is_binary(head),
+        "this is not text, nor a format that can be read; if it is UTF-16, add --encoding utf-16"
+    );
+    is_misread.set(str::from_utf8(head).is_err_and(|error| error.error_len().is_some()));
     if let [b'`' | b'/' | b'#', rest @ ..] = &head[..]
         && rest.splitn(2, |&byte| byte == b'\n').nth(1).is_some_and(json::begins)
     {
@@ -47,7 +79,7 @@ pub fn open(mut source: Source, options: &Options, live: bool) -> anyhow::Result
 }
 
 /// Reads whole lines from the start.
-fn read_head(mut text: impl BufRead + Send + 'static, live: bool) -> io::Result<Text> {
+fn read_head(mut text: Box<dyn BufRead + Send>, live: bool) -> io::Result<Text> {
     let (mut head, mut has_ended) = (Vec::new(), false);
     if !live {
         has_ended = (&mut text).take(HEAD_BYTES).read_to_end(&mut head)? < HEAD_BYTES as usize

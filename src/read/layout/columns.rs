@@ -75,7 +75,15 @@ impl<'a> Column<'a> {
 
     /// How a message names it.
     pub fn label(&self) -> String {
-        if self.names.is_empty() { format!("{}", self.index + 1) } else { format!("{:?}", self.names.join(" ")) }
+        let is_garbled = self
+            .names
+            .iter()
+            .any(|name| name.contains(|c: char| c.is_control() && !c.is_whitespace() || c == '\u{fffd}'));
+        if self.names.is_empty() || is_garbled {
+            format!("{}", self.index + 1)
+        } else {
+            format!("{:?}", self.names.join(" "))
+        }
     }
 }
 
@@ -92,7 +100,7 @@ pub fn resolve(columns: &[Column<'_>], flag: &str, wanted: &str) -> anyhow::Resu
     if let Some(number) = by_number {
         return Ok(number - 1);
     }
-    let plain = |name: &str| name.to_lowercase().replace([' ', '_', '<', '>'], "");
+    let plain = |name: &str| name.to_lowercase().replace([' ', '_', '.', '<', '>'], "");
     let called = |same: &dyn Fn(&str) -> bool| -> Vec<&Column<'_>> {
         columns
             .iter()

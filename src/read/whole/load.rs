@@ -2,7 +2,7 @@
 
 use std::io;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 
 use super::{
     gather::{Gathered, Gatherer},
@@ -20,7 +20,7 @@ use crate::{
         notes::Note,
         options::Options,
         order::{RowOrder, Verdict},
-        parallel::{one_by_one, side_by_side},
+        parallel::{Jobs, one_by_one, side_by_side},
         source::Source,
         survey::Survey,
     },
@@ -43,13 +43,18 @@ pub struct Loaded {
 
 /// `keep_rows` makes [`Loaded::for_each_row`] possible. Errors name the file.
 pub fn load(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
-    let name = source.name.clone();
-    read(source, options, terms, keep_rows).context(name)
+    Survey::run(source, options, false, |survey, jobs, notes| read(survey, jobs, notes, options, terms, keep_rows))
 }
 
-fn read(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
-    let (mut notes, mut gatherer, mut rows) = (Vec::new(), Gatherer::default(), Vec::new());
-    let (mut survey, jobs) = Survey::open(source, options, false, &mut notes)?;
+fn read(
+    mut survey: Survey,
+    jobs: Jobs,
+    mut notes: Vec<Note>,
+    options: &Options,
+    terms: &Terms,
+    keep_rows: bool,
+) -> anyhow::Result<Loaded> {
+    let (mut gatherer, mut rows) = (Gatherer::default(), Vec::new());
     let decode = if survey.is_large { side_by_side } else { one_by_one };
     decode(jobs, &mut |decoded| {
         let (batch, witnesses) = survey.take(decoded)?;

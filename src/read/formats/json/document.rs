@@ -12,6 +12,7 @@ use super::{
 use crate::read::{
     cells::{
         kind::Kind,
+        names,
         record::{MAX_COLUMNS, Sample, Visit},
     },
     formats::{blocks::Text, table::Table},
@@ -22,7 +23,7 @@ use crate::read::{
 /// An object's rows may lie anywhere in it, so its text is held whole.
 const MAX_DOCUMENT_BYTES: u64 = 2 << 30;
 /// How many objects deep the rows may lie.
-const MAX_DEPTH: usize = 3;
+const MAX_DEPTH: usize = 8;
 /// Of several lists of rows, the one under such a key is meant.
 const LIKELY_KEYS: [&str; 5] = ["prices", "data", "candles", "results", "values"];
 
@@ -51,10 +52,14 @@ pub fn open(Text { mut head, rest, .. }: Text) -> anyhow::Result<Table> {
     );
     let document = Document(to_text(head));
     let root = serde_json::from_str::<&RawValue>(&document.0).context("not valid JSON")?.get();
-    let (arrangement, names) = document.find(root, MAX_DEPTH).with_context(|| {
-        let keys: Vec<_> = members(root).map(|(key, _)| unquoted(key)).take(20).collect();
-        format!("expected one list of prices or of records, among the keys {keys:?}; save that list alone")
-    })?;
+    let as_list =
+        || root.starts_with('[').then(|| (Arrangement::Rows { rows: document.place(root), index: None }, Vec::new()));
+    let found = wrapped_object(root).and_then(|object| document.find(object, MAX_DEPTH));
+    let (arrangement, names) =
+        found.filter(|found| root.starts_with('{') || has_prices(found)).or_else(as_list).with_context(|| {
+            let keys: Vec<_> = members(root).map(|(key, _)| unquoted(key)).take(20).collect();
+            format!("expected one list of prices or of records, among the keys {keys:?}; save that list alone")
+        })?;
     let (mut maker, mut sample) = (RecordMaker::default(), Sample::default());
     document.rows(&arrangement, &mut maker, &mut |record| sample.add(record))?;
     maker.name(&mut sample, Some(names));
@@ -75,6 +80,16 @@ pub fn open(Text { mut head, rest, .. }: Text) -> anyhow::Result<Table> {
 pub fn is_keyed_by_row(object: &str) -> bool {
     let mut keys = members(object).take(10).map(|(key, _)| Kind::of(unquoted(key).as_bytes())).peekable();
     keys.peek().is_some() && keys.all(Kind::is_typed)
+}
+
+/// The value if it is an object, or the object in a list that holds nothing else.
+pub fn wrapped_object(value: &str) -> Option<&str> {
+    let only_item = || items(value).next().filter(|_| items(value).nth(1).is_none());
+    if value.starts_with('{') { Some(value) } else { only_item().filter(|item| item.starts_with('{')) }
+}
+
+fn has_prices((_, names): &Found) -> bool {
+    names.iter().any(|name| names::is_price(name))
 }
 
 /// An object's keys and values.

@@ -34,7 +34,9 @@ pub fn open(mut text: Text) -> anyhow::Result<Table> {
         return table(text, Box::new(cut), line_rows, None);
     }
     let opening = text.head.len() - text.head.trim_ascii_start().len();
-    if text.head[opening] == b'{' {
+    // A list around one object may only wrap a document.
+    let is_wrapper = || text.rest.is_none() && document::wrapped_object(to_text(text.head.clone()).trim()).is_some();
+    if text.head[opening] == b'{' || is_wrapper() {
         return document::open(text);
     }
     text.head[opening] = b' ';

@@ -6,15 +6,23 @@ use anyhow::ensure;
 use indexmap::IndexMap;
 
 use super::scan::{is_nested, items, members, unquoted};
-use crate::read::cells::record::{MAX_COLUMNS, Record, Sample};
+use crate::read::cells::{
+    names,
+    record::{MAX_COLUMNS, Record, Sample},
+};
+
+/// How many objects deep a column may lie within a record.
+const MAX_DEPTH: usize = 4;
 
 #[derive(Clone, Default)]
 pub struct RecordMaker {
-    /// A column for each key: the key as it is compared, and as it was first spelled.
+    /// A column for each key or path of keys: as it is compared, and as it was first spelled.
     keys: IndexMap<String, Vec<String>>,
     /// Set once the columns are chosen. No key is added after that.
     used: Option<Vec<usize>>,
     has_met_a_list: bool,
+    /// Whether the members of inner objects are columns too.
+    opens_objects: Option<bool>,
     record: Record,
 }
 
@@ -22,6 +30,14 @@ pub struct RecordMaker {
 fn comparable(key: &str) -> Cow<'_, str> {
     let is_plain = key.len() == 1 || key.bytes().all(|byte| byte.is_ascii_graphic() && !byte.is_ascii_uppercase());
     if is_plain { key.into() } else { key.trim().to_lowercase().into() }
+}
+
+/// Whether an object has a value that is named as a price, or one inside an object that is, at most `depth` objects deep.
+fn names_a_price(object: &str, depth: usize) -> bool {
+    members(object).any(|(key, value)| {
+        let is_named = names::is_price(&unquoted(key)) || unquoted(key) == "c";
+        if value.starts_with('{') { depth > 1 && (is_named || names_a_price(value, depth - 1)) } else { is_named }
+    })
 }
 
 impl RecordMaker {
@@ -56,23 +72,48 @@ impl RecordMaker {
                 self.of_cells(lead.into_iter().chain(items(value)).chain((!is_nested(value)).then_some(value)), line)
             );
         }
+        // The first record decides. One that has a price of its own keeps its inner objects to itself.
+        let opens_objects =
+            *self.opens_objects.get_or_insert_with(|| !names_a_price(value, 1) && names_a_price(value, MAX_DEPTH));
         let mut cells = vec!["null"; self.keys.len()];
-        for (key, value) in lead.map(|lead| ("", lead)).into_iter().chain(members(value)) {
-            let key = unquoted(key);
-            match self.keys.get_index_of(&*comparable(&key)) {
-                Some(column) => cells[column] = value,
-                None if self.used.is_none() => {
-                    ensure!(
-                        cells.len() < MAX_COLUMNS,
-                        "line {line}: records are limited to {MAX_COLUMNS} different keys"
-                    );
-                    self.keys.insert(comparable(&key).into(), vec![key.into()]);
-                    cells.push(value);
-                }
-                None => {}
-            }
+        if let Some(lead) = lead {
+            self.put(&mut cells, &[Cow::Borrowed("")], lead);
         }
+        self.put_members(&mut cells, &mut Vec::new(), value, if opens_objects { MAX_DEPTH } else { 1 });
+        ensure!(cells.len() <= MAX_COLUMNS, "line {line}: records are limited to {MAX_COLUMNS} different keys");
         Ok(self.fill(cells.into_iter(), line))
+    }
+
+    fn put_members<'a>(
+        &mut self,
+        cells: &mut Vec<&'a str>,
+        path: &mut Vec<Cow<'a, str>>,
+        object: &'a str,
+        depth: usize,
+    ) {
+        for (key, value) in members(object) {
+            path.push(unquoted(key));
+            match depth > 1 && value.starts_with('{') {
+                true => self.put_members(cells, path, value, depth - 1),
+                false => self.put(cells, path, value),
+            }
+            path.pop();
+        }
+    }
+
+    fn put<'a>(&mut self, cells: &mut Vec<&'a str>, path: &[Cow<'_, str>], value: &'a str) {
+        let key = match path {
+            [key] => comparable(key),
+            _ => Vec::from_iter(path.iter().map(|key| comparable(key))).join("\n").into(),
+        };
+        match self.keys.get_index_of(&*key) {
+            Some(column) => cells[column] = value,
+            None if self.used.is_none() && cells.len() <= MAX_COLUMNS => {
+                self.keys.insert(key.into(), path.iter().map(|key| key.to_string()).collect());
+                cells.push(value);
+            }
+            None => {}
+        }
     }
 
     /// The row for values that are in the order of the columns.

@@ -9,8 +9,11 @@ use parquet::{
     data_type::{ByteArray, DataType, Int96},
 };
 
-use super::{file::guarded, meaning::Meaning};
-use crate::{model::Decimal, read::cells::units::DAY};
+use super::meaning::Meaning;
+use crate::{
+    model::Decimal,
+    read::{cells::units::DAY, formats::guard::guarded},
+};
 
 /// The Julian day on which 1970 began. INT96 times count such days.
 const JULIAN_1970: i128 = 2_440_588;

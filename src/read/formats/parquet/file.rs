@@ -1,13 +1,10 @@
-//! Gives the Parquet crate a file that several threads can read, and turns its panics on damaged input into errors.
+//! Gives the Parquet crate a file that several threads can read.
 
 use std::{
-    cell::Cell,
     io::{self, BufReader, Read, Seek, SeekFrom},
-    panic::{self, AssertUnwindSafe},
-    sync::{Arc, Mutex, Once},
+    sync::{Arc, Mutex},
 };
 
-use anyhow::anyhow;
 use bytes::Bytes;
 use parquet::{
     errors::ParquetError,
@@ -59,22 +56,4 @@ impl ChunkReader for SharedFile {
         Self { position, ..self.clone() }.read_exact(&mut bytes)?;
         Ok(bytes.into())
     }
-}
-
-/// Runs a call into the Parquet crate, which trusts much of what a file says of itself.
-pub fn guarded<T>(call: impl FnOnce() -> Result<T, ParquetError>) -> anyhow::Result<T> {
-    thread_local!(static IS_GUARDED: Cell<bool> = const { Cell::new(false) });
-    static QUIET_HOOK: Once = Once::new();
-    QUIET_HOOK.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !IS_GUARDED.get() {
-                usual(panic);
-            }
-        }));
-    });
-    IS_GUARDED.set(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(call));
-    IS_GUARDED.set(false);
-    Ok(result.map_err(|_| anyhow!("the Parquet file is damaged"))??)
 }

@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use column::Slice;
-use file::{SharedFile, guarded};
+use file::SharedFile;
 use meaning::Meaning;
 use parquet::{
     column::reader::ColumnReader,
     file::reader::{FileReader, SerializedFileReader},
 };
 
-use super::table::Table;
+use super::{guard::guarded, table::Table};
 use crate::read::{
     batch::BATCH_ROWS,
     cells::record::{MAX_COLUMNS, Record, Sample},
