@@ -6,7 +6,8 @@ use super::{
     batch::{Batch, Numbers},
     cells::{
         number::Mark,
-        time::{Parser, Shape},
+        time::{Parser, Shape, Zone},
+        zone::LocalClock,
     },
     notes::Note,
     options::Options,
@@ -50,6 +51,10 @@ impl Live {
         mut emit: impl FnMut(Self) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         ensure!(!options.sort, "--sort needs a whole file, and a feed has no end");
+        ensure!(
+            options.from.is_none() && options.to.is_none(),
+            "--from and --to need a whole file; give it by its name"
+        );
         Survey::run(source, options, true, |survey, jobs, notes| {
             follow(
                 Feed { parser: survey.layout.parser.clone(), survey, options, rules, notes, series: Vec::new() },
@@ -89,6 +94,7 @@ fn follow(mut feed: Feed<'_>, jobs: Jobs, emit: Emit<'_>) -> anyhow::Result<()> 
 #[derive(Default)]
 struct Followed {
     order: Order,
+    clock: LocalClock,
     /// The price, or the bid and the ask. A side that a row leaves empty is unchanged.
     latest: [Option<i64>; 2],
 }
@@ -144,13 +150,21 @@ impl Feed<'_> {
         if batch.times.len() == 0 {
             return Ok(None);
         }
-        let (order, given) = (&mut self.series[number].order, self.options.date_order);
+        let (Followed { order, clock, .. }, given) = (&mut self.series[number], self.options.date_order);
         let stamp = batch.times.stamp(row, &mut self.parser);
         let readings = order.observe(stamp, &batch.times.text(row), batch.lines[row] as u64);
         if let Some(line) = order.step_back(given) {
             bail!("line {line}: the time goes back, and a feed must be oldest first; give a whole file by its name");
         }
-        let nanoseconds = order.certain(readings, given).and_then(|time| time.try_into().ok());
-        Ok(nanoseconds.zip(stamp.map(|stamp| stamp.shape).filter(|shape| shape.dated || shape.clocked)))
+        let shape = stamp.map(|stamp| stamp.shape).filter(|shape| shape.dated || shape.clocked);
+        let Some((time, shape)) = order.certain(readings, given).zip(shape) else { return Ok(None) };
+        let (moment, shape) = match (shape.zone, &self.survey.layout.zone) {
+            (Zone::Unstated | Zone::Unknown, Some(zone)) if shape.dated => {
+                (clock.next(zone, time), Shape { clocked: true, zone: Zone::Known, ..shape })
+            }
+            (Zone::Unknown, _) => (None, shape),
+            _ => (Some(time), shape),
+        };
+        Ok(moment.and_then(|moment| Some((moment.try_into().ok()?, shape))))
     }
 }

@@ -13,6 +13,7 @@ mod notes;
 mod options;
 mod order;
 mod parallel;
+mod range;
 mod rows;
 mod source;
 mod style;

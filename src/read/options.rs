@@ -1,8 +1,12 @@
 //! The flags that settle what a file leaves open.
 
 use encoding_rs::Encoding;
+use jiff::tz::TimeZone;
 
-use super::cells::{number::Mark, time::DateOrder};
+use super::{
+    cells::{number::Mark, time::DateOrder},
+    range::RangeEnd,
+};
 
 /// How to read a price file.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -36,6 +40,15 @@ pub struct Options {
     /// The order of day, month and year, where dates such as 01/02/03 leave it open
     #[arg(long, value_name = "ORDER")]
     pub date_order: Option<DateOrder>,
+    /// The zone of times that are written without one, such as America/New_York [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = time_zone)]
+    pub file_time_zone: Option<TimeZone>,
+    /// Start at this year, month, day or time, such as 2024-03 or 2024-03-11T09:30
+    #[arg(long, value_name = "TIME")]
+    pub from: Option<RangeEnd>,
+    /// Stop after this year, month, day or time
+    #[arg(long, value_name = "TIME")]
+    pub to: Option<RangeEnd>,
     /// The encoding of text that is not UTF-8, such as windows-1252, shift_jis or gbk
     #[arg(long, value_name = "LABEL", value_parser = encoding)]
     pub encoding: Option<&'static Encoding>,
@@ -50,4 +63,8 @@ pub struct Options {
 fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or("expected a label such as windows-1252, shift_jis, gbk or utf-16")
+}
+
+fn time_zone(name: &str) -> Result<TimeZone, &'static str> {
+    TimeZone::get(name).map_err(|_| "expected an IANA name such as America/New_York, Asia/Tokyo or UTC")
 }

@@ -9,6 +9,7 @@ use super::{
         time::{DateOrder, Parser, Shape, Stamp, Zone},
         units::{DAY, HOUR},
     },
+    layout::Layout,
     notes::{Note, quoted},
     options::Options,
 };
@@ -29,6 +30,8 @@ pub struct Verdict {
     pub readings: Vec<usize>,
     /// Why its times do not name moments in order, if they do not.
     pub doubt: Option<&'static str>,
+    /// The first line that steps back as a clock change does, where a zone is known that can confirm it.
+    pub clock_change: Option<u64>,
 }
 
 /// How well the rows fit one order of rows.
@@ -62,6 +65,11 @@ struct Reading {
     backward: Fit,
     unreadable: u64,
     first_unreadable: Option<u64>,
+    previous: Option<i128>,
+    /// Steps back that are shaped like the turn of a session: by hours, and within one date.
+    session_turns: u64,
+    other_steps_back: u64,
+    days: u64,
 }
 
 impl Reading {
@@ -72,6 +80,16 @@ impl Reading {
             self.first_unreadable.get_or_insert(line);
             return;
         };
+        let previous = self.previous.replace(time).unwrap_or(time);
+        let is_same_day = previous.div_euclid(DAY) == time.div_euclid(DAY);
+        self.days += u64::from(!is_same_day);
+        if time < previous {
+            *if is_same_day && previous - time > 3 * HOUR {
+                &mut self.session_turns
+            } else {
+                &mut self.other_steps_back
+            } += 1;
+        }
         self.forward.observe(time, tolerance, line);
         self.backward.observe(-time, tolerance, line);
     }
@@ -93,6 +111,8 @@ pub struct Order {
     diverged: bool,
     rows: u64,
     any_dated: bool,
+    any_clocked: bool,
+    any_unknown_zone: bool,
     last_time_of_day: Option<i128>,
     /// The first time with no digit in it, such as "Total".
     first_word: Option<(u64, String)>,
@@ -131,8 +151,10 @@ impl Order {
         };
         fit.advances += rises + falls + u64::from(furthest < sign * i128::from(first));
         fit.furthest = Some(sign * i128::from(last));
+        self.readings[0].previous = Some(last.into());
+        self.readings[0].days += last.abs_diff(first) / DAY as u64;
         self.rows += times.len() as u64;
-        self.any_dated |= shape.dated;
+        self.note_shape(shape);
         true
     }
 
@@ -154,7 +176,9 @@ impl Order {
             self.readings[2].observe(times[2], tolerance, line);
         }
         self.rows += 1;
-        self.any_dated |= stamp.is_some_and(|stamp| stamp.shape.dated);
+        if let Some(stamp) = stamp {
+            self.note_shape(stamp.shape);
+        }
         if stamp.is_none() && !text.iter().any(u8::is_ascii_digit) && !number::is_missing(text) {
             self.first_word.get_or_insert_with(|| (line, quoted(text)));
         }
@@ -164,6 +188,32 @@ impl Order {
     /// The one of `times` that every reading which is still possible agrees on.
     pub fn certain(&self, times: [Option<i128>; 3], given: Option<DateOrder>) -> Option<i128> {
         self.candidates(given).into_iter().map(|at| times[at]).reduce(|a, b| a.filter(|_| a == b))?
+    }
+
+    fn note_shape(&mut self, shape: Shape) {
+        self.any_dated |= shape.dated;
+        self.any_clocked |= shape.clocked;
+        self.any_unknown_zone |= shape.zone == Zone::Unknown;
+    }
+
+    /// What to do about rows that are out of order. Sorting is advised only where it cannot give a wrong answer.
+    fn remedy(&self, reading: usize, layout: &Layout) -> String {
+        let Reading { session_turns, other_steps_back, days, .. } = self.readings[reading];
+        let keep = "if the rows are oldest first, add --time-column none";
+        if self.any_clocked && !self.any_dated {
+            format!("these times have no date, so name a column of dates with --time-column, or {keep}")
+        } else if other_steps_back == 0 && session_turns <= days + 1 {
+            format!(
+                "it looks like a night session that bears the next day's date, or a clock without AM and PM; {keep}"
+            )
+        } else if !layout.possible_symbols.is_empty() {
+            let columns = &layout.possible_symbols;
+            format!(
+                "if one of the columns {columns} tells series apart, name it with --symbol-column; if the rows are one series, mend the row or add --sort"
+            )
+        } else {
+            "mend the row, or if the rows are one series, add --sort".into()
+        }
     }
 
     /// Times of day that leap by nearly a whole day have passed midnight.
@@ -193,7 +243,13 @@ impl Order {
     }
 
     /// `subject` begins each note, and names the series where there are several.
-    pub fn verdict(&self, options: &Options, subject: &str, notes: &mut Vec<Note>) -> anyhow::Result<Verdict> {
+    pub fn verdict(
+        &self,
+        options: &Options,
+        layout: &Layout,
+        subject: &str,
+        notes: &mut Vec<Note>,
+    ) -> anyhow::Result<Verdict> {
         let mut readings = self.candidates(options.date_order);
         let Reading { unreadable, first_unreadable, .. } = self.readings[readings[0]];
         if let Some(line) = first_unreadable {
@@ -204,11 +260,7 @@ impl Order {
                 notes.push(Note::Warning(format!(
                     "{subject}times cannot be read (line {line}), so the file's order is taken as oldest first"
                 )));
-                return Ok(Verdict {
-                    row_order: RowOrder::OldestFirst,
-                    readings: Vec::new(),
-                    doubt: Some("they cannot be read"),
-                });
+                return Ok(Verdict { doubt: Some("they cannot be read"), ..Verdict::UNTIMED });
             }
             if let Some((line, word)) = &self.first_word {
                 bail!("line {line}: {word} is not a time; remove the row if it is a total or a remark");
@@ -221,7 +273,7 @@ impl Order {
         let furthest_break = readings.iter().filter_map(|&at| fit(at).1.broken).max().unwrap_or(0);
         let in_order: Vec<usize> = readings.iter().copied().filter(|&at| fit(at).1.broken.is_none()).collect();
         if in_order.is_empty() && !options.sort {
-            bail!("line {furthest_break}: {subject}the time is out of order; mend the row, or add --sort");
+            bail!("line {furthest_break}: {subject}the time is out of order; {}", self.remedy(readings[0], layout));
         }
         if !in_order.is_empty() {
             readings = in_order;
@@ -229,16 +281,24 @@ impl Order {
         let mut doubt = match () {
             _ if !self.any_dated => Some("they have no date"),
             _ if unreadable > 0 => Some("some cannot be read"),
+            _ if self.any_unknown_zone && layout.zone.is_none() => {
+                Some("their zone is not known; add --file-time-zone")
+            }
             _ if readings.len() > 1 => Some("day, month and year are ambiguous; add --date-order"),
             _ => None,
         };
+        if self.any_unknown_zone && layout.zone.is_none() {
+            notes.push(Note::Remark(format!(
+                "{subject}the times name a zone that is not known; give it with --file-time-zone"
+            )));
+        }
         // A short year hardly ever comes first, so that reading counts only when it is the last one left.
         if readings.len() > 1 {
             readings.retain(|&at| at != DateOrder::Ymd as usize);
         }
         let (row_order, best) = fit(readings[0]);
         if options.sort {
-            return Ok(Verdict { row_order: RowOrder::Mixed, readings, doubt });
+            return Ok(Verdict { row_order: RowOrder::Mixed, readings, doubt, clock_change: None });
         }
         if readings.iter().any(|&at| fit(at).0 != row_order) {
             bail!("{subject}{}", Verdict::AMBIGUOUS);
@@ -246,18 +306,23 @@ impl Order {
         if row_order == RowOrder::NewestFirst {
             notes.push(Note::Remark(format!("{subject}rows are newest first, so they were reversed")));
         }
-        if let Some(line) = best.clock_change {
-            let taken = "taken as the autumn clock change, so rows keep their order; --sort would sort them";
+        let clock_change = best.clock_change.filter(|_| layout.zone.is_some() && doubt.is_none());
+        if let Some(line) = best.clock_change.filter(|_| clock_change.is_none()) {
+            let taken = "taken as the autumn clock change, so rows keep their order; --file-time-zone would confirm it";
             notes.push(Note::Warning(format!("{subject}line {line}: the time steps back by up to an hour, {taken}")));
             doubt = doubt.or(Some("they step back at a clock change"));
         }
-        Ok(Verdict { row_order, readings, doubt })
+        Ok(Verdict { row_order, readings, doubt, clock_change })
     }
 }
 
 impl Verdict {
     pub const AMBIGUOUS: &str =
         "the order of the rows depends on whether day or month comes first; add --date-order dmy or --date-order mdy";
-    pub const UNTIMED: Self =
-        Self { row_order: RowOrder::OldestFirst, readings: Vec::new(), doubt: Some("the file has none") };
+    pub const UNTIMED: Self = Self {
+        row_order: RowOrder::OldestFirst,
+        readings: Vec::new(),
+        doubt: Some("the file has none"),
+        clock_change: None,
+    };
 }

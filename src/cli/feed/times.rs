@@ -53,7 +53,11 @@ impl Times for &RefCell<FeedTimes> {
             (false, _) => "%T%.f",
         };
         let moment = jiff::Timestamp::from_nanosecond(time.into()).map_err(io::Error::other)?;
-        Ok(format!("{}{}", moment.strftime(format), if zone == Zone::Known { " UTC" } else { "" }))
+        Ok(format!(
+            "{}{}",
+            moment.strftime(format),
+            if matches!(zone, Zone::Known | Zone::Repeated) { " UTC" } else { "" }
+        ))
     }
 
     fn moment(&mut self, tick: &Execution) -> io::Result<Option<i64>> {

@@ -1,34 +1,28 @@
 //! Times of day, with their zones.
 
-use super::units::{HOUR, SECOND};
+use jiff::tz::{Offset, TimeZone};
 
-/// Abbreviations that exports use, with hours east of UTC. Any other leaves a time without a zone.
-const ZONES: [(&str, i128); 17] = [
-    ("Z", 0),
-    ("UTC", 0),
-    ("GMT", 0),
-    ("BST", 1),
-    ("CET", 1),
-    ("CEST", 2),
-    ("EET", 2),
-    ("EEST", 3),
-    ("JST", 9),
-    ("EST", -5),
-    ("EDT", -4),
-    ("CST", -6),
-    ("CDT", -5),
-    ("MST", -7),
-    ("MDT", -6),
-    ("PST", -8),
-    ("PDT", -7),
-];
+use super::{
+    units::{HOUR, SECOND},
+    zone,
+};
 
 pub struct Clock<'a> {
-    /// Since midnight, in UTC where there is a zone.
+    /// Since midnight.
     pub nanoseconds: i128,
-    pub zoned: bool,
-    /// What follows, which can only be part of the date.
-    pub rest: &'a [u8],
+    /// What follows the digits.
+    pub suffix: &'a [u8],
+}
+
+/// What follows the digits of a time. It is mostly the same in every row.
+#[derive(Clone, Debug, Default)]
+pub struct Suffix {
+    is_afternoon: Option<bool>,
+    pub zone: Option<TimeZone>,
+    /// Whether it has a word that looks like a zone, and is none that we know.
+    pub has_unknown_zone: bool,
+    /// What is left, which can only be part of the date.
+    pub rest: Vec<u8>,
 }
 
 /// Takes one or two digits.
@@ -70,42 +64,55 @@ pub fn parse(mut text: &[u8]) -> Option<Clock<'_>> {
     let minutes = small_number(&mut text)?;
     let seconds = if skip(&mut text, b":") { small_number(&mut text)? } else { 0 };
     let decimals = if skip(&mut text, b".,:") { fraction(&mut text) } else { 0 };
-    let nanoseconds = since_midnight(hours, minutes, seconds, decimals)?;
-    match text {
-        b"" | b"Z" => Some(Clock { nanoseconds, zoned: !text.is_empty(), rest: b"" }),
-        _ => with_suffix(nanoseconds, hours, text),
-    }
+    Some(Clock { nanoseconds: since_midnight(hours, minutes, seconds, decimals)?, suffix: text })
 }
 
-/// Reads AM or PM, a zone's name and an offset, each if present.
-fn with_suffix(mut nanoseconds: i128, hours: i64, text: &[u8]) -> Option<Clock<'_>> {
-    let mut text = str::from_utf8(text).ok()?.split(['(', '[']).next()?.trim();
-    let mut zone = None;
-    while let Some(word) =
-        text.split(|c: char| !c.is_ascii_alphabetic() && !"./_".contains(c)).next().filter(|word| !word.is_empty())
-    {
-        match word.replace('.', "").to_ascii_uppercase().as_str() {
-            "AM" => nanoseconds -= if hours == 12 { 12 * HOUR } else { 0 },
-            "PM" => nanoseconds += if hours < 12 { 12 * HOUR } else { 0 },
-            name => match ZONES.iter().find(|(known, _)| *known == name) {
-                Some((_, hours)) => zone = Some(hours * HOUR),
-                None if word.len() <= 4 && word == name || word.contains('/') || word == "Uhr" => {}
-                None => break,
-            },
+impl Suffix {
+    /// Reads AM or PM, a zone's name and an offset, each if present.
+    pub fn parse(text: &[u8]) -> Option<Self> {
+        let mut parts = str::from_utf8(text).ok()?.split(['(', '[', ')', ']']);
+        let (mut text, bracketed) = (parts.next()?.trim(), parts.next().and_then(zone::named));
+        let mut suffix = Self { zone: bracketed, ..Self::default() };
+        while let Some(word) =
+            text.split(|c: char| !c.is_ascii_alphabetic() && !"./_".contains(c)).next().filter(|word| !word.is_empty())
+        {
+            // Such names as America/Port-au-Prince and Etc/GMT+5 go on past the letters.
+            let word = if word.contains('/') { text.split(' ').next()? } else { word };
+            match (word.replace('.', "").to_ascii_uppercase().as_str(), zone::named(word)) {
+                ("AM", _) => suffix.is_afternoon = Some(false),
+                ("PM", _) => suffix.is_afternoon = Some(true),
+                ("UHR", _) => {}
+                (_, Some(zone)) => suffix.zone = Some(zone),
+                (name, None) if word.len() <= 4 && word == name || word.contains('/') => suffix.has_unknown_zone = true,
+                _ => break,
+            }
+            text = text[word.len()..].trim_start();
         }
-        text = text[word.len()..].trim_start();
+        let mut rest = text.as_bytes();
+        if skip(&mut rest, b"+-") {
+            let hours = small_number(&mut rest)?;
+            skip(&mut rest, b":");
+            let seconds = (since_midnight(hours, small_number(&mut rest).unwrap_or(0), 0, 0)? / SECOND) as i32;
+            suffix.zone = Some(TimeZone::fixed(
+                Offset::from_seconds(if text.starts_with('-') { -seconds } else { seconds }).ok()?,
+            ));
+        }
+        // Go prints the zone's name after its offset.
+        if rest.iter().any(u8::is_ascii_digit) || suffix.zone.is_none() {
+            suffix.rest = rest.trim_ascii().into();
+        }
+        Some(suffix)
     }
-    let mut rest = text.as_bytes();
-    if skip(&mut rest, b"+-") {
-        let hours = small_number(&mut rest)?;
-        skip(&mut rest, b":");
-        let offset = since_midnight(hours, small_number(&mut rest).unwrap_or(0), 0, 0)?;
-        zone = Some(if text.starts_with('-') { -offset } else { offset });
+
+    /// A time of day on the 24-hour clock.
+    #[inline(always)]
+    pub fn apply(&self, nanoseconds: i128) -> i128 {
+        match self.is_afternoon {
+            Some(false) if nanoseconds / HOUR == 12 => nanoseconds - 12 * HOUR,
+            Some(true) if nanoseconds < 12 * HOUR => nanoseconds + 12 * HOUR,
+            _ => nanoseconds,
+        }
     }
-    let rest = rest.trim_ascii();
-    // Go prints the zone's name after its offset.
-    let rest = if rest.iter().any(u8::is_ascii_digit) || zone.is_none() { rest } else { b"" };
-    Some(Clock { nanoseconds: nanoseconds - zone.unwrap_or(0), zoned: zone.is_some(), rest })
 }
 
 /// `hhmm`, `hhmmss` or `hhmmssfff`, where the hour may lack its leading zero.

@@ -1,6 +1,6 @@
 //! What one cell of text means.
 
-mod clock;
+pub mod clock;
 mod date;
 pub mod kind;
 pub mod names;
@@ -8,3 +8,4 @@ pub mod number;
 pub mod record;
 pub mod time;
 pub mod units;
+pub mod zone;

@@ -12,6 +12,7 @@ pub const TIME: &str = "time date datetime timestamp ts t dt unix epoch dates da
                         uhrzeit fecha data hora heure 日期 时间 日付 일자 날짜";
 /// In order of preference.
 pub const SYMBOL: &str = "symbol ticker sym tic t permno 股票代码 代码 instrument pair productid tscode isin stock asset coin security code name";
+pub const HOUR: &str = "hour hr he hourending hourend hourended deliveryhour stunde";
 pub const INDEX: &str = "index idx id no nr row unnamed0 level0 indexlevel0";
 
 pub const AMOUNT: &str = "volume vol v quantity qty size volumen";
@@ -53,6 +54,12 @@ pub fn is_qualified_close(name: &str) -> bool {
 /// Such as "trade_date" or "Gmt time".
 pub fn is_time(name: &str) -> bool {
     is(name, TIME) || words(name).iter().any(|word| in_list(word, "time date datetime timestamp ts start created"))
+}
+
+/// Such as "bid_sz_00" or "Total Traded Quantity".
+pub fn is_amount(name: &str) -> bool {
+    is(name, AMOUNT)
+        || words(name).iter().any(|word| in_list(word, "volume vol quantity qty size sz amount shares count"))
 }
 
 pub fn is_price(name: &str) -> bool {

@@ -1,9 +1,13 @@
 //! Times as people write them.
 
+use jiff::fmt::temporal::Pieces;
+
 use super::{
-    clock, date,
+    clock::{self, Clock, Suffix},
+    date,
     number::{self, Mark},
     units::{DAY, SECOND},
+    zone,
 };
 
 /// Smaller numbers are counters, spreadsheet serials or times of day, not epoch seconds.
@@ -47,6 +51,10 @@ pub enum Zone {
     Known,
     /// It is as the local clock showed it.
     Unstated,
+    /// It is local too, and names a zone that we do not know.
+    Unknown,
+    /// Its zone showed it twice, at a clock change. It has been brought to UTC as the first of the two.
+    Repeated,
 }
 
 impl Stamp {
@@ -70,21 +78,34 @@ pub struct Parser {
     compact: bool,
     /// The column passes through 1970 in milliseconds, where they are as small as seconds.
     small_milliseconds: bool,
-    /// Consecutive rows mostly share a date, which is then read once.
+    /// Times of day are ranges such as 09:00-10:00, whose end would otherwise pass for an offset.
+    clock_ranges: bool,
+    /// Consecutive rows mostly share a date and a zone, which are then read once.
     last_date: (Vec<u8>, date::Days),
+    last_suffix: (Vec<u8>, Option<Suffix>),
 }
 
 impl Parser {
     /// A parser for the column that begins with `sample`.
     pub fn for_sample<'a>(sample: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
+        // One range ends where a later one begins, which an offset does only by chance.
+        let ranges: Vec<_> = sample.clone().take(100).filter_map(split_clock_range).collect();
+        let meet =
+            |(_, end): &&(&[u8], &[u8])| ranges.iter().any(|(start, later)| start.ends_with(end) && later != end);
+        let clock_ranges = ranges.iter().any(|range| meet(&range));
         let mut numbers = sample.filter(|cell| number::parse(cell).is_some()).peekable();
         let size = |cell| u64::try_from(number::parse(cell)?.value.to_units(0)?.unsigned_abs()).ok();
         Self {
             compact: numbers.peek().is_some()
                 && numbers.clone().all(|cell| Self::default().compact_date(cell).is_some()),
             small_milliseconds: numbers.filter_map(size).any(|size| (SECONDS_END..2 * SECONDS_END).contains(&size)),
+            clock_ranges,
             ..Self::default()
         }
+    }
+
+    pub fn reads_compact_dates(&self) -> bool {
+        self.compact
     }
 
     /// `None` if the trimmed cell is no time at all.
@@ -93,31 +114,58 @@ impl Parser {
         if let Some(whole) = small_whole(cell).filter(|_| !self.compact) {
             return Some(self.epoch(whole, 0));
         }
+        let cell = if self.clock_ranges { split_clock_range(cell).map_or(cell, |range| range.0) } else { cell };
+        self.spelled(cell).or_else(|| self.range_start(cell))
+    }
+
+    #[inline(always)]
+    fn spelled(&mut self, cell: &[u8]) -> Option<Stamp> {
         // The colon of an ISO time is looked for first, since most times are that.
         let colon = if cell.get(13) == Some(&b':') && cell[10] != b':' {
             Some(13)
         } else {
             cell.iter().position(|&byte| byte == b':')
         };
-        match colon {
-            Some(colon) => self.with_clock(cell, colon),
-            None => self.without_colon(cell),
+        let Some(colon) = colon else { return self.without_colon(cell) };
+        let hour_digits = cell[..colon].iter().rev().take(2).take_while(|byte| byte.is_ascii_digit()).count();
+        let (date, time) = cell.split_at(colon - hour_digits);
+        clock::parse(time).and_then(|time| self.with_clock(date, time)).or_else(|| iso(cell))
+    }
+
+    /// A bar that is written as a range, such as `1.1.2024 00:00 - 1.1.2024 01:00`, has the time of its start.
+    #[cold]
+    fn range_start(&mut self, cell: &[u8]) -> Option<Stamp> {
+        let text = str::from_utf8(cell).ok()?;
+        let (start, end) = [" - ", " – ", " to ", "/"].into_iter().find_map(|joint| text.split_once(joint))?;
+        let is_time = |stamp: &Stamp| stamp.shape.clocked || stamp.shape.dated;
+        let [start, end] = [start, end]
+            .map(|part| self.spelled(part.trim().as_bytes()).filter(|_| number::parse(part.as_bytes()).is_none()));
+        // A zone at the end is that of the start too.
+        let (start, end) = start.zip(end).filter(|(start, end)| is_time(start) && is_time(end))?;
+        match (start.shape.zone, end.shape.zone, &self.last_suffix.1) {
+            (Zone::Unstated, Zone::Known | Zone::Repeated | Zone::Unknown, Some(suffix)) => {
+                Some(in_zone(start, suffix))
+            }
+            _ => Some(start),
         }
     }
 
     #[inline(always)]
-    fn with_clock(&mut self, cell: &[u8], colon: usize) -> Option<Stamp> {
-        let hour_digits = cell[..colon].iter().rev().take(2).take_while(|byte| byte.is_ascii_digit()).count();
-        let (date, time) = cell.split_at(colon - hour_digits);
-        let time = clock::parse(time)?;
-        if date.is_empty() && time.rest.is_empty() {
-            return Some(Stamp::unambiguous(
-                time.nanoseconds,
-                Shape { dated: false, clocked: true, zone: zone(time.zoned) },
-            ));
+    fn with_clock(&mut self, date: &[u8], Clock { nanoseconds, suffix }: Clock<'_>) -> Option<Stamp> {
+        if suffix.is_empty() && !date.is_empty() {
+            return stamp(self.days(date), Some(nanoseconds));
         }
-        let days = if time.rest.is_empty() { self.days(date) } else { self.days(&[date, b" ", time.rest].concat()) };
-        stamp(days, Some(time.nanoseconds), time.zoned)
+        if self.last_suffix.0 != suffix || suffix.is_empty() {
+            self.last_suffix = (suffix.to_vec(), Suffix::parse(suffix));
+        }
+        let suffix = self.last_suffix.1.as_ref()?;
+        let nanoseconds = suffix.apply(nanoseconds);
+        let local = match (date, &suffix.rest[..]) {
+            ([], []) => Stamp::unambiguous(nanoseconds, Shape { dated: false, clocked: true, zone: Zone::Unstated }),
+            (date, []) => stamp(self.days(date), Some(nanoseconds))?,
+            (date, rest) => stamp(self.days(&[date, b" ", rest].concat()), Some(nanoseconds))?,
+        };
+        Some(in_zone(local, self.last_suffix.1.as_ref()?))
     }
 
     fn without_colon(&mut self, cell: &[u8]) -> Option<Stamp> {
@@ -127,15 +175,17 @@ impl Parser {
                 let billionths = billionths(number.under(Mark::Point))?;
                 Some(self.epoch((billionths / SECOND).try_into().ok()?, (billionths % SECOND) as i64))
             }
-            None => stamp(self.days(cell), None, false).or_else(|| {
+            None => iso(cell).or_else(|| stamp(self.days(cell), None)).or_else(|| {
                 let (date, time) = cell.split_at(cell.iter().rposition(|byte| b" T_".contains(byte))?);
                 if time.contains(&b'.') || time.ends_with(b"M") {
                     let with_colons = str::from_utf8(time).ok()?.replacen('.', ":", 2).replace('-', ":00 ");
-                    let time = clock::parse(&with_colons.as_bytes()[1..]).filter(|time| time.rest.is_empty())?;
-                    return stamp(self.days(date), Some(time.nanoseconds), time.zoned);
+                    return self
+                        .with_clock(date, clock::parse(&with_colons.as_bytes()[1..])?)
+                        .filter(|stamp| stamp.shape.dated);
                 }
-                let (time, zoned) = time[1..].strip_suffix(b"Z").map_or((&time[1..], false), |time| (time, true));
-                stamp(self.days(date), Some(clock::compact(time)?), zoned)
+                let (digits, suffix) = time[1..].split_at(time.len() - 1 - usize::from(time.ends_with(b"Z")));
+                self.with_clock(date, Clock { nanoseconds: clock::compact(digits)?, suffix })
+                    .filter(|stamp| stamp.shape.dated)
             }),
         }
     }
@@ -143,7 +193,7 @@ impl Parser {
     fn compact_date(&mut self, cell: &[u8]) -> Option<Stamp> {
         let (date, time) = cell.split_at_checked(8).filter(|(_, time)| matches!(time.len(), 0 | 4 | 6 | 9))?;
         let time = if time.is_empty() { None } else { Some(clock::compact(time)?) };
-        stamp(self.days(date), time, false)
+        stamp(self.days(date), time)
     }
 
     /// How a column of whole numbers from `least` to `most` reads, if they all do alike: the nanoseconds in its unit,
@@ -196,16 +246,49 @@ fn billionths(value: crate::model::Decimal) -> Option<i128> {
     if exponent + 9 < 0 { Some(digits / factor) } else { digits.checked_mul(factor) }
 }
 
+/// A local time.
 #[inline(always)]
-fn stamp(days: date::Days, time: Option<i128>, zoned: bool) -> Option<Stamp> {
+fn stamp(days: date::Days, time: Option<i128>) -> Option<Stamp> {
     let readings = days.map(|days| Some(i128::from(days?) * DAY + time.unwrap_or(0)));
-    days.iter()
-        .any(Option::is_some)
-        .then_some(Stamp { readings, shape: Shape { dated: true, clocked: time.is_some(), zone: zone(zoned) } })
+    let shape = Shape { dated: true, clocked: time.is_some(), zone: Zone::Unstated };
+    days.iter().any(Option::is_some).then_some(Stamp { readings, shape })
 }
 
-fn zone(zoned: bool) -> Zone {
-    if zoned { Zone::Known } else { Zone::Unstated }
+/// Brings a local time to UTC, if `suffix` gives its zone.
+#[inline(always)]
+fn in_zone(mut stamp: Stamp, suffix: &Suffix) -> Stamp {
+    let Some(zone) = &suffix.zone else {
+        stamp.shape.zone = if suffix.has_unknown_zone { Zone::Unknown } else { Zone::Unstated };
+        return stamp;
+    };
+    stamp.shape.zone = Zone::Known;
+    let offset = zone.to_fixed_offset().ok().map(|offset| i128::from(offset.seconds()) * SECOND);
+    for reading in &mut stamp.readings {
+        let moments =
+            reading.and_then(|local| offset.map(|offset| [local - offset; 2]).or_else(|| zone::moments(zone, local)));
+        if moments.is_some_and(|[first, last]| first != last) {
+            stamp.shape.zone = Zone::Repeated;
+        }
+        *reading = moments.map(|[first, _]| first);
+    }
+    stamp
+}
+
+/// ISO 8601 in its rarer forms: without colons, or with only the hour.
+#[cold]
+fn iso(cell: &[u8]) -> Option<Stamp> {
+    let pieces = cell.contains(&b'T').then(|| Pieces::parse(cell).ok())??;
+    let local = jiff::tz::Offset::UTC.to_timestamp(pieces.date().to_datetime(pieces.time()?)).ok()?.as_nanosecond();
+    let mut suffix = Suffix::default();
+    suffix.zone = pieces.to_numeric_offset().map(jiff::tz::TimeZone::fixed).or(pieces.to_time_zone().ok()?);
+    Some(in_zone(Stamp::unambiguous(local, Shape { dated: true, clocked: true, zone: Zone::Unstated }), &suffix))
+}
+
+/// The two ends of a cell that ends as `09:00-10:00` does.
+fn split_clock_range(cell: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (start, end) = cell.split_at(cell.iter().rposition(|&byte| byte == b'-')?);
+    let (start, end) = (start.trim_ascii(), end[1..].trim_ascii());
+    (start.contains(&b':') && clock::parse(end)?.suffix.is_empty()).then_some((start, end))
 }
 
 #[cfg(test)]
@@ -223,6 +306,9 @@ mod tests {
             Sat, 13 Jan 2024 16:30:00 GMT|Sat Jan 13 11:30:00 EST 2024|January 13th 2024, 4:30 p.m.|13. Januar 2024 16:30|\
             2024年1月13日 16:30|20240113 163000|20240113T163000Z|13.01.2024 16.30.00|240113 1630|20240113163000|202401131630|20240113 16:30:00,000|\
             Sat Jan 13 2024 17:30:00 GMT+0100 (Central European Standard Time)|2024-01-13T17:30:00+01:00[Europe/Paris]|\
+            2024-01-13 11:30:00 US/Eastern|2024-01-13 11:30 ET|2024-01-13T17:30:00[Europe/Paris]|20240113T173000+0100|\
+            20240113T1730+01:00|2024-01-14 00:30 HKT|2024-01-13 11:30 Etc/GMT+5|13.01.2024 16:30 - 13.01.2024 16:45|\
+            2024-01-13T16:30Z/2024-01-13T17:30Z|13/01/2024 17:30 - 13/01/2024 18:30 (CET)|\
             1705163400|1705163400000|1705163400000000|1705163400000000000|1705163400.0|1.7051634e9";
         for text in spellings.split('|') {
             let readings: Vec<_> = read(text).expect(text).readings.into_iter().flatten().collect();

@@ -69,6 +69,11 @@ impl<'a> Column<'a> {
         !self.values.is_empty() && self.values.iter().all(|cell| cell.iter().all(u8::is_ascii_digit))
     }
 
+    /// Whether it holds names or ids.
+    pub fn may_identify(&self) -> bool {
+        (self.kind == Kind::Text || self.is_whole()) && !self.names.iter().any(|name| names::is_amount(name))
+    }
+
     pub fn evidence(&self) -> impl Iterator<Item = Evidence> {
         self.values.iter().filter_map(|cell| Some(number::parse(cell)?.evidence))
     }

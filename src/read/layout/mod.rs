@@ -7,6 +7,7 @@ mod times;
 use anyhow::{bail, ensure};
 use columns::{Column, list, resolve};
 use indexmap::IndexSet;
+use jiff::tz::TimeZone;
 use times::TimeColumns;
 
 use super::{
@@ -30,6 +31,8 @@ pub struct Layout {
     pub symbol: Option<usize>,
     pub position: Option<usize>,
     pub parser: Parser,
+    /// The zone of times that have none. Without one they count as UTC.
+    pub zone: Option<TimeZone>,
     pub style: Style,
     /// The fields that a row may fill, and those that it may have with trailing separators.
     pub width: usize,
@@ -37,6 +40,8 @@ pub struct Layout {
     pub header_rows: Vec<Record>,
     /// The rows above the data, blank ones too.
     pub rows_above: usize,
+    /// For messages: the unused columns that could tell series apart.
+    pub possible_symbols: String,
     /// From `--symbol`.
     pub wanted_symbol: Option<String>,
 }
@@ -127,6 +132,12 @@ pub fn detect(mut table: Sample, options: &Options, notes: &mut Vec<Note>) -> an
         )));
     }
 
+    let zone = options.file_time_zone.clone().or_else(|| {
+        let (name, zone) = time.zone(&columns).filter(|(_, zone)| *zone != TimeZone::UTC)?;
+        notes.push(Note::Remark(format!("times are taken as {name}, as their heading says")));
+        Some(zone)
+    });
+
     let others = columns.iter().filter(|column| column.kind == Kind::Number && !time.columns.contains(&column.index));
     let proven: Vec<Mark> = [Mark::Point, Mark::Comma]
         .into_iter()
@@ -136,10 +147,14 @@ pub fn detect(mut table: Sample, options: &Options, notes: &mut Vec<Note>) -> an
         && prices.iter().all(|&at| columns[at].values.iter().all(|cell| !cell.contains(&b',')));
     let hint = if typed { Some(Mark::Point) } else { proven.first().copied().filter(|_| proven.len() == 1) };
     Ok(Layout {
-        parser: time.columns.first().map(|&at| columns[at].parser.clone()).unwrap_or_default(),
+        parser: time.parser(&table.rows),
+        zone,
         style: Style::new(options.decimal, hint, table.separator == Some(b';')),
         width: if table.names.is_some() { usize::MAX } else { columns.len() },
         padded_width: first.cells.len(),
+        possible_symbols: list(
+            free.iter().copied().filter(|column| !prices.contains(&column.index) && column.may_identify()),
+        ),
         prices,
         time,
         symbol,

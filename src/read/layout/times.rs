@@ -2,12 +2,20 @@
 
 use std::{cmp::Reverse, collections::HashSet};
 
+use jiff::tz::TimeZone;
+
 use super::columns::Column;
-use crate::read::cells::{kind::Kind, names, record::Record, time::Stamp};
+use crate::read::cells::{
+    clock::Suffix,
+    kind::Kind,
+    names,
+    record::Record,
+    time::{Parser, Stamp},
+};
 
 /// Columns that each hold one part of a time, with what comes before each part.
 const PARTS: [(&str, &str); 6] =
-    [("year", ""), ("month", "-"), ("day", "-"), ("hour", " "), ("minute", ":"), ("second", ":")];
+    [("year", ""), ("month", "-"), ("day", "-"), (names::HOUR, " "), ("minute", ":"), ("second", ":")];
 const HOUR: usize = 3;
 /// The years 1979 to 2096, in epoch nanoseconds.
 const THIS_ERA: std::ops::Range<i128> = 300_000_000_000_000_000..4_000_000_000_000_000_000;
@@ -39,6 +47,25 @@ impl TimeColumns {
         }
         buffer.extend(self.suffix.bytes());
         buffer.trim_ascii()
+    }
+
+    pub(super) fn parser(&self, sample: &[Record]) -> Parser {
+        let texts: Vec<Vec<u8>> = sample.iter().map(|row| self.text(row, &mut Vec::new()).to_vec()).collect();
+        Parser::for_sample(texts.iter().map(Vec::as_slice).filter(|text| !text.is_empty()))
+    }
+
+    /// The zone that a heading such as "Time (Europe/Paris)" or "time_et" names, with that name.
+    pub(super) fn zone(&self, columns: &[Column<'_>]) -> Option<(String, TimeZone)> {
+        let names = self.columns.iter().flat_map(|&at| &columns[at].names);
+        let words = names.flat_map(|name| {
+            let is_joint = |c: char| " ()[],".contains(c) || (c == '_' && !name.contains('/'));
+            name.split(is_joint)
+                .skip(1)
+                .filter(|word| word.len() > 1)
+                .map(|word| if word.contains('/') { word.into() } else { word.to_uppercase() })
+                .collect::<Vec<String>>()
+        });
+        words.filter_map(|word| Some((word.clone(), Suffix::parse(word.as_bytes())?.zone?))).next()
     }
 
     pub(super) fn choose(free: &[&Column<'_>], asked: Option<usize>, sample: &[Record]) -> Self {
@@ -100,11 +127,14 @@ fn best_column<'a>(free: &[&'a Column<'a>], asked: Option<usize>) -> Option<&'a 
     let plausible = |stamp: &Stamp| stamp.shape.dated && stamp.readings[0].is_some_and(|time| THIS_ERA.contains(&time));
     let is_price = |column: &Column<'_>| column.is_named(names::CLOSE) || column.is_named(names::PRICE);
     let unnamed_epoch = |column: &Column<'_>| column.index == 0 && column.has_times(plausible) && !is_price(column);
+    // Prices are hardly ever all valid dates such as 20240110, whatever their column is called.
+    let is_date = |column: &Column<'_>| {
+        column.parser.reads_compact_dates() && !is_price(column) && !column.is_named(names::AMOUNT)
+    };
     let is_asked = |column: &Column<'_>| Some(column.index) == asked;
-    let candidates = free
-        .iter()
-        .copied()
-        .filter(|column| is_asked(column) || named(column) || column.kind == Kind::Time || unnamed_epoch(column));
+    let candidates = free.iter().copied().filter(|column| {
+        is_asked(column) || named(column) || column.kind == Kind::Time || unnamed_epoch(column) || is_date(column)
+    });
     candidates.max_by_key(|column| {
         let (dated, clocked) =
             (column.has_times(|stamp| stamp.shape.dated), column.has_times(|stamp| stamp.shape.clocked));

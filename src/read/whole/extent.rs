@@ -29,7 +29,7 @@ impl Extent {
         }
     }
 
-    fn add(&mut self, new: Extreme) {
+    pub fn add(&mut self, new: Extreme) {
         let exponents = |(price, _): &Extreme| price.map(|price| price.parts().1);
         let digits = |(price, _): &Extreme| price[0].parts().0;
         match self.extremes.iter_mut().find(|[least, _]| exponents(least) == exponents(&new)) {

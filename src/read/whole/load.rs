@@ -1,16 +1,16 @@
 //! Reads a whole file once, then settles what only the whole file can: number style, order and scale.
 
-use std::io;
-
 use anyhow::ensure;
 
 use super::{
+    extent::Extent,
     gather::{Gathered, Gatherer},
     input_rows::{self, InputRow},
     lookup::Lookup,
     series::Series,
     sort::sort,
     spool::{Parked, Spool},
+    steps::{confirm_clock_changes, first_whole_quote, in_range},
     ticks::TickReader,
 };
 use crate::{
@@ -106,7 +106,7 @@ impl Loaded {
 
     /// A way to look up the times of one of its series.
     pub fn lookup<'a>(&'a self, series: &'a Series) -> Lookup<'a> {
-        Lookup::new(&self.spool, series, self.survey.layout.parser.clone())
+        Lookup::new(&self.spool, series, &self.survey.layout)
     }
 
     /// Visits every row of data in the file's order, those without a price too.
@@ -118,7 +118,7 @@ impl Loaded {
     fn settle(
         &mut self,
         number: usize,
-        Gathered { parked, extent, order, .. }: Gathered,
+        Gathered { parked, mut extent, order, .. }: Gathered,
         mark: Mark,
         options: &Options,
         terms: &Terms,
@@ -126,7 +126,11 @@ impl Loaded {
     ) -> anyhow::Result<Series> {
         let symbol = self.survey.name_of(number).filter(|_| self.survey.symbols.len() > 1);
         let subject = symbol.as_ref().map_or(String::new(), |symbol| format!("{symbol:?}: "));
-        let verdict = if self.has_times() { order.verdict(options, &subject, notes)? } else { Verdict::UNTIMED };
+        let verdict = if self.has_times() {
+            order.verdict(options, &self.survey.layout, &subject, notes)?
+        } else {
+            Verdict::UNTIMED
+        };
         let mut series = Series {
             symbol,
             rules: Rules::default(),
@@ -135,31 +139,39 @@ impl Loaded {
             is_newest_first: verdict.row_order == RowOrder::NewestFirst,
             verdict,
             mark,
-            opening: Vec::new(),
+            opening: vec![Decimal::default()],
             sorted_steps: Vec::new(),
             number,
         };
         if series.verdict.row_order == RowOrder::Mixed {
-            sort(&mut series, &mut self.spool, &mut self.survey.layout.parser.clone(), !self.rows.is_empty())?;
+            sort(&mut series, &mut self.spool, &self.survey.layout, !self.rows.is_empty())?;
         }
-        (series.steps.start, series.opening) = self.first_whole_quote(&series)?;
-        series.rules = extent.rules(terms, mark)?;
-        Ok(series)
-    }
-
-    /// The first of a series' steps by which every price column has had a value, and those values.
-    fn first_whole_quote(&self, series: &Series) -> io::Result<(usize, Vec<Decimal>)> {
-        if !self.has_quotes() {
-            return Ok((series.steps.start, vec![Decimal::default()]));
-        }
-        let (mut lookup, mut latest) = (self.lookup(series), [None; 2]);
-        for step in 0..series.steps.end {
-            let (batch, row) = lookup.at(step)?;
-            latest = [0, 1].map(|side| batch.prices[side].get(row, series.mark).or(latest[side]));
-            if let ([Some(bid), Some(ask)], true) = (latest, step >= series.steps.start) {
-                return Ok((step, vec![bid, ask]));
+        confirm_clock_changes(&series, &mut self.lookup(&series))?;
+        let within = in_range(&series, &mut self.lookup(&series), options, &self.survey.layout)?;
+        if within != series.steps {
+            // Prices outside the range must not decide its scale, nor refuse it.
+            (series.steps, extent) = (within, Extent::default());
+            let ends = [series.steps.start, series.steps.end]
+                .map(|step| if series.is_newest_first { series.row_count() - step } else { step });
+            for parked in &series.parked {
+                let rows = parked.rows.start.max(ends[0].min(ends[1]))..parked.rows.end.min(ends[0].max(ends[1]));
+                if !rows.is_empty() {
+                    extent.observe(
+                        &self.spool.fetch(parked)?,
+                        rows.start - parked.rows.start..rows.end - parked.rows.start,
+                    );
+                }
+            }
+            if series.steps.is_empty() {
+                notes.push(Note::Warning(format!("{subject}no price lies within --from and --to")));
             }
         }
-        Ok((series.steps.end, Vec::new()))
+        if self.has_quotes() {
+            (series.steps.start, series.opening) = first_whole_quote(&series, &mut self.lookup(&series))?;
+            let line = if series.steps.is_empty() { 0 } else { self.lookup(&series).line(series.steps.start)? };
+            series.opening.iter().for_each(|&price| extent.add(([price; 2], line)));
+        }
+        series.rules = extent.rules(terms, mark)?;
+        Ok(series)
     }
 }

@@ -2,20 +2,40 @@
 
 use std::{io, ops::Range};
 
+use jiff::tz::TimeZone;
+
 use super::{series::Series, spool::Spool};
-use crate::read::{batch::Batch, cells::time::Parser};
+use crate::read::{
+    batch::Batch,
+    cells::{
+        time::{Parser, Zone},
+        units::HOUR,
+        zone::{self, LocalClock},
+    },
+    layout::Layout,
+};
 
 pub struct Lookup<'a> {
     spool: &'a Spool,
     series: &'a Series,
     parser: Parser,
+    zone: Option<&'a TimeZone>,
+    /// The latest step that lay in a repeated hour, with its local time and the clock after it.
+    repeated: Option<(usize, i128, LocalClock)>,
     /// The batch that was fetched last, and its rows. Ticks are mostly asked for in order.
     held: (Batch, Range<usize>),
 }
 
 impl<'a> Lookup<'a> {
-    pub(super) fn new(spool: &'a Spool, series: &'a Series, parser: Parser) -> Self {
-        Self { spool, series, parser, held: (Batch::default(), 0..0) }
+    pub(super) fn new(spool: &'a Spool, series: &'a Series, layout: &'a Layout) -> Self {
+        Self {
+            spool,
+            series,
+            parser: layout.parser.clone(),
+            zone: layout.zone.as_ref(),
+            repeated: None,
+            held: (Batch::default(), 0..0),
+        }
     }
 
     /// A tick's time as the file has it.
@@ -29,11 +49,47 @@ impl<'a> Lookup<'a> {
         Ok(self.wide_moment(self.series.steps.start + tick)?.and_then(|time| time.try_into().ok()))
     }
 
+    pub(super) fn line(&mut self, step: usize) -> io::Result<u64> {
+        self.at(step).map(|(batch, row)| batch.lines[row] as u64)
+    }
+
     pub(super) fn wide_moment(&mut self, step: usize) -> io::Result<Option<i128>> {
+        let (time, zone) = match (self.reading(step)?, self.zone) {
+            (Some((time, Zone::Unstated | Zone::Unknown)), Some(zone)) => (time, zone),
+            (reading, _) => return Ok(reading.map(|(time, _)| time)),
+        };
+        match zone::moments(zone, time) {
+            Some([first, second]) if first != second => self.repeated_moment(step, time, zone),
+            moments => Ok(moments.map(|[only, _]| only)),
+        }
+    }
+
+    /// Only the rows before it can tell which of its two moments a repeated time is, so they are read again.
+    fn repeated_moment(&mut self, step: usize, time: i128, zone: &TimeZone) -> io::Result<Option<i128>> {
+        let is_near = |other: i128| (time - other).abs() <= 2 * HOUR;
+        let (mut start, mut clock) = (step, LocalClock::default());
+        match self.repeated {
+            Some((earlier, other, saved)) if earlier < step && is_near(other) => (start, clock) = (earlier + 1, saved),
+            _ => {
+                while start > 0 && self.reading(start - 1)?.is_some_and(|(other, _)| is_near(other)) {
+                    start -= 1;
+                }
+            }
+        }
+        let mut moment = None;
+        for step in start..=step {
+            moment = self.reading(step)?.and_then(|(time, _)| clock.next(zone, time));
+        }
+        self.repeated = Some((step, time, clock));
+        Ok(moment)
+    }
+
+    fn reading(&mut self, step: usize) -> io::Result<Option<(i128, Zone)>> {
         let verdict = &self.series.verdict;
         let Some(&reading) = verdict.readings.first().filter(|_| verdict.doubt.is_none()) else { return Ok(None) };
         let row = self.at(step)?.1;
-        Ok(self.held.0.times.stamp(row, &mut self.parser).and_then(|stamp| stamp.readings[reading]))
+        let stamp = self.held.0.times.stamp(row, &mut self.parser);
+        Ok(stamp.and_then(|stamp| Some((stamp.readings[reading]?, stamp.shape.zone))))
     }
 
     /// The batch that holds a step, and its row there.

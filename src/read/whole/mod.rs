@@ -8,6 +8,7 @@ mod lookup;
 mod series;
 mod sort;
 mod spool;
+mod steps;
 mod ticks;
 
 pub use load::{Loaded, load};

@@ -5,24 +5,30 @@ use anyhow::{Context, ensure};
 use super::{series::Series, spool::Spool};
 use crate::read::{
     batch::{BATCH_ROWS, Batch},
-    cells::time::Parser,
+    cells::{
+        time::{Stamp, Zone},
+        zone::LocalClock,
+    },
+    layout::Layout,
     order::Verdict,
 };
 
 /// The order must be the same under every reading of the dates that is still possible.
-pub fn sort(series: &mut Series, spool: &mut Spool, parser: &mut Parser, keep_rows: bool) -> anyhow::Result<()> {
+pub fn sort(series: &mut Series, spool: &mut Spool, layout: &Layout, keep_rows: bool) -> anyhow::Result<()> {
     let unsorted = std::mem::take(&mut series.parked);
     let batches = unsorted.iter().map(|parked| spool.fetch(parked)).collect::<Result<Vec<_>, _>>()?;
     let row_count = u32::try_from(unsorted.last().map_or(0, |last| last.rows.end))
         .context("--sort is limited to 4 billion rows")?;
     let mut agreed: Option<Vec<u32>> = None;
     for &reading in &series.verdict.readings {
-        let mut times = Vec::with_capacity(row_count as usize);
+        let (mut times, mut clock, parser) =
+            (Vec::with_capacity(row_count as usize), LocalClock::default(), &mut layout.parser.clone());
+        let mut moment = |stamp: Stamp| match (stamp.readings[reading]?, stamp.shape.zone, &layout.zone) {
+            (local, Zone::Unstated | Zone::Unknown, Some(zone)) => clock.next(zone, local),
+            (time, ..) => Some(time),
+        };
         for batch in &batches {
-            times.extend(
-                (0..batch.len())
-                    .map(|row| batch.times.stamp(row, parser).and_then(|stamp| stamp.readings[reading]).unwrap_or(0)),
-            );
+            times.extend((0..batch.len()).map(|row| batch.times.stamp(row, parser).and_then(&mut moment).unwrap_or(0)));
         }
         let mut rows: Vec<u32> = (0..row_count).collect();
         rows.sort_by_key(|&row| times[row as usize]);
