@@ -116,12 +116,42 @@ impl Document {
         if members.len() > MAX_COLUMNS {
             return None;
         }
-        self.split(&members).or_else(|| self.lists(&members)).or_else(|| self.keyed_columns(&members)).or_else(|| {
-            let inner = members.iter().filter(|(_, value)| depth > 1 && value.starts_with('{'));
-            let [only] =
-                inner.filter_map(|(_, value)| self.find(value, depth - 1)).collect::<Vec<_>>().try_into().ok()?;
-            Some(only)
-        })
+        let found = self.split(&members).or_else(|| self.lists(&members)).or_else(|| self.keyed_columns(&members));
+        if found.as_ref().is_some_and(|found| has_prices(found) || self.is_whole(found)) {
+            return found;
+        }
+        let inner = members.iter().filter_map(|(_, value)| wrapped_object(value)).filter(|_| depth > 1);
+        let mut below: Vec<Found> = inner.filter_map(|object| self.find(object, depth - 1)).collect();
+        match found {
+            // The times may stand here, and the prices further in.
+            Some((Arrangement::Columns(mut lists), mut names)) => {
+                let length = items(self.at(&lists[0])).count();
+                for (arrangement, their_names) in below {
+                    if let Arrangement::Columns(theirs) = arrangement
+                        && items(self.at(&theirs[0])).count() == length
+                    {
+                        lists.extend(theirs);
+                        names.extend(their_names);
+                    }
+                }
+                Some((Arrangement::Columns(lists), names))
+            }
+            found => {
+                if below.len() > 1 || found.is_some() {
+                    below.retain(has_prices);
+                }
+                below.pop().filter(|_| below.is_empty()).or(found)
+            }
+        }
+    }
+
+    /// Columns may have more beside them further in, and a list around one object may be a wrapper and not a row.
+    fn is_whole(&self, (arrangement, _): &Found) -> bool {
+        match arrangement {
+            Arrangement::Columns(_) => false,
+            Arrangement::Rows { rows, .. } => wrapped_object(self.at(rows)).is_none(),
+            _ => true,
+        }
     }
 
     /// `{"columns": names, "index": times, "data": rows}`, where the index may be left out.
