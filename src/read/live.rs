@@ -76,6 +76,7 @@ fn follow(mut feed: Feed<'_>, jobs: Jobs, emit: Emit<'_>) -> anyhow::Result<()> 
             // A cell that contradicts the number style must not cost the rows before it.
             while let Some(witness) = witnesses.next_if(|witness| witness.line <= batch.lines[row] as u64) {
                 feed.survey.style.observe(witness)?;
+                feed.survey.style.check_apostrophes()?;
             }
             for (number, columns) in feed.survey.series_of(batch.symbols.get(row).map_or(0, |&symbol| symbol as usize))
             {
@@ -142,7 +143,14 @@ impl Feed<'_> {
         }
         let (bid, ask) = (latest[0].filter(|_| latest[prices.len() - 1].is_some()), latest[1]);
         let position = batch.positions.get(row).map(|&position| position as i32);
-        Ok(bid.map(|bid| LiveTick { symbol: self.survey.name_of(number), bid, ask, position, time, rounded_count }))
+        Ok(bid.map(|bid| LiveTick {
+            symbol: self.survey.name_of(number, true),
+            bid,
+            ask,
+            position,
+            time,
+            rounded_count,
+        }))
     }
 
     /// Refuses a step back in time.

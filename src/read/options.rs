@@ -28,9 +28,12 @@ pub struct Options {
     /// The column of what you held after each row (-1, 0 or 1), to score against the best
     #[arg(long, value_name = "NAME|N")]
     pub position_column: Option<String>,
-    /// The column that tells series apart; "none" reads the file as one series
+    /// The column that tells series apart; repeat it where that takes several; "none" reads the file as one series
     #[arg(long, value_name = "NAME|N")]
-    pub symbol_column: Option<String>,
+    pub symbol_column: Vec<String>,
+    /// Solve each column of prices as a symbol of its own
+    #[arg(long, conflicts_with_all = ["column", "quotes"])]
+    pub all_columns: bool,
     /// Read only this symbol's rows
     #[arg(long)]
     pub symbol: Option<String>,

@@ -62,7 +62,7 @@ pub fn decode(
         parser: layout.parser.clone(),
         decoded: Decoded::new(layout),
         prices: Vec::new(),
-        joined_time: Vec::new(),
+        joined: Vec::new(),
     };
     let result = rows(&mut |record| {
         if skip > 0 {
@@ -83,7 +83,8 @@ struct Decoder<'a> {
     parser: Parser,
     decoded: Decoded,
     prices: Vec<Option<Number>>,
-    joined_time: Vec<u8>,
+    /// Holds a time or a symbol that has several parts.
+    joined: Vec<u8>,
 }
 
 impl Decoder<'_> {
@@ -106,7 +107,7 @@ impl Decoder<'_> {
     fn add_data(&mut self, record: &Record, complete: bool) -> anyhow::Result<()> {
         let layout = self.layout;
         self.check_width(record)?;
-        let symbol = layout.symbol.map(|column| record.cell(column));
+        let symbol = layout.symbol(record, &mut self.joined);
         let place = symbol.map(|symbol| self.decoded.place_of(symbol));
         if symbol.is_some_and(|symbol| !layout.wants(symbol)) {
             return Ok(());
@@ -126,7 +127,7 @@ impl Decoder<'_> {
             }
         }
         if !layout.time.columns.is_empty() {
-            let text = layout.time.text(record, &mut self.joined_time);
+            let text = layout.time.text(record, &mut self.joined);
             batch.times.push(text, self.parser.parse(text));
         }
         batch.lines.push(record.line as i64);

@@ -27,6 +27,8 @@ pub struct Style {
     /// By mark: the line and the text of the first cell that needs it, and of the first that may have it.
     only: [Option<(u64, String)>; 2],
     unsure: [Option<(u64, String)>; 2],
+    may_be_32nds: Option<(u64, String)>,
+    grouped: Option<(u64, String)>,
 }
 
 impl Style {
@@ -38,6 +40,8 @@ impl Style {
     pub fn observe(&mut self, Witness { evidence, line, text }: Witness) -> anyhow::Result<()> {
         let first = match evidence {
             Evidence::Neither => return Ok(()),
+            Evidence::MayBe32nds => &mut self.may_be_32nds,
+            Evidence::Grouped => &mut self.grouped,
             Evidence::Unsure(mark) => &mut self.unsure[mark as usize],
             Evidence::Only(mark) => {
                 let fault = format!("line {line}: {text} needs a decimal {}", name(mark));
@@ -54,6 +58,17 @@ impl Style {
         Ok(())
     }
 
+    /// Refuses apostrophes that nothing shows to be marks of thousands. A price in 32nds has no decimals.
+    pub fn check_apostrophes(&self) -> anyhow::Result<()> {
+        let is_shown = self.given.is_some() || self.only.iter().chain([&self.grouped]).any(Option::is_some);
+        match self.may_be_32nds.as_ref().filter(|_| !is_shown) {
+            Some((line, text)) => bail!(
+                "line {line}: {text} may be a price in 32nds, which must first be converted to decimals; if its apostrophe marks thousands, add --decimal point"
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// Decides now, at `line`, and holds later cells to it.
     pub fn commit(&mut self, notes: &mut Vec<Note>, line: u64) -> anyhow::Result<Mark> {
         let mark = self.decide(notes)?;
@@ -63,6 +78,7 @@ impl Style {
 
     /// The mark, on the evidence so far.
     pub fn decide(&self, notes: &mut Vec<Note>) -> anyhow::Result<Mark> {
+        self.check_apostrophes()?;
         let proven = [Mark::Point, Mark::Comma].into_iter().find(|&mark| self.only[mark as usize].is_some());
         if let Some(mark) = self.given.or(proven).or(self.hint) {
             return Ok(mark);

@@ -1,6 +1,6 @@
 //! What spans a file's batches: its symbols, its number style and the rows that were passed over.
 
-use std::{cell::Cell, ops::Range, sync::Arc};
+use std::{cell::Cell, collections::HashMap, ops::Range, sync::Arc};
 
 use anyhow::{Context, anyhow, bail};
 use indexmap::IndexSet;
@@ -79,7 +79,7 @@ impl Survey {
         self.short.merge(short_rows);
         let places: Vec<i64> = symbols.into_iter().map(|symbol| self.symbols.insert_full(symbol).0 as i64).collect();
         batch.symbols.iter_mut().for_each(|symbol| *symbol = places[*symbol as usize]);
-        if self.symbols.len() > MAX_SYMBOLS {
+        if self.symbols.len() * self.series_a_symbol() > MAX_SYMBOLS {
             bail!(
                 "the file has over {MAX_SYMBOLS} symbols; if the column is not one of symbols, add --symbol-column none"
             );
@@ -89,7 +89,8 @@ impl Survey {
                 match batch.prices.iter().filter(|column| column.is_missing(row)).count() {
                     0 => {}
                     count if count == batch.prices.len() => self.missing.add(batch.lines[row] as u64),
-                    _ => self.one_sided.add(batch.lines[row] as u64),
+                    _ if self.layout.has_quotes() => self.one_sided.add(batch.lines[row] as u64),
+                    _ => {}
                 }
             }
         }
@@ -100,12 +101,23 @@ impl Survey {
     /// symbol 0.
     pub fn series_of(&self, symbol: usize) -> impl Iterator<Item = (usize, Range<usize>)> + use<> {
         let is_wanted = self.symbols.get_index(symbol).is_none_or(|symbol| self.layout.wants(symbol));
-        is_wanted.then_some((symbol, 0..self.layout.prices.len())).into_iter()
+        let (count, width) = (self.series_a_symbol(), self.layout.prices.len() / self.series_a_symbol());
+        (0..count).filter(move |_| is_wanted).map(move |at| (symbol * count + at, at * width..(at + 1) * width))
     }
 
-    /// What a series is called, where the file has symbols.
-    pub fn name_of(&self, series: usize) -> Option<String> {
-        self.symbols.get_index(series).map(|symbol| String::from_utf8_lossy(symbol).into_owned())
+    /// What a series is called: by its column under `--all-columns`, and by its symbol if `with_symbol`.
+    pub fn name_of(&self, series: usize, with_symbol: bool) -> Option<String> {
+        let symbol = self.symbols.get_index(series / self.series_a_symbol()).filter(|_| with_symbol);
+        let column = self.layout.series_names.get(series % self.series_a_symbol()).cloned();
+        symbol
+            .map(|symbol| String::from_utf8_lossy(symbol).into_owned())
+            .into_iter()
+            .chain(column)
+            .reduce(|symbol, column| format!("{symbol} {column}"))
+    }
+
+    fn series_a_symbol(&self) -> usize {
+        self.layout.series_names.len().max(1)
     }
 
     /// Says what was passed over, and refuses a `--symbol` that no row had.
@@ -120,6 +132,17 @@ impl Survey {
                 .map(Note::Remark),
         );
         notes.extend(self.short.describe("with fewer fields than the header").map(Note::Warning));
+        let mut by_letters = HashMap::new();
+        let mut twins = self.symbols.iter().filter_map(|symbol| {
+            Some((by_letters.insert(String::from_utf8_lossy(symbol).to_lowercase(), symbol)?, symbol))
+        });
+        if let Some((first, second)) = twins.find(|(symbol, _)| self.layout.wants(symbol)) {
+            notes.push(Note::Warning(format!(
+                "the symbols {} and {} differ only in case, and are solved apart",
+                quoted(first),
+                quoted(second)
+            )));
+        }
         if let Some(wanted) = &self.layout.wanted_symbol
             && !self.symbols.iter().any(|symbol| self.layout.wants(symbol))
         {

@@ -272,9 +272,9 @@ fn order_comes_from_the_times() {
             "times from",
         ),
         (
-            "",
+            "--symbol-column none",
             "date,firm,price\n2024-01-10,A,998.5\n2024-01-10,B,1200.25\n2024-01-11,A,1100\n2024-01-11,B,1150\n".into(),
-            "--symbol-column",
+            "times from",
         ),
         ("", timed(["Q1", "Q2", "Q3", "Q4"], [0, 1, 2, 3]), "cannot be read"),
         ("", timed(["2024-03-14", "", "2024-03-12", "2024-03-11"], [3, 2, 1, 0]), "newest first"),

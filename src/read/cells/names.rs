@@ -2,20 +2,22 @@
 
 /// Each list holds names in lower case, without blanks or punctuation.
 pub const CLOSE: &str = "close closelast closeprice closingprice closing schluss schlusskurs clôture cloture cierre chiusura \
-                         fechamento zamkniecie slotkoers 收盘 收盘价 終値 종가";
-pub const PRICE: &str = "price kurs preis prix cours precio prezzo preço koers tradeprice px 价格";
-pub const LAST: &str = "last lastprice pxlast ltp lasttrade lasttradedprice zuletzt letzter dernier último ultimo";
+                         fechamento zamkniecie zamknięcie slotkoers закрытие ценазакрытия закр kapanış 收盘 收盘价 終値 종가";
+pub const PRICE: &str = "price kurs preis prix cours precio prezzo preço koers tradeprice px cena цена курс ціна fiyat pris harga giá 价格 価格 가격";
+pub const LAST: &str =
+    "last lastprice pxlast ltp lasttrade lasttradedprice zuletzt letzter dernier último ultimo последняя";
 pub const ADJUSTED: &str = "adjclose adjustedclose";
 pub const BID: &str = "bid bidprice bidpx bestbid bestbidprice bidclose closebid geld";
 pub const ASK: &str = "ask askprice askpx bestask bestaskprice askclose closeask offer offerprice brief";
 pub const TIME: &str = "time date datetime timestamp ts t dt unix epoch dates day month year period start opentime closetime datum zeit \
-                        uhrzeit fecha data hora heure 日期 时间 日付 일자 날짜";
+                        uhrzeit fecha data hora heure дата время tarih 日期 时间 日付 일자 날짜";
 /// In order of preference.
-pub const SYMBOL: &str = "symbol ticker sym tic t permno 股票代码 代码 instrument pair productid tscode isin stock asset coin security code name";
+pub const SYMBOL: &str = "symbol ticker sym tic t permno 股票代码 代码 instrument pair productid tscode isin stock asset coin security code name \
+ instrumentid securityid symbolid тикер";
 pub const HOUR: &str = "hour hr he hourending hourend hourended deliveryhour stunde";
 pub const INDEX: &str = "index idx id no nr row unnamed0 level0 indexlevel0";
 
-pub const AMOUNT: &str = "volume vol v quantity qty size volumen";
+pub const AMOUNT: &str = "volume vol v quantity qty size volumen объем объём";
 
 /// Units and currencies, which do not change what a column is.
 const UNITS: &str = "usd usdt eur gbp jpy chf cad aud inr utc gmt ms ns us s in";
@@ -49,6 +51,23 @@ pub fn is_qualified_close(name: &str) -> bool {
     let words = words(name);
     words.last().is_some_and(|word| word == "close")
         && !words.iter().any(|word| in_list(word, "adj adjusted prev previous pre prior bid ask"))
+}
+
+/// For a name in `list`, 0. For one with a level of the order book, such as "bid_px_00" or "BidPrice1", that level plus 1.
+pub fn level(name: &str, list: &str) -> Option<u32> {
+    let name = words(name).concat();
+    let bare = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    in_list(bare, list).then(|| name[bare.len()..].parse().map_or(0, |level: u32| level.saturating_add(1)))
+}
+
+/// Such as "instrument_id" or "conId".
+pub fn is_id(name: &str) -> bool {
+    words(name).last().is_some_and(|word| in_list(word, "id code key no number token"))
+}
+
+/// Whether it says what happened to an order.
+pub fn is_order_event(name: &str) -> bool {
+    is(name, "action event eventtype updatetype msgtype messagetype orderid")
 }
 
 /// Such as "trade_date" or "Gmt time".

@@ -20,6 +20,10 @@ pub enum Evidence {
     Only(Mark),
     /// Its one mark has three digits after it, so it may be a thousands mark.
     Unsure(Mark),
+    /// It is like `110'165`: thousands as the Swiss write them, or a bond's price in 32nds.
+    MayBe32nds,
+    /// It has marks between thousands that can be nothing else.
+    Grouped,
 }
 
 /// A number whose column's decimal mark may still be open.
@@ -96,7 +100,7 @@ fn dressed(text: &str) -> Option<Number> {
     let read = |mark| under_mark(&text[start..end], mark, negative);
     match (read(Mark::Point), read(Mark::Comma)) {
         (Some(value), Some(_)) if !text[start..end].contains(['.', ',']) => {
-            Some(Number { value, evidence: Evidence::Neither })
+            Some(Number { value, evidence: apostrophes(&text[start..end]) })
         }
         (Some(value), Some(_)) if text[start..end].contains('.') => {
             Some(Number { value, evidence: Evidence::Unsure(Mark::Point) })
@@ -105,6 +109,15 @@ fn dressed(text: &str) -> Option<Number> {
         (Some(value), None) => Some(Number { value, evidence: Evidence::Only(Mark::Point) }),
         (None, Some(value)) => Some(Number { value, evidence: Evidence::Only(Mark::Comma) }),
         (None, None) => None,
+    }
+}
+
+/// After the apostrophe of a price in 32nds come two digits below 32, and one for a fraction of a 32nd.
+fn apostrophes(digits: &str) -> Evidence {
+    match digits.split_once(['\'', '’']).map(|(_, after)| after.as_bytes()) {
+        Some(after @ [_, _, fraction]) if after[..2] < b"32"[..] && !b"49".contains(fraction) => Evidence::MayBe32nds,
+        Some(_) => Evidence::Grouped,
+        None => Evidence::Neither,
     }
 }
 
@@ -173,6 +186,8 @@ mod tests {
             ("1\u{202f}010,25", "1010.25", Only(Comma)),
             ("CHF 1'010.25", "1010.25", Only(Point)),
             ("1 010", "1010", Neither),
+            ("110'165", "110165", MayBe32nds),
+            ("110'650", "110650", Grouped),
             ("Rs.12,34,567.5", "1234567.5", Only(Point)),
             ("−0,5", "-0.5", Only(Comma)),
             ("12.5-", "-12.5", Only(Point)),

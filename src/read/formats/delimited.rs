@@ -22,7 +22,7 @@ type Rows = fn(Dialect, &Block, Visit<'_>) -> anyhow::Result<()>;
 
 pub fn open(text: Text, options: &Options) -> anyhow::Result<Table> {
     let dialect = Dialect::new(separator::detect(&text.head, options)?, &text.head);
-    let takes_columns = options.column.is_some() || options.bid_column.is_some();
+    let takes_columns = options.column.is_some() || options.bid_column.is_some() || options.all_columns;
     if !text.live && !takes_columns && is_one_line_list(&text, dialect) {
         // With the two roles swapped, each price is a row, and the list can be cut into blocks like any file.
         let swapped = Dialect { separator: dialect.row_end, row_end: dialect.separator };

@@ -60,9 +60,24 @@ impl<'a> Column<'a> {
         self.is_whole() && self.stamps.is_sorted_by(ordered)
     }
 
-    /// Whether it shows nothing but zeros and gaps.
-    pub fn is_dead(&self) -> bool {
-        self.values.iter().all(|cell| number::parse(cell).is_some_and(|number| number.value.is_zero()))
+    /// The share of its values that stand for "none": zero, or a number beyond any price, such as the largest double.
+    pub fn unset_share(&self) -> f64 {
+        let is_unset = |value: f64| value == 0.0 || value.abs() > 1e30;
+        let unset = self
+            .values
+            .iter()
+            .filter_map(|cell| number::parse(cell))
+            .filter(|number| is_unset(number.value.to_double()));
+        if self.values.is_empty() { 1.0 } else { unset.count() as f64 / self.values.len() as f64 }
+    }
+
+    /// Whether it mostly counts up by one, as the hours or the intervals of a day do.
+    pub fn is_counter(&self) -> bool {
+        let counts: Vec<i64> = self.values.iter().filter_map(|cell| str::from_utf8(cell).ok()?.parse().ok()).collect();
+        let steps = || counts.windows(2).filter(|pair| pair[0] != pair[1]);
+        self.is_whole()
+            && steps().count() > 0
+            && 4 * steps().filter(|pair| pair[1] - pair[0] == 1).count() >= 3 * steps().count()
     }
 
     pub fn is_whole(&self) -> bool {
@@ -72,6 +87,11 @@ impl<'a> Column<'a> {
     /// Whether it holds names or ids.
     pub fn may_identify(&self) -> bool {
         (self.kind == Kind::Text || self.is_whole()) && !self.names.iter().any(|name| names::is_amount(name))
+    }
+
+    /// Its number in a row of the sample, near enough to compare with others.
+    pub fn number(&self, row: &Record) -> Option<f64> {
+        number::parse(row.cell(self.index)).map(|number| number.value.to_double())
     }
 
     pub fn evidence(&self) -> impl Iterator<Item = Evidence> {
@@ -93,10 +113,7 @@ impl<'a> Column<'a> {
 }
 
 pub fn list<'a>(columns: impl IntoIterator<Item = &'a Column<'a>>) -> String {
-    const MOST: usize = 40;
-    let labels: Vec<_> = columns.into_iter().map(Column::label).collect();
-    let more = labels.len().checked_sub(MOST + 1).map_or(String::new(), |more| format!(" and {} more", more + 1));
-    labels[..labels.len().min(MOST)].join(", ") + &more
+    Vec::from_iter(columns.into_iter().map(Column::label)).join(", ")
 }
 
 /// The column that `flag` asks for by name or by number.

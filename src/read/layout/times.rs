@@ -1,6 +1,6 @@
 //! Which columns hold a row's time, and how they are joined.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::cmp::Reverse;
 
 use jiff::tz::TimeZone;
 
@@ -107,17 +107,6 @@ impl TimeColumns {
                 return self.columns.push(column.index);
             }
         }
-    }
-
-    /// A column of text that behaves as symbols do: its values recur, and never share a time.
-    pub(super) fn tells_rows_apart<'a>(&self, free: &[&'a Column<'a>], sample: &[Record]) -> Option<&'a Column<'a>> {
-        let times: Vec<Vec<u8>> = sample.iter().map(|row| self.text(row, &mut Vec::new()).to_vec()).collect();
-        let repeat = !self.columns.is_empty() && 3 * times.iter().collect::<HashSet<_>>().len() <= 2 * sample.len();
-        free.iter().copied().filter(|column| repeat && column.kind == Kind::Text).find(|column| {
-            let values = || sample.iter().map(|row| row.cell(column.index));
-            values().collect::<HashSet<_>>().len() < sample.len()
-                && values().zip(&times).collect::<HashSet<_>>().len() == sample.len()
-        })
     }
 }
 

@@ -96,7 +96,7 @@ impl Loaded {
     }
 
     pub fn has_quotes(&self) -> bool {
-        self.survey.layout.prices.len() == 2
+        self.survey.layout.has_quotes()
     }
 
     /// A reader of the prices of one of its series.
@@ -124,7 +124,7 @@ impl Loaded {
         terms: &Terms,
         notes: &mut Vec<Note>,
     ) -> anyhow::Result<Series> {
-        let symbol = self.survey.name_of(number).filter(|_| self.survey.symbols.len() > 1);
+        let symbol = self.survey.name_of(number, self.survey.symbols.len() > 1);
         let subject = symbol.as_ref().map_or(String::new(), |symbol| format!("{symbol:?}: "));
         let verdict = if self.has_times() {
             order.verdict(options, &self.survey.layout, &subject, notes)?

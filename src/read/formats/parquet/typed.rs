@@ -27,7 +27,7 @@ const MAX_GRID_DECIMALS: u32 = 12;
 pub fn decode(slices: &[Slice], layout: &Layout, lines: std::ops::Range<i64>) -> Option<Decoded> {
     let mut decoded = Decoded::default();
     decoded.batch.times = match layout.time.columns[..] {
-        _ if layout.position.is_some() => return None,
+        _ if layout.position.is_some() || layout.symbols.len() > 1 => return None,
         [] => Times::default(),
         [column] => times(&slices[column], layout)?,
         _ => return None,
@@ -36,7 +36,7 @@ pub fn decode(slices: &[Slice], layout: &Layout, lines: std::ops::Range<i64>) ->
     decoded.batch.prices =
         layout.prices.iter().map(|&column| numbers(&slices[column], count)).collect::<Option<_>>()?;
     decoded.batch.lines = lines.collect();
-    if let Some(column) = layout.symbol {
+    if let [column] = layout.symbols[..] {
         let mut buffer = Vec::new();
         for row in 0..count {
             let place = decoded.place_of(slices[column].spell(row, &mut buffer).trim_ascii());
