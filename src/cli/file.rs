@@ -7,7 +7,7 @@ use std::{
 
 use indicatif::ProgressBar;
 
-use super::{job::Job, outputs::Outputs, place::Reporter};
+use super::{job::Job, outputs::Outputs, place::Reporter, suspects::warn_of_suspects};
 use crate::{
     driver::Source,
     model::{Include, Prices, Ticks},
@@ -58,6 +58,7 @@ pub async fn solve_file(job: &Job, outputs: &Outputs, printed: Printed) -> anyho
         }
         note_rounding(rounded_count.get(), series.rules.grid_scale());
     }
+    warn_of_suspects(&loaded).await?;
     reports.into_inner().finish()
 }
 

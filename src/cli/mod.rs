@@ -12,6 +12,7 @@ mod rules;
 mod series;
 mod serve;
 mod solve;
+mod suspects;
 mod watch;
 
 use std::{

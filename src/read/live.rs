@@ -5,13 +5,14 @@ use anyhow::{anyhow, bail, ensure};
 use super::{
     batch::{Batch, Numbers},
     cells::{
-        number::Mark,
+        number::{Mark, approximately},
         time::{Parser, Shape, Zone},
         zone::LocalClock,
     },
     notes::Note,
     options::Options,
     order::Order,
+    outliers::Outliers,
     parallel::{Jobs, one_by_one},
     source::Source,
     survey::Survey,
@@ -96,6 +97,9 @@ fn follow(mut feed: Feed<'_>, jobs: Jobs, emit: Emit<'_>) -> anyhow::Result<()> 
 struct Followed {
     order: Order,
     clock: LocalClock,
+    outliers: [Outliers; 2],
+    /// Each kind of outlier is told only once.
+    warned: [bool; 2],
     /// The price, or the bid and the ask. A side that a row leaves empty is unchanged.
     latest: [Option<i64>; 2],
 }
@@ -129,9 +133,18 @@ impl Feed<'_> {
         let (line, scale, time) = (batch.lines[row] as u64, self.rules.grid_scale(), self.time(number, batch, row)?);
         let is_unsure = prices.iter().any(|column| column.is_unsure(row));
         let mark = if is_unsure { self.survey.style.commit(&mut self.notes, line)? } else { Mark::Point };
-        let (latest, mut rounded_count) = (&mut self.series[number].latest, 0);
-        for (column, latest) in prices.iter().zip(&mut *latest) {
+        let (Followed { latest, outliers, warned, .. }, mut rounded_count) = (&mut self.series[number], 0);
+        for ((column, latest), outliers) in prices.iter().zip(&mut *latest).zip(outliers) {
             let Some(price) = column.get(row, mark) else { continue };
+            if let Some(kind) = outliers
+                .check(approximately(price))
+                .filter(|&kind| !std::mem::replace(&mut warned[kind as usize], true))
+            {
+                self.notes.push(Note::Warning(format!(
+                    "line {line}: {price} {}, and is solved as it stands",
+                    kind.describe()
+                )));
+            }
             let price = price
                 .to_grid(scale)
                 .ok_or_else(|| anyhow!("line {line}: the price is {}; lower --scale", beyond_grid(scale)))?;

@@ -196,6 +196,11 @@ impl Order {
         self.any_unknown_zone |= shape.zone == Zone::Unknown;
     }
 
+    /// Whether a quarter of the rows or more bring no new time.
+    pub fn repeats_times(&self) -> bool {
+        4 * (self.readings[0].best().1.advances + 1) <= 3 * self.rows
+    }
+
     /// What to do about rows that are out of order. Sorting is advised only where it cannot give a wrong answer.
     fn remedy(&self, reading: usize, layout: &Layout) -> String {
         let Reading { session_turns, other_steps_back, days, .. } = self.readings[reading];

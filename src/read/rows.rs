@@ -126,6 +126,9 @@ impl Decoder<'_> {
                 witnesses.push(Witness { evidence, line: record.line, text: quoted(record.cell(column)) });
             }
         }
+        if let Some((column, _)) = layout.adjusted {
+            batch.adjusted.push(number::parse(record.cell(column)));
+        }
         if !layout.time.columns.is_empty() {
             let text = layout.time.text(record, &mut self.joined);
             batch.times.push(text, self.parser.parse(text));

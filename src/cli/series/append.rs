@@ -7,7 +7,7 @@ use tonic::Code;
 
 use super::stored::{Client, Stored};
 use crate::{
-    cli::{client::explain, job::load_file, rules::RuleFlags},
+    cli::{client::explain, job::load_file, rules::RuleFlags, suspects::warn_of_suspects},
     model::{DEFAULT_SCALE, Decimal, Prices, Terms},
     read,
     report::{
@@ -57,6 +57,7 @@ impl Append {
         );
         let loaded = load_file(&self.file, &self.reading, rules.terms(), false)?;
         let [series] = &loaded.series[..] else { bail!("the file has several symbols; pick one with --symbol") };
+        warn_of_suspects(&loaded).await?;
         let with_times = loaded.has_times() && !self.no_times;
         if let Some(doubt) = series.time_doubt().filter(|_| with_times) {
             bail!("the times cannot be stored: {doubt}; --no-times stores the prices alone");

@@ -17,6 +17,8 @@ pub struct Batch {
     pub lines: Vec<i64>,
     /// The price, or the bid and the ask.
     pub prices: Vec<Numbers>,
+    /// An adjusted close beside the close, which shows where the shares were split.
+    pub adjusted: Numbers,
     pub times: Times,
     pub positions: Vec<i64>,
     /// Each row's place in a list of symbols.
@@ -43,6 +45,9 @@ impl Batch {
         self.positions.extend(rows.iter().filter_map(|&row| other.positions.get(row)));
         self.prices.resize_with(prices.len(), Numbers::default);
         self.prices.iter_mut().zip(prices).for_each(|(column, other)| column.extend_from(other, rows));
+        if other.adjusted.len() > 0 {
+            self.adjusted.extend_from(&other.adjusted, rows);
+        }
         self.times.extend_from(&other.times, rows);
     }
 
@@ -54,11 +59,12 @@ impl Batch {
         bytes
     }
 
-    /// The rest, which says where and when each row is.
+    /// The rest: mainly where and when each row is.
     pub fn pack_places(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         put_column(&mut bytes, &self.lines);
         put_column(&mut bytes, &self.symbols);
+        self.adjusted.pack(&mut bytes);
         self.times.pack(&mut bytes);
         bytes
     }
@@ -74,6 +80,7 @@ impl Batch {
 
     pub fn unpack_places(&mut self, mut bytes: &[u8], form: TimeForm) -> Option<()> {
         (self.lines, self.symbols) = (take_column(&mut bytes)?, take_column(&mut bytes)?);
+        self.adjusted = Numbers::unpack(&mut bytes)?;
         self.times = Times::unpack(&mut bytes, form)?;
         Some(())
     }

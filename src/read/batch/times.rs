@@ -120,6 +120,10 @@ impl Times {
         }
     }
 
+    pub fn are_equal(&self, row: usize, other: usize) -> bool {
+        self.plain().map_or_else(|| self.text(row) == self.text(other), |(times, _)| times[row] == times[other])
+    }
+
     #[inline]
     pub fn stamp(&self, row: usize, parser: &mut Parser) -> Option<Stamp> {
         match self.plain() {

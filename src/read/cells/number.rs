@@ -53,6 +53,13 @@ const CURRENCY_WORDS: &str = "USD EUR GBP GBX JPY CHF CAD AUD NZD CNY HKD SGD IN
                               USDT USDC BTC ETH US$ R$ A$ AU$ C$ CA$ HK$ NZ$ S$ MX$ CN¥ kr kr. zł Kč Ft Fr. Rs Rs. Rp";
 const MISSING: &str = "|.|-|--|---|–|—|?|na|nd|n/a|n.a.|#n/a|#n/a n/a|<na>|nan|-nan|nat|null|none|nil|missing|\\n";
 
+/// A double that is near enough to judge a price by, and much quicker to make than the nearest.
+#[inline]
+pub fn approximately(value: Decimal) -> f64 {
+    let (digits, exponent) = value.parts();
+    digits as f64 * 10_f64.powi(exponent)
+}
+
 /// Whether a cell is one of the usual marks for "no value".
 pub fn is_missing(cell: &[u8]) -> bool {
     str::from_utf8(cell).is_ok_and(|text| MISSING.split('|').any(|mark| mark.eq_ignore_ascii_case(text.trim())))

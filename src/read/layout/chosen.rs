@@ -15,6 +15,8 @@ pub struct Layout {
     pub prices: Vec<usize>,
     /// Under `--all-columns`, the name of each price column. Otherwise empty.
     pub series_names: Vec<String>,
+    /// An adjusted close beside the price, and how messages name it.
+    pub adjusted: Option<(usize, String)>,
     pub time: TimeColumns,
     /// Together they name a row's series.
     pub symbols: Vec<usize>,
@@ -38,7 +40,11 @@ pub struct Layout {
 impl Layout {
     /// For formats that can leave columns unread: returns those in use, and renumbers them to their places in that list.
     pub fn project(&mut self) -> Vec<usize> {
-        let others = self.symbols.iter_mut().chain(&mut self.position);
+        let others = self
+            .symbols
+            .iter_mut()
+            .chain(&mut self.position)
+            .chain(self.adjusted.iter_mut().map(|adjusted| &mut adjusted.0));
         let mut used = IndexSet::new();
         for column in self.prices.iter_mut().chain(&mut self.time.columns).chain(others) {
             *column = used.insert_full(*column).0;

@@ -67,7 +67,7 @@ impl<'a> Column<'a> {
             .values
             .iter()
             .filter_map(|cell| number::parse(cell))
-            .filter(|number| is_unset(number.value.to_double()));
+            .filter(|number| is_unset(number::approximately(number.value)));
         if self.values.is_empty() { 1.0 } else { unset.count() as f64 / self.values.len() as f64 }
     }
 
@@ -91,7 +91,7 @@ impl<'a> Column<'a> {
 
     /// Its number in a row of the sample, near enough to compare with others.
     pub fn number(&self, row: &Record) -> Option<f64> {
-        number::parse(row.cell(self.index)).map(|number| number.value.to_double())
+        number::parse(row.cell(self.index)).map(|number| number::approximately(number.value))
     }
 
     pub fn evidence(&self) -> impl Iterator<Item = Evidence> {

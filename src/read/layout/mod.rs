@@ -19,6 +19,7 @@ use times::TimeColumns;
 use super::{
     cells::{
         kind::Kind,
+        names,
         number::{Evidence, Mark},
         record::Sample,
     },
@@ -113,6 +114,13 @@ fn choose_columns(
         };
     }
     let unused = free(layout);
+    let is_bar_price = |column: &Column<'_>| {
+        [names::CLOSE, names::PRICE, names::LAST, "open high low"].iter().any(|list| column.is_named(list))
+    };
+    if matches!(layout.prices[..], [price] if is_bar_price(&columns[price])) {
+        let adjusted = unused.iter().find(|column| column.is_named(names::ADJUSTED) && column.kind == Kind::Number);
+        layout.adjusted = adjusted.map(|column| (column.index, column.label()));
+    }
     if !options.symbol_column.iter().any(|wanted| wanted == "none") {
         check_is_one_series(layout, &unused, columns, sample, options, notes)?;
         layout.possible_symbols = list(unused.into_iter().filter(|column| column.may_identify()));

@@ -6,7 +6,10 @@ use anyhow::bail;
 
 use crate::{
     model::{Decimal, MAX_SCALE, Objective, Rules, Terms, beyond_grid},
-    read::{batch::Batch, cells::number::Mark},
+    read::{
+        batch::Batch,
+        cells::number::{Mark, approximately},
+    },
 };
 
 /// A price under each decimal mark, and its line.
@@ -42,6 +45,12 @@ impl Extent {
 
     fn prices(&self, mark: Mark) -> impl Iterator<Item = (Decimal, u64)> {
         self.extremes.iter().flatten().map(move |(price, line)| (price[mark as usize], *line))
+    }
+
+    /// Whether the prices are all above 0 and so close together that none can be an outlier.
+    pub fn is_narrow(&self, mark: Mark) -> bool {
+        let prices = || self.prices(mark).map(|(price, _)| approximately(price));
+        prices().fold(0.0, f64::max) < 50.0 * prices().fold(f64::INFINITY, f64::min)
     }
 
     /// `terms` with their own scale, or else the coarsest that loses nothing, or else the finest that fits.

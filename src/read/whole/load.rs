@@ -1,5 +1,7 @@
 //! Reads a whole file once, then settles what only the whole file can: number style, order and scale.
 
+use std::io;
+
 use anyhow::ensure;
 
 use super::{
@@ -11,6 +13,7 @@ use super::{
     sort::sort,
     spool::{Parked, Spool},
     steps::{confirm_clock_changes, first_whole_quote, in_range},
+    suspects::{self, Suspect},
     ticks::TickReader,
 };
 use crate::{
@@ -109,6 +112,17 @@ impl Loaded {
         Lookup::new(&self.spool, series, &self.survey.layout)
     }
 
+    /// The ticks of one of its series that are probably errors.
+    pub fn suspects(&self, series: &Series) -> io::Result<Vec<Suspect>> {
+        let lookup = &mut self.lookup(series);
+        let mut found =
+            if series.is_narrow { Vec::new() } else { suspects::outliers(series, self.ticks(series), lookup)? };
+        if let Some((_, adjusted)) = &self.survey.layout.adjusted {
+            found.extend(suspects::splits(series, lookup, adjusted)?);
+        }
+        Ok(found)
+    }
+
     /// Visits every row of data in the file's order, those without a price too.
     pub fn for_each_row(&self, mut visit: impl FnMut(InputRow<'_>) -> anyhow::Result<()>) -> anyhow::Result<()> {
         input_rows::for_each(&self.rows, &self.spool, &self.survey, &self.series, &mut visit)
@@ -141,6 +155,7 @@ impl Loaded {
             mark,
             opening: vec![Decimal::default()],
             sorted_steps: Vec::new(),
+            is_narrow: false,
             number,
         };
         if series.verdict.row_order == RowOrder::Mixed {
@@ -171,7 +186,17 @@ impl Loaded {
             let line = if series.steps.is_empty() { 0 } else { self.lookup(&series).line(series.steps.start)? };
             series.opening.iter().for_each(|&price| extent.add(([price; 2], line)));
         }
-        series.rules = extent.rules(terms, mark)?;
+        (series.rules, series.is_narrow) = (extent.rules(terms, mark)?, extent.is_narrow(mark));
+        let columns = &self.survey.layout.possible_symbols;
+        if order.repeats_times()
+            && !columns.is_empty()
+            && let Some(line) = suspects::interleaving(&series, &mut self.lookup(&series))?
+        {
+            let remedy = format!("if one of the columns {columns} tells series apart, name it with --symbol-column");
+            notes.push(Note::Warning(format!(
+                "{subject}line {line}: rows that share a time have prices far apart; {remedy}"
+            )));
+        }
         Ok(series)
     }
 }

@@ -9,9 +9,11 @@ mod series;
 mod sort;
 mod spool;
 mod steps;
+mod suspects;
 mod ticks;
 
 pub use load::{Loaded, load};
 pub use lookup::Lookup;
 pub use series::Series;
+pub use suspects::Suspect;
 pub use ticks::TickReader;

@@ -24,6 +24,8 @@ pub struct Series {
     pub(super) opening: Vec<Decimal>,
     /// For a sorted series whose rows are to be written out again: the step of each, in the file's order.
     pub(super) sorted_steps: Vec<u32>,
+    /// Whether its prices lie so close together that none can be an outlier.
+    pub(super) is_narrow: bool,
     /// The number that the survey gave it.
     pub(super) number: usize,
 }

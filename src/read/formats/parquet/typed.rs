@@ -35,6 +35,9 @@ pub fn decode(slices: &[Slice], layout: &Layout, lines: std::ops::Range<i64>) ->
     let count = (lines.end - lines.start) as usize;
     decoded.batch.prices =
         layout.prices.iter().map(|&column| numbers(&slices[column], count)).collect::<Option<_>>()?;
+    if let Some((column, _)) = layout.adjusted {
+        decoded.batch.adjusted = numbers(&slices[column], count)?;
+    }
     decoded.batch.lines = lines.collect();
     if let [column] = layout.symbols[..] {
         let mut buffer = Vec::new();

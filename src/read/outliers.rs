@@ -1,0 +1,69 @@
+//! Spots prices that are errors of a known kind. A best profit is made of extremes, so one such row can be all of it.
+
+/// A placeholder stands this many usual moves away from the prices around it, or more.
+const FAR_MOVES: f64 = 8.0;
+/// How far a price may have moved while its unit was wrong.
+const UNIT_TOLERANCE: f64 = 1.25;
+/// The usual move is an average over about this many ticks.
+const REMEMBERED_MOVES: f64 = 16.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlier {
+    /// 0, -1 or -999 where a vendor had no price.
+    Placeholder,
+    /// A hundred or a thousand times off, as when pence and pounds are mixed.
+    WrongUnit,
+}
+
+impl Outlier {
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Placeholder => "looks like a placeholder for a missing price",
+            Self::WrongUnit => "is a hundred or a thousand times off the prices around it",
+        }
+    }
+}
+
+/// Follows one column of prices, oldest first.
+#[derive(Clone, Copy, Default)]
+pub struct Outliers {
+    /// The latest ordinary price, or 0 before the first.
+    level: f64,
+    usual_move: f64,
+    /// Whether prices have reached zero or below in earnest, as power prices and spreads do. Nothing is then an outlier.
+    pub is_signed: bool,
+}
+
+impl Outliers {
+    /// Takes its bearings from the first few prices, so that it can judge the very first too.
+    pub fn beginning_with(prices: impl Iterator<Item = f64>) -> Self {
+        let median = |mut values: Vec<f64>| {
+            values.sort_by(f64::total_cmp);
+            values.get(values.len() / 2).copied().unwrap_or(0.0)
+        };
+        let positive: Vec<f64> = prices.filter(|&price| price > 0.0).take(15).collect();
+        let moves: Vec<f64> = positive.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
+        // The lower middle, since a single outlier makes two large moves.
+        let usual_move = -median(moves.iter().map(|size| -size).collect());
+        Self { level: median(positive), usual_move, is_signed: false }
+    }
+
+    #[inline]
+    pub fn check(&mut self, price: f64) -> Option<Outlier> {
+        let (level, usual_move) = (self.level, self.usual_move);
+        if price <= 0.0 {
+            let is_round = [0.0, -1.0, -99.0, -999.0, -9999.0, -99999.0].contains(&price);
+            self.is_signed |= !is_round || level <= FAR_MOVES * usual_move;
+            return Some(Outlier::Placeholder).filter(|_| !self.is_signed);
+        }
+        let is_calm = 4.0 * usual_move < level && !self.is_signed;
+        let fits = |factor: &f64| (1.0 / UNIT_TOLERANCE..UNIT_TOLERANCE).contains(&(price * factor / level));
+        let is_far = price > 50.0 * level || 50.0 * price < level;
+        let factor = (is_calm && is_far).then(|| [100.0, 0.01, 1000.0, 0.001].into_iter().find(fits)).flatten();
+        self.level = price * factor.unwrap_or(1.0);
+        if level > 0.0 {
+            self.usual_move += ((self.level - level).abs() - usual_move) / REMEMBERED_MOVES;
+        }
+        factor.map(|_| Outlier::WrongUnit)
+    }
+}
