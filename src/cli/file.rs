@@ -11,7 +11,7 @@ use super::{job::Job, outputs::Outputs, place::Reporter, suspects::warn_of_suspe
 use crate::{
     driver::Source,
     model::{Include, Prices, Ticks},
-    read::TickReader,
+    read::{Loaded, TickReader},
     report::{
         Chart, Report, Reports, Subject,
         stderr::{hidden_progress, note_rounding, show_progress, warn},
@@ -29,11 +29,11 @@ pub struct Printed {
     pub waits: bool,
 }
 
-pub async fn solve_file(job: &Job, outputs: &Outputs, printed: Printed) -> anyhow::Result<()> {
+pub async fn solve_file(job: &Job, outputs: &Outputs, printed: impl FnOnce(&Loaded) -> Printed) -> anyhow::Result<()> {
     let (terms, place) = (job.terms()?, job.place().await?);
     let staged = outputs.stage(job.file.as_ref())?;
     let loaded = job.load(&terms, outputs.labels.is_some())?;
-    let mut reports = staged.reports(&loaded)?;
+    let (mut reports, printed) = (staged.reports(&loaded)?, printed(&loaded));
     reports.push(printed.report);
     let reports = RefCell::new(Reports(reports));
     let include = if outputs.is_empty() { printed.include } else { printed.include.with_trades() };

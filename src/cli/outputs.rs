@@ -1,6 +1,6 @@
 //! The flags that ask for files, and the reports behind them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
@@ -8,6 +8,9 @@ use crate::{
     read::Loaded,
     report::{Chart, Labels, Report, Staged, TradeList},
 };
+
+/// Endings that promise a format. Others, such as `.txt` or none, promise nothing.
+const FORMATS: &str = "csv tsv svg parquet pq json jsonl ndjson xlsx xls ods feather arrow h5 npy pkl gz zst zip bz2 xz png jpg jpeg gif webp pdf html";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Files to write")]
@@ -31,7 +34,8 @@ impl Outputs {
     /// Fails before any work if a file cannot be written, or is `input` or another output.
     pub fn stage(&self, input: Option<&PathBuf>) -> anyhow::Result<StagedOutputs> {
         let mut taken = Vec::from_iter(input.and_then(|input| input.canonicalize().ok()));
-        let mut stage = |path: &Option<PathBuf>| {
+        let mut stage = |flag: &str, path: &Option<PathBuf>, format: &str| {
+            path.as_deref().map(|path| check_format(flag, path, format)).transpose()?;
             let Some(staged) = path.as_deref().map(Staged::create).transpose()? else { return Ok(None) };
             ensure!(
                 !taken.contains(&staged.target),
@@ -41,8 +45,24 @@ impl Outputs {
             taken.push(staged.target.clone());
             Ok(Some(staged))
         };
-        Ok(StagedOutputs { trades: stage(&self.trades)?, labels: stage(&self.labels)?, chart: stage(&self.chart)? })
+        Ok(StagedOutputs {
+            trades: stage("--trades", &self.trades, "csv")?,
+            labels: stage("--labels", &self.labels, "csv")?,
+            chart: stage("--chart", &self.chart, "svg")?,
+        })
     }
+}
+
+/// Refuses a name that promises another format than the one that would be written.
+fn check_format(flag: &str, path: &Path, format: &str) -> anyhow::Result<()> {
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    ensure!(
+        ending == format || !FORMATS.split(' ').any(|known| known == ending),
+        "{flag} writes {}, but {} promises another format; end the name in .{format}",
+        format.to_uppercase(),
+        path.display()
+    );
+    Ok(())
 }
 
 pub struct StagedOutputs {

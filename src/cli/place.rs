@@ -49,7 +49,10 @@ impl Sink<anyhow::Error> for Reporter<'_, '_> {
         self.reports.borrow_mut().note_batch(ticks);
     }
 
-    async fn take(&mut self, events: Events) -> anyhow::Result<()> {
+    async fn take(&mut self, mut events: Events) -> anyhow::Result<()> {
+        if !self.reports.borrow().want_trades() {
+            events.drop_trades();
+        }
         self.report(events)
     }
 }

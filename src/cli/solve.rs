@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::Include,
-    report::{Report, Table, json::JsonLines},
+    report::{Overview, Report, Table, json::JsonLines, stderr::note},
 };
 
 const EXAMPLES: &str = "Examples:
@@ -34,11 +34,19 @@ pub struct Solve {
 
 impl Solve {
     pub fn run(self) -> anyhow::Result<()> {
-        let include = Include { trades: !self.totals_only, frontier: self.frontier };
-        let report: Box<dyn Report> = match self.job.json {
-            true => Box::new(JsonLines::new(include.clone())),
-            false => Box::new(Table::new(include.clone())),
-        };
-        block_on(solve_file(&self.job, &self.outputs, Printed { report, include, waits: true }))
+        block_on(solve_file(&self.job, &self.outputs, |loaded| {
+            let mut include = Include { trades: !self.totals_only, frontier: self.frontier };
+            let report: Box<dyn Report> = match loaded.series.len() {
+                _ if self.job.json => Box::new(JsonLines::new(include.clone())),
+                1 => Box::new(Table::new(include.clone())),
+                _ => {
+                    if std::mem::take(&mut include.trades) && self.outputs.is_empty() {
+                        note("--symbol shows one symbol's trades; --trades FILE or --json lists them all".into());
+                    }
+                    Box::<Overview>::default()
+                }
+            };
+            Printed { report, include, waits: true }
+        }))
     }
 }

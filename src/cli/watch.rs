@@ -30,7 +30,7 @@ impl Watch {
         let report = Box::new(Screen::new(self.job.json, is_feed));
         if !is_feed {
             // A file is read whole first, like `solve` reads it, so a newest-first one is still right.
-            return block_on(solve_file(&self.job, &self.outputs, Printed { report, include, waits: false }));
+            return block_on(solve_file(&self.job, &self.outputs, |_| Printed { report, include, waits: false }));
         }
         ensure!(
             self.outputs.is_empty(),

@@ -77,6 +77,10 @@ impl Events {
         Self { trades: self.trades, ..later }
     }
 
+    pub(crate) fn drop_trades(&mut self) {
+        self.trades.clear();
+    }
+
     /// The memory that they hold.
     pub(crate) fn bytes(&self) -> usize {
         self.trades.bytes() + self.frontier.capacity() * size_of::<Decimal>()

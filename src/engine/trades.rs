@@ -25,6 +25,10 @@ impl Trades {
         self.packed.capacity() * size_of::<PackedTrade>()
     }
 
+    pub fn clear(&mut self) {
+        self.packed.clear();
+    }
+
     /// Adds later trades of the same solver.
     pub fn append(&mut self, mut later: Self) {
         // A solver learns whether its series has times only from the first tick.

@@ -17,6 +17,10 @@ impl Reports<'_> {
         self.0.iter_mut().for_each(|report| report.note_batch(ticks));
     }
 
+    pub fn want_trades(&self) -> bool {
+        self.0.iter().any(|report| report.wants_trades())
+    }
+
     pub fn take(&mut self, events: impl Iterator<Item = Event>, subject: &mut Subject<'_>) -> anyhow::Result<()> {
         for event in events {
             self.each(|report| report.take(&event, subject))?;

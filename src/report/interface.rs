@@ -14,6 +14,11 @@ pub trait Report {
     /// Sees each batch before its events come.
     fn note_batch(&mut self, _ticks: &Ticks<'_>) {}
 
+    /// Whether it has any use for the next trade. Trades that no output wants are not even unpacked.
+    fn wants_trades(&self) -> bool {
+        true
+    }
+
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()>;
 
     /// No more events are ready, so whoever is watching should see those so far.

@@ -1,4 +1,4 @@
-//! What `profit solve` prints for people: the totals, the first trades and the frontier.
+//! What `profit solve` prints of one series: the totals, the first trades and the frontier.
 
 use std::io::{self, BufWriter, Write};
 
@@ -21,29 +21,22 @@ pub struct Table {
     shows: Include,
     trades: Vec<Vec<String>>,
     frontier: Vec<Vec<String>>,
-    is_first_series: bool,
 }
 
 impl Table {
     pub fn new(shows: Include) -> Self {
-        Self {
-            out: BufWriter::new(Staged::stdout()),
-            shows,
-            trades: Vec::new(),
-            frontier: Vec::new(),
-            is_first_series: true,
-        }
+        Self { out: BufWriter::new(Staged::stdout()), shows, trades: Vec::new(), frontier: Vec::new() }
     }
 
     fn write(&mut self, subject: &Subject<'_>, totals: &Totals) -> io::Result<()> {
         let (out, trades) = (&mut self.out, std::mem::take(&mut self.trades));
-        if !std::mem::take(&mut self.is_first_series) && self.shows.trades {
-            writeln!(out)?;
-        }
         writeln!(out, "{}", headline(subject.symbol, subject.rules, totals))?;
         let unlisted = totals.trade_count - trades.len() as u64;
         if !trades.is_empty() {
             writeln!(out)?;
+            if unlisted > 0 {
+                writeln!(out, "The first {} trades:", trades.len())?;
+            }
             write_columns(out, &["side", "entry", "price", "exit", "price", "profit"], &[2, 4, 5], trades)?;
             if unlisted > 0 {
                 writeln!(out, "and {unlisted} more; --trades FILE or --json lists them all")?;
@@ -58,9 +51,13 @@ impl Table {
 }
 
 impl Report for Table {
+    fn wants_trades(&self) -> bool {
+        self.shows.trades && self.trades.len() < MAX_ROWS
+    }
+
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
         match event {
-            Event::Trade(trade) if self.shows.trades && self.trades.len() < MAX_ROWS => {
+            Event::Trade(trade) if self.wants_trades() => {
                 let mut row = vec![side_name(trade.side).to_owned()];
                 for end in [trade.entry, trade.exit] {
                     row.extend([subject.readable_time(&end)?, end.price.into()]);

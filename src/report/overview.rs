@@ -1,0 +1,69 @@
+//! What `profit solve` prints of several symbols: one row for each, and their frontiers.
+
+use std::io::{self, BufWriter, Write};
+
+use super::{
+    columns::write_columns,
+    interface::{Report, Subject},
+    staged::Staged,
+    words::{growth, printable},
+};
+use crate::driver::Event;
+
+#[derive(Default)]
+pub struct Overview {
+    headings: Vec<&'static str>,
+    rows: Vec<Vec<String>>,
+    frontiers: Vec<Vec<String>>,
+    frontier_length: usize,
+}
+
+impl Report for Overview {
+    fn wants_trades(&self) -> bool {
+        false
+    }
+
+    fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
+        let symbol = || printable(subject.symbol.unwrap_or_default());
+        match event {
+            Event::Frontier(profit) => {
+                self.frontier_length += 1;
+                self.frontiers.push(vec![symbol(), self.frontier_length.to_string(), profit.to_string()]);
+            }
+            Event::Done(totals) => {
+                let growth = growth(subject.rules, totals);
+                let mut cells = vec![
+                    ("symbol", symbol()),
+                    ("ticks", totals.tick_count.to_string()),
+                    ("trades", totals.trade_count.to_string()),
+                    (if growth.is_some() { "best log return" } else { "best profit" }, totals.profit.to_string()),
+                ];
+                cells.extend(growth.map(|growth| ("growth", growth)));
+                if let Some(achieved) = totals.achieved_profit {
+                    let percent = totals.capture_ratio().map_or(String::new(), |ratio| format!("{:.1}", 100.0 * ratio));
+                    cells.extend([("achieved", achieved.to_string()), ("% of perfect", percent)]);
+                }
+                let (headings, row): (Vec<_>, _) = cells.into_iter().unzip();
+                // A series without ticks has no score, so its row may be the shorter one.
+                if headings.len() > self.headings.len() {
+                    self.headings = headings;
+                }
+                self.rows.push(row);
+                self.frontier_length = 0;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> anyhow::Result<Option<Staged>> {
+        let (mut out, width) = (BufWriter::new(Staged::stdout()), self.headings.len());
+        self.rows.iter_mut().for_each(|row| row.resize(width, String::new()));
+        write_columns(&mut out, &self.headings, &Vec::from_iter(1..width), self.rows)?;
+        if !self.frontiers.is_empty() {
+            writeln!(out)?;
+            write_columns(&mut out, &["symbol", "trades", self.headings[3]], &[1, 2], self.frontiers)?;
+        }
+        Ok(Some(out.into_inner().map_err(io::IntoInnerError::into_error)?))
+    }
+}
