@@ -1,19 +1,13 @@
 //! Price files as people have them.
 
-use std::{io::Write, sync::Arc};
+use std::io::Write;
 
-use parquet::{
-    basic::Compression,
-    data_type::{DoubleType, FixedLenByteArrayType, Int32Type, Int64Type},
-    file::{properties::WriterProperties, writer::SerializedFileWriter},
-    schema::parser::parse_message_type,
-};
 use serde_json::Value;
 
 use crate::support::{best_with_fee, run, walk};
 
 #[track_caller]
-fn solve(flags: &str, file: impl AsRef<[u8]>) -> (Value, String) {
+pub fn solve(flags: &str, file: impl AsRef<[u8]>) -> (Value, String) {
     let output = run(&format!("solve --json {flags}"), &file);
     assert_eq!(output.code, 0, "{}: {}", String::from_utf8_lossy(file.as_ref()), output.stderr);
     (output.json().remove(0), output.stderr)
@@ -21,16 +15,16 @@ fn solve(flags: &str, file: impl AsRef<[u8]>) -> (Value, String) {
 
 /// Every file below holds 998.5, 1200.25, 1100 and 1150, oldest first: 251.75 one way and 100.25 the other.
 #[track_caller]
-fn assert_clean(flags: &str, file: impl AsRef<[u8]>) {
+pub fn assert_clean(flags: &str, file: impl AsRef<[u8]>) {
     let (answer, notes) = solve(flags, &file);
     let totals = (answer["profit"].as_str(), answer["tick_count"].as_u64());
     assert_eq!(totals, (Some("251.75"), Some(4)), "{}\n{notes}", String::from_utf8_lossy(file.as_ref()));
 }
 
-const CLEAN: &str = "Date,Close\n2024-03-11,998.5\n2024-03-12,1200.25\n2024-03-13,1100\n2024-03-14,1150\n";
+pub const CLEAN: &str = "Date,Close\n2024-03-11,998.5\n2024-03-12,1200.25\n2024-03-13,1100\n2024-03-14,1150\n";
 
 /// `head`, then `row` four times with `D` for the day and `P` for the price, in both orders where it has a day.
-fn assert_layout(head: &str, row: &str, prices: [&str; 4]) {
+pub fn assert_layout(head: &str, row: &str, prices: [&str; 4]) {
     let rows: Vec<String> =
         (11..).zip(prices).map(|(day, price)| row.replace('D', &day.to_string()).replace('P', price) + "\n").collect();
     assert_clean("", format!("{head}{}", rows.concat()));
@@ -39,7 +33,7 @@ fn assert_layout(head: &str, row: &str, prices: [&str; 4]) {
     }
 }
 
-const PLAIN: [&str; 4] = ["998.5", "1200.25", "1100", "1150"];
+pub const PLAIN: [&str; 4] = ["998.5", "1200.25", "1100", "1150"];
 
 #[test]
 fn separators_titles_and_headers() {
@@ -155,42 +149,6 @@ fn encodings_json_and_gzip() {
         r#"{"ok": true, "rows": [{"price": 1150, "time": 4}, {"time": 3, "price": 1100}, {"time": 2}, {"time": 2, "price": 1200.25}, {"time": 1, "price": 998.5}]}"#,
     ] {
         assert_clean("", file);
-    }
-}
-
-#[test]
-fn parquet_in_every_codec_and_type() {
-    let schema = "message prices { required int64 at (TIMESTAMP(NANOS,true)); optional double close; \
-                  required fixed_len_byte_array(16) exact (DECIMAL(30,2)); required int32 cents; }";
-    let cents = [115_000, 110_000, 120_025, 99_850];
-    for codec in [
-        Compression::SNAPPY,
-        Compression::ZSTD(Default::default()),
-        Compression::BROTLI(Default::default()),
-        Compression::GZIP(Default::default()),
-    ] {
-        let (mut file, properties) = (Vec::new(), WriterProperties::builder().set_compression(codec).build());
-        let mut writer =
-            SerializedFileWriter::new(&mut file, Arc::new(parse_message_type(schema).unwrap()), Arc::new(properties))
-                .unwrap();
-        let mut group = writer.next_row_group().unwrap();
-        macro_rules! column {
-            ($type:ty, $values:expr) => {
-                let mut column = group.next_column().unwrap().unwrap();
-                column.typed::<$type>().write_batch(&$values, Some(&[1; 4]), None).unwrap();
-                column.close().unwrap();
-            };
-        }
-        column!(Int64Type, [4, 3, 2, 1]);
-        column!(DoubleType, cents.map(|cents| f64::from(cents) / 100.0));
-        column!(FixedLenByteArrayType, cents.map(|cents| i128::from(-cents).to_be_bytes().to_vec().into()));
-        column!(Int32Type, cents);
-        group.close().unwrap();
-        writer.close().unwrap();
-        assert_clean("", &file);
-        assert_clean("--column exact --direction short", &file);
-        assert_eq!(solve("--column cents", &file).0["trades"][0]["exit_time"], 2);
-        run("solve", &file[..file.len() - 3]).assert_fails_naming(&["Parquet"]);
     }
 }
 
