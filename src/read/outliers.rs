@@ -43,9 +43,10 @@ impl Outliers {
         };
         let positive: Vec<f64> = prices.filter(|&price| price > 0.0).take(15).collect();
         let moves: Vec<f64> = positive.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
-        // The lower middle, since a single outlier makes two large moves.
-        let usual_move = -median(moves.iter().map(|size| -size).collect());
-        Self { level: median(positive), usual_move, is_signed: false }
+        let level = median(positive.clone());
+        // Each outlier makes two large moves but only one large distance from the level, so either may be the better guide.
+        let distances = positive.iter().map(|price| (price - level).abs()).collect();
+        Self { level, usual_move: median(moves).min(median(distances)), is_signed: false }
     }
 
     #[inline]

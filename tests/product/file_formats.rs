@@ -132,7 +132,7 @@ fn all_columns_are_solved_apart_and_shown_as_one_table() {
     assert_eq!(
         run("solve --all-columns", file).stdout,
         "symbol     ticks  trades  best profit\n\
-         AAA            3       1          1.5\n\
+         AAA            3       1         1.5\n\
          Long name      2       1       100.25\n"
     );
 }

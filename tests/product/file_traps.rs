@@ -102,6 +102,12 @@ fn a_bad_row_is_solved_as_asked_and_warned_of_with_its_share() {
 }
 
 #[test]
+fn several_bad_rows_in_a_short_file_do_not_hide_each_other() {
+    let (_, notes) = solve("", "price\n52\n53\n5250\n51\n54\n0.53\n55\n54\n");
+    assert!(notes.contains("warning: line 4: 5250 ") && notes.contains("2 rows in all"), "{notes}");
+}
+
+#[test]
 fn a_split_is_warned_of_where_an_adjusted_close_shows_it() {
     let file = "Date,Close,Adj Close\n2024-03-11,10,100\n2024-03-12,11,110\n2024-03-13,110,110\n2024-03-14,110,110\n";
     let (answer, notes) = solve("", file);

@@ -52,12 +52,18 @@ pub fn further<'a>(
     let times_repeat = !time.columns.is_empty() && 3 * times.len() <= 2 * rows.len();
     let has_sizes = unused.iter().any(|column| column.names.iter().any(|name| names::is_amount(name)));
     let are_ticks = has_sizes && sample.iter().any(|row| time.text(row, &mut Vec::new()).len() > "2024-01-10".len());
+    let first_time = rows.first().and_then(|row| time.parser(sample).parse(time.text(row.record, &mut Vec::new())));
+    let is_undated = first_time.is_some_and(|stamp| stamp.shape.clocked && !stamp.shape.dated);
     candidates.find(|column| {
         let groups: HashSet<_> = rows.iter().map(|row| (row.symbol, row.record.cell(column.index))).collect();
         if groups.len() == keys.len() || 2 * groups.len() > rows.len() {
             return false;
         }
         let (within, between, switches) = jumps(&rows, column);
+        // Beside times of day alone, values that each come in one run are the days.
+        if is_undated && switches < groups.len() {
+            return false;
+        }
         let is_id = column.names.iter().any(|name| names::is_id(name));
         // Without times to go by, only prices that are far apart show that there are several series.
         let are_apart = between > 5.0 * within && between > if is_id { 0.002 } else { 0.05 };
