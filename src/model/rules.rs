@@ -40,6 +40,7 @@ pub enum Objective {
 
 /// Rules as a caller states them, before they are checked. [`RulesBuilder`] says what each means.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each field is described at its method of `RulesBuilder`")]
 pub struct Terms {
     pub max_trades: Option<u32>,
     pub fee: Decimal,

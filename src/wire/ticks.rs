@@ -29,6 +29,7 @@ impl WireTicks {
         [a.len(), b.len(), c.len(), d.len(), e.len(), f.len(), g.len(), self.positions.len()]
     }
 
+    /// Whether it is worth joining with the next batch.
     pub fn is_small(&self) -> bool {
         self.lengths().into_iter().all(|length| length < JOINED_TICKS)
     }

@@ -181,6 +181,7 @@ fn faults_are_refused_with_their_line() {
         ("", "Date,Price\n2024-03-11,1,010.25\n2024-03-12,1,011.25\n", &["line 2", "3 fields"]),
         ("", "date,close\n31-Jan,1\n01-Feb,5\n", &["--date-order"]),
         ("", "price\none\n2\n", &["line 2", "one"]),
+        ("", "[Infinity, 1, 2]", &["line 1", "JSON"]),
         ("", "[1,\n2,\ntrue]", &["line 3", "true"]),
         ("", "{\"price\": 1}\n{\"price\": \n", &["line 2", "JSON"]),
         ("", "date,AAA,BBB\n2024-03-11,1,2\n", &["AAA", "BBB", "--column"]),

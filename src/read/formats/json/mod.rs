@@ -21,6 +21,7 @@ type Rows = fn(&mut RecordMaker, &Block, Visit<'_>) -> anyhow::Result<()>;
 pub fn begins(head: &[u8]) -> bool {
     match head.trim_ascii_start() {
         [b'{', ..] => true,
+        [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"Infinity") => true,
         [b'[', rest @ ..] => {
             rest.trim_ascii_start().first().is_none_or(|byte| !byte.is_ascii_alphabetic() || b"nN".contains(byte))
         }
