@@ -63,7 +63,12 @@ pub struct State {
 
 impl State {
     /// Names the serialised form. It changes whenever a saved state would be read differently.
-    pub const VERSION: u32 = 3;
+    pub const VERSION: u32 = 4;
+
+    /// Whether it can go on under `limits`. One that was saved under lower limits may have given up its cap.
+    pub fn suits(&self, limits: &Limits) -> bool {
+        self.planner.suits(limits.work)
+    }
 
     fn feed(
         &mut self,

@@ -40,6 +40,8 @@ impl Backlog {
 pub struct DeferredCap {
     /// `None` where running it would pass a limit. The series then goes on uncapped, and is refused if the cap binds.
     capped: Option<Algorithm>,
+    /// The ticks times trades at which `capped` was given up, if the limit on work was the reason.
+    refused_work: Option<u64>,
     backlog: Backlog,
     /// Whether the backlog has been solved once. From then on it is solved after every batch.
     running: bool,
@@ -64,6 +66,7 @@ impl DeferredCap {
         let layers = may_bind.or(with_frontier.then_some(max_cap));
         Some(Self {
             capped: layers.map(|cap| Algorithm::new(rules, Some(cap), &include, valuation)),
+            refused_work: None,
             backlog: Backlog::default(),
             running: false,
             cap: max_trades.map_or(u64::MAX, u64::from),
@@ -87,9 +90,9 @@ impl DeferredCap {
         let needed = self.with_frontier || uncapped_trades > self.cap;
         let layers = if self.with_frontier { self.cap.min(uncapped_trades) } else { self.cap };
         let max_work = context.supervisor.max_work();
-        if layers > self.max_cap.into()
-            || (layers > EAGER_LAYERS.into() && layers.saturating_mul(tick_count) > max_work)
-        {
+        let (work, too_many) = (layers.saturating_mul(tick_count), layers > self.max_cap.into());
+        if self.capped.is_some() && (too_many || (layers > EAGER_LAYERS.into() && work > max_work)) {
+            self.refused_work = (!too_many).then_some(work);
             (self.capped, self.backlog) = (None, Backlog::default());
         }
         let Some(capped) = &mut self.capped else {
@@ -116,6 +119,11 @@ impl DeferredCap {
             false => format!("{max_work} ticks times trades, not {tick_count} times {layers}"),
         };
         Error::limit(wording![format!("under these rules {what} is limited to {limit}; "), remedy])
+    }
+
+    /// Whether a solver that had always had `max_work` would have given up as much.
+    pub fn suits(&self, max_work: u64) -> bool {
+        self.refused_work.is_none_or(|work| work > max_work)
     }
 
     /// The capped algorithm, when the uncapped plan has too many trades.

@@ -136,6 +136,11 @@ impl Planner {
         Steps { usual, most, are_general: self.is_general }
     }
 
+    /// Whether nothing was given up under a lower limit on work than this.
+    pub fn suits(&self, max_work: u64) -> bool {
+        self.deferred_cap.as_ref().is_none_or(|deferred| deferred.suits(max_work))
+    }
+
     /// The memory that grows with the input.
     pub fn heap_bytes(&self) -> usize {
         let deferred = self.deferred_cap.as_ref().map_or(0, |deferred| deferred.heap_bytes());

@@ -1,7 +1,7 @@
 //! One memory budget for the state of all calls.
 
 use std::sync::{
-    Arc,
+    Arc, OnceLock, Weak,
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
@@ -11,9 +11,16 @@ use crate::model::Error;
 /// calls cannot shut out ordinary ones. It also absorbs the copies that they make as they grow.
 const SMALL_LEASE_BYTES: usize = 1 << 20;
 
+/// Holds memory that nobody is waiting on, and that can be made again.
+pub trait Cache: Send + Sync {
+    /// Frees some of it. Returns `false` when there is none left.
+    fn give_way(&self) -> bool;
+}
+
 #[derive(Debug)]
 pub struct Budget {
     used_bytes: AtomicUsize,
+    cache: OnceLock<Weak<dyn Cache>>,
     pub limit_bytes: usize,
 }
 
@@ -26,7 +33,12 @@ pub struct Lease {
 
 impl Budget {
     pub fn new(limit_bytes: usize) -> Arc<Self> {
-        Arc::new(Self { used_bytes: AtomicUsize::new(0), limit_bytes })
+        Arc::new(Self { used_bytes: AtomicUsize::new(0), cache: OnceLock::new(), limit_bytes })
+    }
+
+    /// From now on, `cache` is asked to give way before a lease is refused.
+    pub fn reclaim_from(&self, cache: Weak<dyn Cache>) {
+        self.cache.get_or_init(|| cache);
     }
 
     pub fn used_bytes(&self) -> usize {
@@ -36,6 +48,12 @@ impl Budget {
     /// An empty lease.
     pub fn lease(self: &Arc<Self>) -> Lease {
         Lease { budget: self.clone(), bytes: 0 }
+    }
+
+    /// A lease of `bytes`.
+    pub fn charge(self: &Arc<Self>, bytes: usize) -> Result<Lease, Error> {
+        let mut lease = self.lease();
+        lease.resize(bytes).map(|()| lease)
     }
 }
 
@@ -60,11 +78,15 @@ impl Lease {
         let limit = self.budget.limit_bytes;
         let ceiling = if bytes > SMALL_LEASE_BYTES { limit - limit / 3 } else { limit };
         let grown = |used: usize| Some(used + (bytes - self.bytes)).filter(|&used| used <= ceiling);
-        self.budget.used_bytes.fetch_update(Relaxed, Relaxed, grown).map(drop).map_err(|_| {
-            Error::limit(format!(
-                "the server's memory budget of {limit} bytes is in use; retry later, or raise --memory-budget"
-            ))
-        })
+        while self.budget.used_bytes.fetch_update(Relaxed, Relaxed, grown).is_err() {
+            let cache = self.budget.cache.get().and_then(Weak::upgrade).filter(|_| bytes <= ceiling);
+            if !cache.is_some_and(|cache| cache.give_way()) {
+                return Err(Error::limit(format!(
+                    "the server's memory budget of {limit} bytes is in use; retry later, or raise --memory-budget"
+                )));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -4,8 +4,8 @@ use crate::{driver::Solver, engine::Steps};
 
 /// Work up to this effort usually takes under a tenth of a millisecond, less than handing it to a worker would.
 pub const LIGHT: u64 = 1 << 15;
-/// Work past this effort may take seconds.
-pub const LONG: u64 = 1 << 28;
+/// Heavier work is told apart at these efforts, which are some milliseconds, a twentieth of a second and a second.
+pub const CLASSES: [u64; 3] = [1 << 20, 1 << 24, 1 << 28];
 
 const A_GENERAL_STEP: u64 = 4;
 const AN_EVENT: u64 = 32;

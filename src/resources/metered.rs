@@ -27,7 +27,7 @@ const CHARGE_STEP_BYTES: usize = 512;
 pub struct Resources {
     pub budget: Arc<Budget>,
     pub workers: Workers,
-    limits: Limits,
+    pub limits: Limits,
 }
 
 impl Resources {

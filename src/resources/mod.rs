@@ -5,5 +5,5 @@ pub mod effort;
 mod metered;
 mod workers;
 
-pub use budget::{Budget, Lease};
+pub use budget::{Budget, Cache, Lease};
 pub use metered::{Metered, Resources};

@@ -9,21 +9,24 @@ use tokio::{
 
 use super::effort;
 
-/// More than there are cores, so that a medium job shares time with long ones instead of queueing.
-const MAX_THREADS: usize = 64;
+/// Each class of effort has this many threads, or one for each core.
+const MIN_THREADS_A_CLASS: usize = 8;
 
 #[derive(Debug)]
 pub struct Workers {
     runtime: Option<Runtime>,
-    /// Long jobs get only half of the threads.
-    long_jobs: Arc<Semaphore>,
+    /// A queue for each class of effort, so that a job only ever waits for jobs of about its own cost.
+    queues: [Arc<Semaphore>; effort::CLASSES.len() + 1],
 }
 
 impl Workers {
     pub(super) fn start() -> std::io::Result<Self> {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).max(MIN_THREADS_A_CLASS);
+        let queues = std::array::from_fn(|_| Arc::new(Semaphore::new(threads)));
         let mut builder = Builder::new_current_thread();
-        builder.max_blocking_threads(MAX_THREADS).thread_name("profit-solver").on_thread_start(yield_to_the_network);
-        Ok(Self { runtime: Some(builder.build()?), long_jobs: Arc::new(Semaphore::new(MAX_THREADS / 2)) })
+        builder.max_blocking_threads(threads * (effort::CLASSES.len() + 1));
+        builder.thread_name("profit-solver").on_thread_start(yield_to_the_network);
+        Ok(Self { runtime: Some(builder.build()?), queues })
     }
 
     /// Runs `job` here if it is light, and otherwise on a worker.
@@ -31,7 +34,8 @@ impl Workers {
         if effort <= effort::LIGHT {
             return job();
         }
-        let turn = if effort > effort::LONG { self.long_jobs.clone().acquire_owned().await.ok() } else { None };
+        let class = effort::CLASSES.partition_point(|&most| most < effort);
+        let turn = self.queues[class].clone().acquire_owned().await;
         let task = self.runtime.as_ref().expect("present until dropped").spawn_blocking(|| {
             let _turn = turn;
             job()

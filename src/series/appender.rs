@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    sync::{Arc, Mutex, MutexGuard},
+    future::poll_fn, sync::{Arc, Mutex, MutexGuard, atomic::{AtomicUsize, Ordering::Relaxed}}, task::Poll,
     time::{Duration, Instant},
 };
 
@@ -15,13 +15,15 @@ use super::{
 };
 use crate::{
     model::{Error, Ticks, Totals},
-    resources::Lease,
+    resources::{Cache, Lease},
 };
 
 /// A series leaves memory when nothing was appended for this long.
 const IDLE_AFTER: Duration = Duration::from_secs(30);
 /// Batches are joined up to this size.
 const JOINED_BYTES: usize = 8 << 20;
+/// Feeds are slowed once their queued batches take the memory budget divided by this.
+const QUEUE_SHARE: usize = 8;
 
 /// The verdict on one or more consecutive batches from one sender.
 pub struct Receipt {
@@ -31,15 +33,22 @@ pub struct Receipt {
     pub result: Result<Totals, SeriesError>,
 }
 
-/// The channel needs no bound, since each sender limits the batches that it has in flight.
+/// The channel needs no bound, since each sender limits the batches that it has in flight. Closing it abandons them.
 pub type Receipts = mpsc::UnboundedSender<Receipt>;
 
 struct Append {
     offset: u64,
     ticks: Ticks<'static>,
     receipts: Receipts,
-    /// Held here, because a batch outlives a call that is cancelled.
+    /// Held here, because a batch can outlive its call for a moment.
     lease: Lease,
+    queued_bytes: Arc<AtomicUsize>,
+}
+
+impl Drop for Append {
+    fn drop(&mut self) {
+        self.queued_bytes.fetch_sub(self.lease.bytes(), Relaxed);
+    }
 }
 
 impl Append {
@@ -57,15 +66,42 @@ enum Slot {
     },
 }
 
+impl Slot {
+    fn idle_since(&self) -> Option<Instant> {
+        if let Self::Idle { since, .. } = self { Some(*since) } else { None }
+    }
+}
+
 pub struct Appender {
     writer: Writer,
     slots: Mutex<HashMap<Arc<str>, Slot>>,
     last_sweep: Mutex<Option<Instant>>,
+    queued_bytes: Arc<AtomicUsize>,
+}
+
+impl Cache for Appender {
+    /// Drops the quarter of the idle series that have been idle longest.
+    fn give_way(&self) -> bool {
+        let mut slots = self.lock();
+        let mut times: Vec<Instant> = slots.values().filter_map(Slot::idle_since).collect();
+        if times.is_empty() {
+            return false;
+        }
+        let quarter = times.len() / 4;
+        let latest = *times.select_nth_unstable(quarter).1;
+        slots.retain(|_, slot| slot.idle_since().is_none_or(|since| since > latest));
+        true
+    }
 }
 
 impl Appender {
     pub(super) fn new(writer: Writer) -> Self {
-        Self { writer, slots: Mutex::default(), last_sweep: Mutex::default() }
+        Self { writer, slots: Mutex::default(), last_sweep: Mutex::default(), queued_bytes: Arc::default() }
+    }
+
+    /// Whether a feed that already has batches queued should send more before they are stored.
+    pub fn has_room(&self) -> bool {
+        self.queued_bytes.load(Relaxed) < self.writer.resources.budget.limit_bytes / QUEUE_SHARE
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<Arc<str>, Slot>> {
@@ -77,7 +113,7 @@ impl Appender {
         if last_sweep.is_none_or(|last| now - last >= IDLE_AFTER / 6) {
             *last_sweep = Some(now);
             let mut slots = self.lock();
-            slots.retain(|_, slot| !matches!(slot, Slot::Idle { since, .. } if now - *since >= IDLE_AFTER));
+            slots.retain(|_, slot| slot.idle_since().is_none_or(|since| now - since < IDLE_AFTER));
             slots.shrink_to_fit();
         }
     }
@@ -107,8 +143,7 @@ impl Appender {
         None
     }
 
-    /// Queues a batch, which is then stored or refused whether or not anyone waits for its receipt.
-    /// Returns the memory that it takes meanwhile.
+    /// Queues a batch, and returns the memory that it takes until its receipt is sent.
     pub fn append(
         self: &Arc<Self>,
         name: &str,
@@ -118,10 +153,11 @@ impl Appender {
     ) -> Result<usize, Error> {
         check_name(name)?;
         ticks.check_lengths(offset)?;
-        let mut lease = self.writer.resources.budget.lease();
         // The batch, then its encoded blocks.
-        lease.resize(2 * (size_of::<Append>() + ticks.bytes()))?;
-        let (bytes, append) = (lease.bytes(), Append { offset, ticks, receipts: receipts.clone(), lease });
+        let bytes = 2 * (size_of::<Append>() + ticks.bytes());
+        let (lease, queued_bytes) = (self.writer.resources.budget.charge(bytes)?, self.queued_bytes.clone());
+        queued_bytes.fetch_add(bytes, Relaxed);
+        let append = Append { offset, ticks, receipts: receipts.clone(), lease, queued_bytes };
         let mut slots = self.lock();
         if let Some(Slot::Busy(queue)) = slots.get_mut(name) {
             queue.push_back(append);
@@ -142,7 +178,16 @@ impl Appender {
             let mut stack = vec![group];
             while let Some(mut group) = stack.pop() {
                 let ticks = Arc::new(join(&mut group));
-                let result = self.writer.append(&name, &mut cached, group[0].offset, &ticks).await;
+                let result = tokio::select! {
+                    biased;
+                    () = any_abandoned(&group) => None,
+                    result = self.writer.append(&name, &mut cached, group[0].offset, &ticks) => Some(result),
+                };
+                let Some(result) = result else {
+                    group.retain(|append| !append.receipts.is_closed());
+                    stack.extend(group.into_iter().rev().map(|append| vec![append]));
+                    continue;
+                };
                 if group.len() > 1 && matches!(result, Err(SeriesError::Refused(_) | SeriesError::OtherTicks { .. })) {
                     // Halving finds the batch at fault, and keeps the good ones before it.
                     let later = group.split_off(group.len() / 2);
@@ -156,6 +201,17 @@ impl Appender {
             }
         }
     }
+}
+
+/// Completes once nobody waits for some batch of `group`.
+async fn any_abandoned(group: &[Append]) {
+    let senders = group.chunk_by(|a, b| a.receipts.same_channel(&b.receipts));
+    let mut closings: Vec<_> = senders.map(|batches| Box::pin(batches[0].receipts.closed())).collect();
+    poll_fn(|context| match closings.iter_mut().any(|closing| closing.as_mut().poll(context).is_ready()) {
+        true => Poll::Ready(()),
+        false => Poll::Pending,
+    })
+    .await;
 }
 
 /// Several batches are copied, since they may have to be tried again apart.

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::model::{Error, Field, Rules, Terms, Totals};
 
-const MAX_NAME_BYTES: usize = 1024;
+pub const MAX_NAME_BYTES: usize = 1024;
 
 /// A series as it stood when it was read.
 #[derive(Clone, Debug)]
@@ -65,8 +65,14 @@ impl Catalog {
 
     pub async fn create(&self, name: &str, rules: Rules) -> Result<Series, SeriesError> {
         check_name(name)?;
-        self.store.insert(name, encode_rules(name, &rules)).await?;
-        let series = self.get(name).await?;
+        let series = loop {
+            self.store.insert(name, encode_rules(name, &rules)).await?;
+            match self.get(name).await {
+                // It was deleted in between, so the name is free again.
+                Err(SeriesError::NotFound(_)) => {}
+                found => break found?,
+            }
+        };
         if series.rules == rules { Ok(series) } else { Err(SeriesError::OtherRules(series.name)) }
     }
 

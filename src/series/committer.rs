@@ -31,7 +31,16 @@ impl Committer {
                     next = if bytes < TRANSACTION_BYTES { queue.try_recv().ok() } else { None };
                 }
                 let started = Instant::now();
-                let result = store.commit(writes).await;
+                let abandoned = async {
+                    for waiter in &mut waiters {
+                        waiter.closed().await;
+                    }
+                };
+                let result = tokio::select! {
+                    biased;
+                    () = abandoned => continue,
+                    result = store.commit(writes) => result,
+                };
                 commit_seconds.observe(started.elapsed().as_secs_f64());
                 if let Err(error) = &result {
                     tracing::error!(%error, "a commit failed");

@@ -12,7 +12,7 @@ mod watchers;
 mod writer;
 
 pub use appender::{Appender, Receipt};
-pub use catalog::Series;
+pub use catalog::{MAX_NAME_BYTES, Series};
 pub use error::{SeriesError, StoreError};
 pub use reader::Selection;
 pub use repository::Repository;

@@ -38,6 +38,7 @@ impl Repository {
         };
         let appender = Arc::new(Appender::new(writer));
         let (weak_appender, polled) = (Arc::downgrade(&appender), watchers.clone());
+        resources.budget.reclaim_from(weak_appender.clone());
         tokio::spawn(async move {
             while weak_appender.upgrade().map(|appender| appender.drop_idle()).is_some() {
                 polled.poll().await;

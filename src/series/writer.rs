@@ -80,8 +80,13 @@ impl Writer {
                 Err(error) => return Err(error),
             }
         }
+        let mut first_id = None;
         loop {
             let series = self.catalog.get(name).await?;
+            // The batch was meant for the series that had the name when work on it began.
+            if *first_id.get_or_insert(series.id) != series.id {
+                return Err(SeriesError::NotFound(series.name));
+            }
             let next_offset = series.totals.tick_count;
             if offset > next_offset {
                 return Err(SeriesError::Gap { name: series.name, offset, next_offset });
@@ -138,6 +143,7 @@ impl Writer {
         let bytes = if end > 0 { self.catalog.store.checkpoint(id).await?.unwrap_or_default() } else { Vec::new() };
         let state =
             self.resources.workers.run(effort::of_state(bytes.len()), move || decode_checkpoint(id, &bytes)).await;
+        let state = state.filter(|state| state.suits(&self.resources.limits));
         if let Some(solver) = state.map(|state| Solver::resume(&series.rules, &include, state)) {
             // Another replica may have appended since `series` was read. But a checkpoint that is ahead of the series
             // even on a second look belongs to other ticks, as after a partial restore.

@@ -15,7 +15,7 @@ use crate::{
     wire::pb,
 };
 
-/// Memory for batches that are not yet on disk. At this much, flow control slows the sender.
+/// Memory for batches that are not yet on disk. At this much, or less on a small budget, flow control slows the sender.
 const IN_FLIGHT_BYTES: usize = 32 << 20;
 
 /// At most one waiting acknowledgement for each series, in the order of their commits.
@@ -57,6 +57,7 @@ pub async fn run(
     let (mut waiting, mut lease) = (Acknowledgements::default(), context.resources.budget.lease());
     let (mut in_flight, mut ending) = (0, None);
     while ending.is_none() || in_flight > 0 {
+        let has_room = in_flight == 0 || (in_flight < IN_FLIGHT_BYTES && appender.has_room());
         tokio::select! {
             biased;
             Some(Receipt { name, bytes, result }) = receipts.recv(), if in_flight > 0 => {
@@ -72,7 +73,7 @@ pub async fn run(
             Ok(slot) = output.reserve(), if !waiting.order.is_empty() => {
                 slot.send(Ok(waiting.take().expect("one is waiting")));
             }
-            message = input.message(), if ending.is_none() && in_flight < IN_FLIGHT_BYTES => {
+            message = input.message(), if ending.is_none() && has_room => {
                 let submit = |request: pb::StreamTicksRequest| {
                     inflated.cover(&request)?;
                     Ok(appender.append(&request.name, request.offset, context.receive(request.ticks)?, &receipt_sender)?)
