@@ -1,8 +1,12 @@
-//! The one choice of cryptography for every TLS connection, made or accepted.
+//! The one choice of cryptography for every TLS connection, made or accepted, and its files.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
-use tokio_rustls::rustls::crypto::{self, CryptoProvider};
+use anyhow::{Context, ensure};
+use tokio_rustls::rustls::{
+    crypto::{self, CryptoProvider},
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+};
 
 /// It is also made the process's default, which is the only way to tell tonic's client of it.
 pub fn provider() -> Arc<CryptoProvider> {
@@ -13,4 +17,19 @@ pub fn provider() -> Arc<CryptoProvider> {
     let chosen = crypto::ring::default_provider();
     let _ = chosen.install_default();
     CryptoProvider::get_default().expect("one was just installed").clone()
+}
+
+/// At least one.
+pub fn certificates(file: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let found: Vec<_> = CertificateDer::pem_file_iter(file)
+        .and_then(Iterator::collect)
+        .with_context(|| format!("cannot read the certificate {}", file.display()))?;
+    ensure!(!found.is_empty(), "no PEM certificate in {}", file.display());
+    Ok(found)
+}
+
+pub fn private_key(file: &Path) -> anyhow::Result<PrivateKeyDer<'static>> {
+    let key = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    // The parser's own error may quote the key.
+    PrivateKeyDer::from_pem_slice(&key).ok().with_context(|| format!("no PEM private key in {}", file.display()))
 }

@@ -2,7 +2,12 @@
 
 use std::{
     collections::{HashMap, VecDeque},
-    future::poll_fn, sync::{Arc, Mutex, MutexGuard, atomic::{AtomicUsize, Ordering::Relaxed}}, task::Poll,
+    future::poll_fn,
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    task::Poll,
     time::{Duration, Instant},
 };
 

@@ -14,7 +14,7 @@ pub enum StoreError {
     /// Stored bytes are not what was written.
     #[error("the store is damaged: {0}; restore it from a backup")]
     Damaged(String),
-    /// It belongs to a newer release or to another program.
+    /// An operator has to act: a setting or a right is wrong, or it belongs to a newer release or another program.
     #[error("the store cannot be used: {0}")]
     Unusable(String),
 }

@@ -8,6 +8,7 @@ use super::{
     appender::Appender,
     catalog::Catalog,
     committer::Committer,
+    error::StoreError,
     reader::Reader,
     store::Location,
     watchers::{POLL_INTERVAL, Watchers},
@@ -46,5 +47,15 @@ impl Repository {
             }
         });
         Self { catalog, reader, appender, watchers }
+    }
+
+    /// Whether the store can be used now.
+    pub async fn check(&self) -> Result<(), StoreError> {
+        self.catalog.store.check().await
+    }
+
+    /// The last step of a clean stop.
+    pub async fn close(&self) -> Result<(), StoreError> {
+        self.catalog.store.close().await
     }
 }

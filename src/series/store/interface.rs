@@ -40,6 +40,14 @@ pub struct Write {
 
 #[async_trait::async_trait]
 pub trait Store: Send + Sync {
+    /// Whether it can be used now. This creates no file.
+    async fn check(&self) -> StoreResult<()>;
+
+    /// Leaves the store as it should be found after a clean stop. No other call finishes afterwards.
+    async fn close(&self) -> StoreResult<()> {
+        Ok(())
+    }
+
     /// Does nothing if the name is taken.
     async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()>;
 

@@ -7,13 +7,15 @@ use std::{
     sync::Arc,
 };
 
-use super::{interface::Store, postgres, postgres_tls, sqlite};
+use anyhow::{bail, ensure};
+
+use super::{interface::Store, postgres, postgres_settings::has_keywords, postgres_target::Target, sqlite};
 
 /// Where series are kept. It prints without a password.
 #[derive(Clone)]
 pub enum Location {
     Sqlite(PathBuf),
-    Postgres(Box<postgres_tls::Target>),
+    Postgres(Box<Target>),
 }
 
 impl Location {
@@ -32,17 +34,21 @@ impl Location {
 }
 
 impl FromStr for Location {
-    type Err = String;
+    type Err = anyhow::Error;
 
     /// Errors never quote `text`, which may hold a password.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> anyhow::Result<Self> {
         match text.split_once("://") {
-            Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(Box::new(text.parse()?))),
-            None if !text.is_empty() && !text.contains("password=") => match Path::new(".").join(text).parent() {
-                Some(folder) if folder.is_dir() => Ok(Self::Sqlite(text.into())),
-                _ => Err("the file's folder does not exist".into()),
-            },
-            _ => Err("expected the path of a SQLite file, or a postgres:// URL".into()),
+            Some(("postgres" | "postgresql", address)) => Ok(Self::Postgres(Box::new(Target::new(address)?))),
+            None if has_keywords(text) => bail!("write PostgreSQL's settings as a URL: postgres://USER@HOST/DBNAME"),
+            None if !text.is_empty() => {
+                ensure!(
+                    Path::new(".").join(text).parent().is_some_and(Path::is_dir),
+                    "the file's folder does not exist"
+                );
+                Ok(Self::Sqlite(text.into()))
+            }
+            _ => bail!("expected the path of a SQLite file, or a postgres:// URL"),
         }
     }
 }

@@ -3,6 +3,10 @@
 mod interface;
 mod location;
 mod postgres;
+mod postgres_pool;
+mod postgres_schema;
+mod postgres_settings;
+mod postgres_target;
 mod postgres_tls;
 mod sqlite;
 

@@ -1,22 +1,13 @@
 //! The shared store. Row locks and a compare-and-set on the tick count order all replicas' appends.
 
-use std::{collections::HashSet, error::Error, ops::Range, time::Duration};
-
-use deadpool_postgres::{ClientWrapper, Manager, Object, Pool, PoolError};
-use tokio_postgres::{error::SqlState, types::ToSql};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use std::{collections::HashSet, ops::Range};
 
 use super::{
     interface::{Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreResult, Write, check_version},
-    postgres_tls::Target,
+    postgres_pool::Pool,
+    postgres_schema::{READ_VERSION, version},
+    postgres_target::Target,
 };
-use crate::series::{error::StoreError, format::VERSION};
-
-const POOL_SIZE: usize = 8;
-/// A database that takes longer is reported as unavailable, which is safe because retries are.
-const STATEMENT_TIMEOUT: Duration = Duration::from_secs(60);
-/// "PRFT": the advisory lock under which one replica creates the tables.
-const SCHEMA_LOCK: i64 = 0x5052_4654;
 
 /// One statement, so one round trip, and no lock outlives a replica that dies. Rows are locked in
 /// the order of their ids so that two replicas cannot deadlock.
@@ -42,40 +33,6 @@ const COMMIT: &str = "
 
 pub struct Postgres(Pool);
 
-impl From<tokio_postgres::Error> for StoreError {
-    fn from(error: tokio_postgres::Error) -> Self {
-        let cause = match (error.as_db_error(), error.source()) {
-            (Some(reported), _) => reported.message().to_owned(),
-            (None, Some(source)) => format!("{error}: {source}"),
-            (None, None) => error.to_string(),
-        };
-        match error.code() {
-            Some(&SqlState::DISK_FULL) => Self::Full(cause),
-            Some(&SqlState::DATA_CORRUPTED | &SqlState::INDEX_CORRUPTED) => Self::Damaged(cause),
-            _ => Self::Unavailable(cause),
-        }
-    }
-}
-
-/// Readies a new connection, and the database if it is new too.
-async fn prepare(client: &mut ClientWrapper) -> StoreResult<()> {
-    // An acknowledgement needs a synchronous commit, and the compare-and-set needs this isolation.
-    let settings =
-        "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-                    SET default_transaction_isolation = 'read committed'";
-    client.batch_execute(settings).await?;
-    let transaction = client.transaction().await?;
-    transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&SCHEMA_LOCK]).await?;
-    let exists = "SELECT FROM pg_tables WHERE tablename = 'profit_format' AND schemaname = ANY(current_schemas(false))";
-    if transaction.query(exists, &[]).await?.is_empty() {
-        transaction.batch_execute(include_str!("postgres.sql")).await?;
-        transaction.execute("INSERT INTO profit_format VALUES ($1)", &[&VERSION]).await?;
-    }
-    let version = transaction.query_one("SELECT version FROM profit_format", &[]).await?.try_get(0)?;
-    transaction.commit().await?;
-    check_version(version)
-}
-
 fn row(row: tokio_postgres::Row) -> Row {
     Row {
         id: row.get(0),
@@ -88,47 +45,24 @@ fn row(row: tokio_postgres::Row) -> Row {
 
 impl Postgres {
     pub fn new(target: &Target) -> Self {
-        let manager = Manager::new(target.config.clone(), MakeRustlsConnect::new(target.tls.clone()));
-        Self(Pool::builder(manager).max_size(POOL_SIZE).build().expect("no timeouts are set, so no runtime is needed"))
-    }
-
-    async fn query(&self, sql: &str, values: &[&(dyn ToSql + Sync)]) -> StoreResult<Vec<tokio_postgres::Row>> {
-        let attempt = async {
-            let mut lent = Lent(Some(self.0.get().await.map_err(|error| match error {
-                PoolError::Backend(error) => error.into(),
-                other => StoreError::Unavailable(other.to_string()),
-            })?));
-            let client = lent.0.as_mut().expect("just set");
-            if client.statement_cache.size() == 0 {
-                prepare(client).await?;
-            }
-            let rows = client.query(&client.prepare_cached(sql).await?, values).await?;
-            drop(lent.0.take());
-            Ok(rows)
-        };
-        let late = |_| StoreError::Unavailable(format!("PostgreSQL did not answer in {STATEMENT_TIMEOUT:?}"));
-        tokio::time::timeout(STATEMENT_TIMEOUT, attempt).await.map_err(late)?
-    }
-}
-
-/// Closes a connection whose query failed or was abandoned, instead of returning it to the pool.
-struct Lent(Option<Object>);
-
-impl Drop for Lent {
-    fn drop(&mut self) {
-        drop(self.0.take().map(Object::take));
+        Self(Pool::new(target))
     }
 }
 
 #[async_trait::async_trait]
 impl Store for Postgres {
+    async fn check(&self) -> StoreResult<()> {
+        check_version(version(&self.0.query(READ_VERSION, &[]).await?)?)
+    }
+
     async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
         let sql = "INSERT INTO profit_series (name, rules) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.query(sql, &[&name.as_bytes(), &rules]).await.map(drop)
+        self.0.query(sql, &[&name.as_bytes(), &rules]).await.map(drop)
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
         Ok(self
+            .0
             .query("SELECT * FROM profit_series WHERE name = ANY($1)", &[&names])
             .await?
             .into_iter()
@@ -138,13 +72,13 @@ impl Store for Postgres {
 
     async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>> {
         let sql = "SELECT * FROM profit_series WHERE name > $1 ORDER BY name LIMIT $2";
-        Ok(self.query(sql, &[&after.as_bytes(), &i64::from(limit)]).await?.into_iter().map(row).collect())
+        Ok(self.0.query(sql, &[&after.as_bytes(), &i64::from(limit)]).await?.into_iter().map(row).collect())
     }
 
     async fn delete(&self, name: &str) -> StoreResult<bool> {
         let sql = "WITH gone AS (DELETE FROM profit_series WHERE name = $1 RETURNING id)
                    INSERT INTO profit_deleted SELECT id FROM gone RETURNING series_id";
-        Ok(!self.query(sql, &[&name.as_bytes()]).await?.is_empty())
+        Ok(!self.0.query(sql, &[&name.as_bytes()]).await?.is_empty())
     }
 
     async fn purge(&self) -> StoreResult<bool> {
@@ -154,11 +88,11 @@ impl Store for Postgres {
                       )) RETURNING first_index";
         let done = "DELETE FROM profit_deleted AS deleted
                     WHERE NOT EXISTS (SELECT FROM profit_blocks WHERE series_id = deleted.series_id) RETURNING series_id";
-        Ok(self.query(blocks, &[&MAX_BLOCKS_A_PURGE]).await?.len() + self.query(done, &[]).await?.len() > 0)
+        Ok(self.0.query(blocks, &[&MAX_BLOCKS_A_PURGE]).await?.len() + self.0.query(done, &[]).await?.len() > 0)
     }
 
     async fn checkpoint(&self, series_id: i64) -> StoreResult<Option<Vec<u8>>> {
-        let rows = self.query("SELECT bytes FROM profit_checkpoints WHERE series_id = $1", &[&series_id]).await?;
+        let rows = self.0.query("SELECT bytes FROM profit_checkpoints WHERE series_id = $1", &[&series_id]).await?;
         Ok(rows.first().map(|row| row.get(0)))
     }
 
@@ -167,7 +101,7 @@ impl Store for Postgres {
                    AND first_index >= (SELECT max(first_index) FROM profit_blocks WHERE series_id = $1 AND first_index <= $2)
                    ORDER BY first_index LIMIT $4";
         let rows =
-            self.query(sql, &[&series_id, &(ticks.start as i64), &(ticks.end as i64), &MAX_BLOCKS_A_READ]).await?;
+            self.0.query(sql, &[&series_id, &(ticks.start as i64), &(ticks.end as i64), &MAX_BLOCKS_A_READ]).await?;
         Ok(rows
             .iter()
             .map(|row| Block { first_index: row.get::<_, i64>(0).cast_unsigned(), bytes: row.get(1) })
@@ -186,7 +120,7 @@ impl Store for Postgres {
                 write.blocks.iter().map(|block| (write.series_id, block.first_index as i64, &block.bytes))
             })
             .collect();
-        let rows = self.query(COMMIT, &[&ids, &from, &to, &totals, &owners, &firsts, &blocks, &checkpoints]).await?;
+        let rows = self.0.query(COMMIT, &[&ids, &from, &to, &totals, &owners, &firsts, &blocks, &checkpoints]).await?;
         let advanced: HashSet<i64> = rows.iter().map(|row| row.get(0)).collect();
         Ok(ids.iter().map(|id| advanced.contains(id)).collect())
     }

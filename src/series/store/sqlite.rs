@@ -28,11 +28,15 @@ impl From<rusqlite::Error> for StoreError {
         let cause = error.to_string();
         match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => Self::Full(cause),
-            Some(ErrorCode::NotADatabase) => Self::Unusable(cause),
+            Some(ErrorCode::NotADatabase | ErrorCode::PermissionDenied | ErrorCode::ReadOnly) => Self::Unusable(cause),
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::ConstraintViolation) | None => Self::Damaged(cause),
             Some(_) => Self::Unavailable(cause),
         }
     }
+}
+
+fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<i32> {
+    connection.pragma_query_value(None, name, |row| row.get(0))
 }
 
 fn open(path: &Path) -> StoreResult<Connection> {
@@ -56,11 +60,10 @@ fn open(path: &Path) -> StoreResult<Connection> {
         }
         transaction.commit()?;
     }
-    let number = |pragma| connection.pragma_query_value(None, pragma, |row| row.get::<_, i32>(0));
-    if number("application_id")? != APPLICATION_ID {
+    if pragma(&connection, "application_id")? != APPLICATION_ID {
         return Err(StoreError::Unusable("the file is another program's database; give --store another path".into()));
     }
-    check_version(number("user_version")?)?;
+    check_version(pragma(&connection, "user_version")?)?;
     // The checkpoint syncs what a killed process wrote, before a retry is told that it is on disk.
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864; PRAGMA wal_checkpoint",
@@ -114,6 +117,25 @@ impl Sqlite {
 
 #[async_trait::async_trait]
 impl Store for Sqlite {
+    async fn check(&self) -> StoreResult<()> {
+        if !self.path.exists() {
+            return Ok(());
+        }
+        check_version(self.with(&self.reader, |connection| pragma(connection, "user_version")).await?)
+    }
+
+    /// Moves the log into the file, so that a copy of that one file is whole.
+    async fn close(&self) -> StoreResult<()> {
+        let (mut writer, mut reader) = (self.writer.clone().lock_owned().await, self.reader.clone().lock_owned().await);
+        let connections = [reader.take(), writer.take()];
+        // The locks are never released, so that no straggler opens the file again.
+        std::mem::forget((writer, reader));
+        for connection in connections.into_iter().flatten() {
+            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        }
+        Ok(())
+    }
+
     async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
         let values = (name.as_bytes().to_vec(), rules);
         let sql = "INSERT INTO series (name, rules) VALUES (?, ?) ON CONFLICT DO NOTHING";

@@ -1,0 +1,40 @@
+//! Readies a new connection, and the database if it is new too.
+
+use tokio_postgres::{Client, Row};
+
+use super::interface::{StoreResult, check_version};
+use crate::series::{error::StoreError, format::VERSION};
+
+/// "PRFT": the advisory lock under which one replica creates the tables.
+const SCHEMA_LOCK: i64 = 0x5052_4654;
+
+/// An acknowledgement needs a synchronous commit, and the compare-and-set needs this isolation.
+const SESSION_SETTINGS: &str = "
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+    SET default_transaction_isolation = 'read committed'";
+
+pub const READ_VERSION: &str = "SELECT version FROM profit_format";
+
+/// The version in the rows that [`READ_VERSION`] gave.
+pub fn version(rows: &[Row]) -> StoreResult<i32> {
+    let [row] = rows else {
+        return Err(StoreError::Unusable(format!(
+            "profit_format has {} rows, as after a restore over existing tables; restore again with pg_restore --clean",
+            rows.len()
+        )));
+    };
+    Ok(row.try_get(0)?)
+}
+
+pub async fn prepare(client: &mut Client) -> StoreResult<()> {
+    client.batch_execute(SESSION_SETTINGS).await?;
+    let transaction = client.transaction().await?;
+    transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&SCHEMA_LOCK]).await?;
+    let exists = "SELECT FROM pg_tables WHERE tablename = 'profit_format' AND schemaname = ANY(current_schemas(false))";
+    if transaction.query(exists, &[]).await?.is_empty() {
+        transaction.batch_execute(include_str!("postgres.sql")).await?;
+        transaction.execute("INSERT INTO profit_format VALUES ($1)", &[&VERSION]).await?;
+    }
+    check_version(version(&transaction.query(READ_VERSION, &[]).await?)?)?;
+    Ok(transaction.commit().await?)
+}
