@@ -76,11 +76,14 @@ impl Options {
     /// A URL without a scheme uses TLS when a TLS option is given.
     pub async fn link(&self, url: &str) -> anyhow::Result<Link> {
         let wants_tls = self.tls_ca.is_some() || self.tls_cert.is_some();
-        let url = if url.contains("://") {
-            url.into()
-        } else {
-            format!("{}://{url}", if wants_tls { "https" } else { "http" })
-        };
+        let (scheme, address) = url.split_once("://").unwrap_or((if wants_tls { "https" } else { "http" }, url));
+        let scheme = scheme.to_ascii_lowercase();
+        // Any other scheme would be spoken as plain text, token and all.
+        anyhow::ensure!(
+            ["http", "https", "unix"].contains(&&*scheme),
+            "--server {url} has an unknown scheme; use https:// for TLS, or http:// for plain text"
+        );
+        let url = format!("{scheme}://{address}");
         let mut endpoint = Endpoint::from_shared(url.clone())
             .with_context(|| format!("--server {url} is not a URL"))?
             .connect_timeout(CONNECT_TIMEOUT)

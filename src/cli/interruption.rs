@@ -1,6 +1,8 @@
-//! The signals that ask a command to end.
+//! The signals that ask a command to end, or a server to reload.
 
-use std::io;
+use std::{io, sync::Arc};
+
+use tokio::sync::Notify;
 
 /// Completes at Ctrl-C or SIGTERM. Both are caught from this call on.
 #[cfg(unix)]
@@ -19,4 +21,20 @@ pub fn interruption() -> io::Result<impl Future<Output = ()> + use<>> {
 #[cfg(not(unix))]
 pub fn interruption() -> io::Result<impl Future<Output = ()> + use<>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+/// Is notified at each SIGHUP, which is caught from this call on.
+pub fn hangups() -> io::Result<Arc<Notify>> {
+    let hangups = Arc::new(Notify::new());
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let (mut signals, hangups) = (signal(SignalKind::hangup())?, hangups.clone());
+        tokio::spawn(async move {
+            while signals.recv().await.is_some() {
+                hangups.notify_one();
+            }
+        });
+    }
+    Ok(hangups)
 }

@@ -1,9 +1,11 @@
 //! Who may call what: client certificates and bearer tokens.
 
+use std::sync::Arc;
+
 use anyhow::{Context, bail, ensure};
 use http::{HeaderMap, header::AUTHORIZATION};
 use ring::digest::{Digest, SHA256, digest};
-use subtle::{Choice, ConstantTimeEq};
+use subtle::{ConditionallySelectable, ConstantTimeEq};
 use tonic::Status;
 
 use super::{methods::Needs, settings::Settings};
@@ -11,7 +13,10 @@ use super::{methods::Needs, settings::Settings};
 /// Digests are compared, so that the time taken says nothing even of a token's length.
 struct Token {
     digest: Digest,
-    writes: bool,
+    /// The most that it may do.
+    grants: Needs,
+    /// For the log.
+    name: Arc<str>,
 }
 
 pub struct Access {
@@ -37,7 +42,14 @@ impl Access {
         self.tokens.is_empty() && !self.needs_certificate
     }
 
-    pub fn check(&self, needs: Needs, headers: &HeaderMap, has_certificate: bool) -> Result<(), Status> {
+    /// Sets `token_name` if a known token was sent, whether or not that allows the call.
+    pub fn check(
+        &self,
+        needs: Needs,
+        headers: &HeaderMap,
+        has_certificate: bool,
+        token_name: &mut Option<Arc<str>>,
+    ) -> Result<(), Status> {
         if needs == Needs::Nothing {
             return Ok(());
         }
@@ -52,16 +64,15 @@ impl Access {
             return Err(Status::unauthenticated("this server requires a token, as \"authorization: Bearer TOKEN\""));
         };
         let sent = digest(&SHA256, sent.trim().as_bytes());
-        let (mut known, mut writes) = (Choice::from(0), Choice::from(0));
-        for token in &self.tokens {
-            let same = token.digest.as_ref().ct_eq(sent.as_ref());
-            known |= same;
-            writes |= same & Choice::from(u8::from(token.writes));
+        let mut found = u64::MAX;
+        for (at, token) in (0..).zip(&self.tokens) {
+            found.conditional_assign(&at, token.digest.as_ref().ct_eq(sent.as_ref()));
         }
-        match (bool::from(known), bool::from(writes) || needs == Needs::Read) {
-            (false, _) => Err(Status::unauthenticated("the token is not known")),
-            (true, false) => Err(Status::permission_denied("the token is read-only, and this call changes a series")),
-            (true, true) => Ok(()),
+        let token = self.tokens.get(found as usize).ok_or_else(|| Status::unauthenticated("the token is not known"))?;
+        *token_name = Some(token.name.clone());
+        match token.grants {
+            grants if grants >= needs => Ok(()),
+            _ => Err(Status::permission_denied("the token is read-only, and this call changes a series")),
         }
     }
 }
@@ -70,17 +81,23 @@ impl Access {
 fn parse_tokens(text: &str) -> anyhow::Result<Vec<Token>> {
     let mut tokens = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
-        let words: Vec<_> = line.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
-        let (token, writes) = match words[..] {
+        let mut words: Vec<_> = line.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
+        let named = words.iter().skip(1).position(|word| word.starts_with("name=")).map(|at| words.remove(at + 1));
+        let name = named.map_or(format!("line {number}"), |word| word["name=".len()..].into()).into();
+        let (token, grants) = match words[..] {
             [] => continue,
             ["read-only" | "read-write", ..] => bail!("line {number}: put the token first, then its access"),
-            [token] | [token, "read-write"] => (token, true),
-            [token, "read-only"] => (token, false),
-            _ => bail!("line {number}: expected a token, optionally followed by read-only or read-write"),
+            [token] | [token, "read-write"] => (token, Needs::Write),
+            [token, "read-only"] => (token, Needs::Read),
+            _ => {
+                bail!("line {number}: expected a token, optionally followed by read-only or read-write, and name=NAME")
+            }
         };
         ensure!(token.is_ascii(), "line {number}: a token must be ASCII, since it is sent in a header");
-        tokens.push(Token { digest: digest(&SHA256, token.as_bytes()), writes });
+        tokens.push(Token { digest: digest(&SHA256, token.as_bytes()), grants, name });
     }
     ensure!(!tokens.is_empty(), "it holds no token");
+    // Of a token that is listed twice, the line that comes last is found.
+    tokens.sort_by_key(|token| token.grants);
     Ok(tokens)
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use http::{HeaderMap, Response};
+use http::{HeaderMap, Request, Response};
 use http_body::Frame;
 use tokio::{
     sync::OwnedSemaphorePermit,
@@ -17,6 +17,7 @@ use tokio_util::sync::WaitForCancellationFutureOwned;
 use tonic::{Code, Status, body::Body};
 
 use super::{
+    handlers::SeriesNote,
     methods::{Kind, Method},
     metrics::Metrics,
     peer::Peer,
@@ -25,6 +26,10 @@ use crate::{model::Error, resources::Lease, wire::status::code_name};
 
 /// A reply is handed to the transport in parts, so that its call stays open and charged until it has gone out.
 pub const SEND_BUFFER_BYTES: usize = 1 << 16;
+
+/// The headers by which callers know their own calls.
+const TRACE_HEADERS: [&str; 2] = ["traceparent", "x-request-id"];
+const MAX_TRACE_BYTES: usize = 128;
 
 pub fn shutting_down() -> Status {
     Status::unavailable("the server is shutting down; reconnect and go on from the last answer")
@@ -36,21 +41,48 @@ pub fn deadline_passed() -> Status {
 
 /// Reports the call when dropped, as cancelled unless it saw a status.
 pub struct Call {
-    method: Method,
+    method: &'static Method,
     peer: Arc<Peer>,
     metrics: Arc<Metrics>,
     started: Instant,
     code: Code,
     problem: Option<String>,
+    series: Option<SeriesNote>,
+    trace_ids: [Option<String>; TRACE_HEADERS.len()],
+    /// The name of the token that it came with.
+    pub token: Option<Arc<str>>,
     /// Its place among the open calls, and in the memory budget.
     pub pass: Option<(OwnedSemaphorePermit, Lease)>,
 }
 
 impl Call {
-    pub fn start(method: Method, peer: Arc<Peer>, metrics: Arc<Metrics>) -> Self {
+    pub fn start(method: &'static Method, peer: Arc<Peer>, metrics: Arc<Metrics>) -> Self {
         metrics.open_streams.inc();
         peer.calls_started.fetch_add(1, Relaxed);
-        Self { method, peer, metrics, started: Instant::now(), code: Code::Cancelled, problem: None, pass: None }
+        let (problem, series, trace_ids, token, pass) = Default::default();
+        Self {
+            method,
+            peer,
+            metrics,
+            started: Instant::now(),
+            code: Code::Cancelled,
+            problem,
+            series,
+            trace_ids,
+            token,
+            pass,
+        }
+    }
+
+    /// Takes what the log line needs from the request, and leaves the handler a way to name its series.
+    pub fn describe(&mut self, request: &mut Request<Body>) {
+        self.trace_ids = TRACE_HEADERS.map(|name| {
+            let id = request.headers().get(name)?.as_bytes();
+            Some(String::from_utf8_lossy(&id[..id.len().min(MAX_TRACE_BYTES)]).into_owned())
+        });
+        if self.method.is_about_series() {
+            request.extensions_mut().insert(self.series.insert(SeriesNote::default()).clone());
+        }
     }
 
     /// Keeps the call open until the response's body has ended.
@@ -86,7 +118,15 @@ impl Drop for Call {
         self.metrics.open_streams.dec();
         self.peer.calls_ended.fetch_add(1, Relaxed);
         let (code, peer, problem) = (code_name(self.code), self.peer.address, self.problem.as_deref());
-        tracing::info!(target: "profit::call", method, code, seconds = time.as_secs_f64(), %peer, problem, "call");
+        let (series, token) = (self.series.as_ref().and_then(SeriesNote::get), self.token.as_deref());
+        let ([traceparent, request_id], seconds) =
+            (self.trace_ids.each_ref().map(Option::as_deref), time.as_secs_f64());
+        tracing::info!(
+            target: "profit::call", method, code, seconds, %peer, series, token, traceparent, request_id, problem, "call"
+        );
+        if self.code == Code::DataLoss {
+            tracing::error!(method, series, problem, "stored data is damaged");
+        }
     }
 }
 

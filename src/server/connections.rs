@@ -10,25 +10,36 @@ use hyper_util::{
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},
-    sync::Semaphore,
+    sync::{OwnedSemaphorePermit, Semaphore},
     time::{sleep, timeout},
 };
-use tokio_rustls::TlsAcceptor;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-use tonic::body::Body;
+use tonic::{Status, body::Body};
 use tower::{Layer, ServiceExt, service_fn, util::BoxCloneService};
 use tower_http::cors::CorsLayer;
 
 use super::{
-    call::SEND_BUFFER_BYTES, gate::Gate, listener::next_connection, metrics::Metrics, peer::Peer, settings::Settings,
+    call::SEND_BUFFER_BYTES,
+    credentials::Credentials,
+    gate::{Gate, full},
+    listener::next_connection,
+    metrics::Metrics,
+    peer::Peer,
+    settings::Settings,
 };
+use crate::resources::{Budget, Lease};
 
-const STREAM_WINDOW_BYTES: u32 = 1 << 20;
-/// Room for a thousand stalled streams. h2 also allows unread small frames in proportion to it.
+/// Room for the windows of a thousand paused streams, if their frames are 256 bytes or more. h2 also counts what each
+/// unread frame falls short of that size, and closes the connection when that passes half of this. Some 40 paused
+/// streams of one-tick messages would reach it, which is why handlers do not pause such streams for a slow reader.
 const CONNECTION_WINDOW_BYTES: u32 = 1 << 30;
 const MAX_FRAME_BYTES: u32 = 1 << 18;
 /// Above the limit on open calls, so that a client is refused instead of silently queueing.
 const SPARE_STREAMS: u32 = 128;
+/// The buffers of HTTP/2 and TLS for a connection that is in use.
+const CONNECTION_BYTES: usize = 48 << 10;
+/// This many connections are not charged, so that the first clients get in whatever the budget.
+const FREE_CONNECTIONS: usize = 256;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection without calls is closed after about this long. Clients reconnect by themselves.
 const UNUSED_TIMEOUT: Duration = Duration::from_mins(10);
@@ -42,12 +53,14 @@ pub struct Connections {
     shared: Arc<Shared>,
     permits: Arc<Semaphore>,
     overflow: Arc<Semaphore>,
+    max_connections: u32,
+    budget: Arc<Budget>,
     tasks: TaskTracker,
 }
 
 struct Shared {
     http: Builder<TokioExecutor>,
-    tls: Option<TlsAcceptor>,
+    credentials: Arc<Credentials>,
     gate: Arc<Gate>,
     web: Option<CorsLayer>,
     metrics: Arc<Metrics>,
@@ -58,7 +71,8 @@ struct Shared {
 impl Connections {
     pub fn new(
         settings: &Settings,
-        tls: Option<TlsAcceptor>,
+        credentials: Arc<Credentials>,
+        budget: Arc<Budget>,
         gate: Gate,
         web: Option<CorsLayer>,
         metrics: Arc<Metrics>,
@@ -69,7 +83,7 @@ impl Connections {
         http.http2()
             .timer(TokioTimer::new())
             .auto_date_header(false)
-            .initial_stream_window_size(STREAM_WINDOW_BYTES)
+            .initial_stream_window_size(settings.stream_window_bytes() as u32)
             .initial_connection_window_size(CONNECTION_WINDOW_BYTES)
             .max_frame_size(MAX_FRAME_BYTES)
             .max_send_buf_size(SEND_BUFFER_BYTES)
@@ -80,9 +94,19 @@ impl Connections {
         let http = if web.is_some() { http } else { http.http2_only() };
         let unused_timeout = settings.idle_timeout.min(UNUSED_TIMEOUT);
         Self {
-            shared: Arc::new(Shared { http, tls, gate: Arc::new(gate), web, metrics, unused_timeout, draining }),
+            shared: Arc::new(Shared {
+                http,
+                credentials,
+                gate: Arc::new(gate),
+                web,
+                metrics,
+                unused_timeout,
+                draining,
+            }),
             permits: Arc::new(Semaphore::new(settings.max_connections as usize)),
             overflow: Arc::new(Semaphore::new(OVERFLOW_CONNECTIONS)),
+            max_connections: settings.max_connections,
+            budget,
             tasks: TaskTracker::new(),
         }
     }
@@ -91,21 +115,28 @@ impl Connections {
     pub async fn accept(&self, listener: &TcpListener) {
         loop {
             let (socket, address) = next_connection(listener).await;
-            let admitted = self.permits.clone().try_acquire_owned();
-            let over_limit = admitted.is_err();
-            let Ok(permit) = admitted.or_else(|_| self.overflow.clone().try_acquire_owned()) else { continue };
+            let admitted = self.admit();
+            let refusal = admitted.as_ref().err().cloned();
+            let overflow = |_| self.overflow.clone().try_acquire_owned().map(|permit| (permit, self.budget.lease()));
+            let Ok(permit) = admitted.or_else(overflow) else { continue };
             let shared = self.shared.clone();
             // Latecomers get their answers, but the shutdown does not wait for them.
             let tracked = (!shared.draining.is_cancelled()).then(|| self.tasks.token());
             tokio::spawn(async move {
                 shared.metrics.open_connections.inc();
-                if let Err(error) = shared.greet(socket, address, over_limit).await {
+                if let Err(error) = shared.greet(socket, address, refusal).await {
                     tracing::debug!(%address, %error, "a connection failed");
                 }
                 shared.metrics.open_connections.dec();
                 drop((permit, tracked));
             });
         }
+    }
+
+    fn admit(&self) -> Result<(OwnedSemaphorePermit, Lease), Status> {
+        let permit = self.permits.clone().try_acquire_owned().map_err(|_| full(self.max_connections, "connections"))?;
+        let is_free = self.max_connections as usize - self.permits.available_permits() <= FREE_CONNECTIONS;
+        Ok((permit, self.budget.charge(if is_free { 0 } else { CONNECTION_BYTES })?))
     }
 
     pub async fn all_closed(&self) {
@@ -115,11 +146,16 @@ impl Connections {
 }
 
 impl Shared {
-    async fn greet(&self, socket: TcpStream, address: SocketAddr, over_limit: bool) -> Result<(), tower::BoxError> {
+    async fn greet(
+        &self,
+        socket: TcpStream,
+        address: SocketAddr,
+        refusal: Option<Status>,
+    ) -> Result<(), tower::BoxError> {
         socket.set_nodelay(true)?;
         let peer =
-            |has_certificate| Arc::new(Peer::new(address, has_certificate, over_limit, self.draining.child_token()));
-        let Some(tls) = &self.tls else { return self.converse(socket, peer(false)).await };
+            |has_certificate| Arc::new(Peer::new(address, has_certificate, refusal, self.draining.child_token()));
+        let Some(tls) = self.credentials.acceptor() else { return self.converse(socket, peer(false)).await };
         let socket = timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await??;
         let peer = peer(socket.get_ref().1.peer_certificates().is_some());
         self.converse(socket, peer).await
@@ -139,7 +175,7 @@ impl Shared {
             ),
         };
         let mut connection = pin!(self.http.serve_connection(TokioIo::new(socket), TowerToHyperService::new(service)));
-        let brief = peer.over_limit || peer.draining.is_cancelled();
+        let brief = peer.refusal.is_some() || peer.draining.is_cancelled();
         let retire = async {
             if brief {
                 return sleep(OVERFLOW_TIMEOUT).await;
@@ -154,7 +190,7 @@ impl Shared {
         tokio::select! {
             result = connection => result,
             () = peer.unused_for(LINGER) => Ok(()),
-            () = sleep(OVERFLOW_TIMEOUT), if peer.over_limit => Ok(()),
+            () = sleep(OVERFLOW_TIMEOUT), if peer.refusal.is_some() => Ok(()),
         }
     }
 }

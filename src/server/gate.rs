@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use http::{HeaderMap, Request, Response};
+use http::{HeaderMap, Request, Response, StatusCode, header::CONTENT_TYPE};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, timeout_at},
@@ -10,12 +10,12 @@ use tokio::{
 use tonic::{Status, body::Body};
 
 use super::{
-    access::Access,
     call::{Call, deadline_passed, shutting_down},
-    methods::{Kind, Method, Needs},
+    credentials::Credentials,
+    methods::{Kind, MAX_STANDARD_MESSAGE_BYTES, Method, Needs},
     metrics::Metrics,
     peer::Peer,
-    request_body::RequestBody,
+    request_body::{Allowance, RequestBody},
     routes::Routes,
     settings::Settings,
 };
@@ -23,13 +23,15 @@ use crate::resources::{Budget, Lease};
 
 /// Health calls need no credentials, so they draw on a pool of their own.
 const MAX_HEALTH_CALLS: usize = 20_000;
+/// This many are not charged, so that a probe is answered even when the budget is used up.
+const FREE_HEALTH_CALLS: usize = 256;
 
 /// The buffers, queues and tasks of a call that holds nothing else, as the soak benchmark measures them.
 const CALL_BYTES: usize = 28 << 10;
 
 pub struct Gate {
     routes: Routes,
-    access: Access,
+    credentials: Arc<Credentials>,
     budget: Arc<Budget>,
     metrics: Arc<Metrics>,
     calls: Arc<Semaphore>,
@@ -41,13 +43,13 @@ impl Gate {
     pub fn new(
         settings: &Settings,
         routes: Routes,
-        access: Access,
+        credentials: Arc<Credentials>,
         budget: Arc<Budget>,
         metrics: Arc<Metrics>,
     ) -> Self {
         let [calls, health_calls] =
             [settings.max_streams as usize, MAX_HEALTH_CALLS].map(|count| Arc::new(Semaphore::new(count)));
-        Self { routes, access, budget, metrics, calls, health_calls, settings: settings.clone() }
+        Self { routes, credentials, budget, metrics, calls, health_calls, settings: settings.clone() }
     }
 
     pub async fn call(
@@ -57,7 +59,15 @@ impl Gate {
     ) -> Result<Response<Body>, Infallible> {
         let method = Method::of(request.uri().path());
         let mut call = Call::start(method, peer.clone(), self.metrics.clone());
-        match self.admit(method, request.headers(), &peer) {
+        call.describe(&mut request);
+        if !is_grpc(request.headers()) {
+            // A page from any origin may post plain text without asking first, so such a call must not run.
+            let mut refusal = Status::invalid_argument("the content type must be application/grpc").into_http();
+            *refusal.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
+            return Ok(call.respond(refusal, None));
+        }
+        let access = self.credentials.check(method.needs, request.headers(), peer.has_certificate, &mut call.token);
+        match access.and_then(|()| self.admit(method, &peer)) {
             Ok(pass) => call.pass = Some(pass),
             Err(status) => return Ok(call.respond(status.into_http(), None)),
         }
@@ -66,10 +76,18 @@ impl Gate {
             request.headers_mut().remove("grpc-accept-encoding");
         }
         let deadline = timeout_of(request.headers()).map(|timeout| Instant::now() + timeout);
-        let draining = (method.kind == Kind::ClientStreams).then(|| peer.draining.clone());
-        let request =
-            request.map(|body| RequestBody::new(body, self.budget.lease(), self.settings.idle_timeout, draining));
-        let answer = self.routes.call(request);
+        let allowance = Allowance {
+            max_message_bytes: if method.is_standard() {
+                MAX_STANDARD_MESSAGE_BYTES
+            } else {
+                self.settings.max_message_size
+            },
+            idle_timeout: self.settings.idle_timeout,
+            window_bytes: self.settings.stream_window_bytes(),
+            pauses_from_bytes: method.pauses_from_bytes(),
+            draining: (method.kind == Kind::ClientStreams).then(|| peer.draining.clone()),
+        };
+        let answer = self.routes.call(RequestBody::wrap(request, &self.budget, allowance));
         let response = match deadline {
             Some(deadline) => {
                 timeout_at(deadline, answer).await.unwrap_or_else(|_| Ok(deadline_passed().into_http()))?
@@ -79,28 +97,34 @@ impl Gate {
         Ok(call.respond(response, deadline))
     }
 
-    fn admit(&self, method: Method, headers: &HeaderMap, peer: &Peer) -> Result<(OwnedSemaphorePermit, Lease), Status> {
-        self.access.check(method.needs, headers, peer.has_certificate)?;
-        let full = |count: u32, what: &str| {
-            Status::resource_exhausted(format!(
-                "the server is at its limit of {count} open {what}; retry later, or raise --max-{what}"
-            ))
-        };
-        let mut lease = self.budget.lease();
+    fn admit(&self, method: &Method, peer: &Peer) -> Result<(OwnedSemaphorePermit, Lease), Status> {
         if method.needs == Needs::Nothing {
             let permit = self.health_calls.clone().try_acquire_owned();
-            return Ok((permit.map_err(|_| Status::resource_exhausted("too many health calls are open"))?, lease));
+            let permit = permit.map_err(|_| Status::resource_exhausted("too many health calls are open"))?;
+            let is_free = MAX_HEALTH_CALLS - self.health_calls.available_permits() <= FREE_HEALTH_CALLS;
+            return Ok((permit, self.budget.charge(if is_free { 0 } else { CALL_BYTES })?));
         }
-        if peer.over_limit {
-            return Err(full(self.settings.max_connections, "connections"));
+        if let Some(refusal) = &peer.refusal {
+            return Err(refusal.clone());
         }
         if method.kind != Kind::Unary && peer.draining.is_cancelled() {
             return Err(shutting_down());
         }
         let permit = self.calls.clone().try_acquire_owned().map_err(|_| full(self.settings.max_streams, "streams"))?;
-        lease.resize(CALL_BYTES)?;
-        Ok((permit, lease))
+        Ok((permit, self.budget.charge(CALL_BYTES)?))
     }
+}
+
+pub fn full(count: u32, what: &str) -> Status {
+    Status::resource_exhausted(format!(
+        "the server is at its limit of {count} open {what}; retry later, or raise --max-{what}"
+    ))
+}
+
+/// gRPC-Web has been translated by now.
+fn is_grpc(headers: &HeaderMap) -> bool {
+    let rest = headers.get(CONTENT_TYPE).and_then(|kind| kind.as_bytes().strip_prefix(b"application/grpc"));
+    matches!(rest, Some([] | [b'+' | b';', ..]))
 }
 
 /// The `grpc-timeout` header: up to eight digits and a unit.

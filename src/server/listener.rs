@@ -1,17 +1,34 @@
 //! Listening sockets, for gRPC and for metrics.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{io, net::SocketAddr, time::Duration};
 
 use anyhow::Context;
 use tokio::{
-    net::{TcpListener, TcpStream},
+    net::{TcpListener, TcpSocket, TcpStream, lookup_host},
     time::sleep,
 };
 
 const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
+/// After a restart all clients reconnect at once. The system may cut this to its own limit.
+const BACKLOG: u32 = 4096;
 
 pub async fn bind(address: &str) -> anyhow::Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+    let on_any = async {
+        let mut result = Err(io::ErrorKind::AddrNotAvailable.into());
+        for resolved in lookup_host(address).await? {
+            result = result.or_else(|_| listen(resolved));
+        }
+        result
+    };
+    on_any.await.with_context(|| format!("cannot listen on {address}"))
+}
+
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this option would let another process take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
 }
 
 /// Waits out errors such as a lack of file descriptors, on which a plain loop would spin.

@@ -1,7 +1,9 @@
 //! What the gate must know of each RPC. Only these names become metric labels.
 
-/// The access that a call takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use super::handlers::SMALL_MESSAGE_BYTES;
+
+/// The access that a call takes. Each level includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Needs {
     Nothing,
     Read,
@@ -19,35 +21,64 @@ pub enum Kind {
     ServerStreams,
 }
 
+/// Health needs no credentials, and reflection echoes each request, so neither may bring much.
+pub const MAX_STANDARD_MESSAGE_BYTES: usize = 4096;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Method {
+    path: &'static str,
     pub name: &'static str,
     pub kind: Kind,
     pub needs: Needs,
 }
 
+const fn method(path: &'static str, name: &'static str, kind: Kind, needs: Needs) -> Method {
+    Method { path, name, kind, needs }
+}
+
+pub const METHODS: &[Method] = {
+    use {Kind::*, Needs::*};
+    &[
+        method("/profit.v1.ProfitService/MaxProfit", "MaxProfit", Unary, Read),
+        method("/profit.v1.ProfitService/StreamMaxProfit", "StreamMaxProfit", ClientStreams, Read),
+        method("/profit.v1.ProfitService/WatchMaxProfit", "WatchMaxProfit", ClientStreams, Read),
+        method("/profit.v1.SeriesService/CreateSeries", "CreateSeries", Unary, Write),
+        method("/profit.v1.SeriesService/AppendTicks", "AppendTicks", Unary, Write),
+        method("/profit.v1.SeriesService/StreamTicks", "StreamTicks", ClientStreams, Write),
+        method("/profit.v1.SeriesService/GetSeries", "GetSeries", Unary, Read),
+        method("/profit.v1.SeriesService/DeleteSeries", "DeleteSeries", Unary, Write),
+        method("/profit.v1.SeriesService/ListSeries", "ListSeries", Unary, Read),
+        method("/profit.v1.SeriesService/WatchSeries", "WatchSeries", ServerStreams, Read),
+        method("/profit.v1.SeriesService/SolveSeries", "SolveSeries", ServerStreams, Read),
+        method("/grpc.health.v1.Health/Check", "HealthCheck", Unary, Nothing),
+        method("/grpc.health.v1.Health/Watch", "HealthWatch", ServerStreams, Nothing),
+        method("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", "Reflection", ServerStreams, Read),
+        method("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", "Reflection", ServerStreams, Read),
+        // An RPC that is missing from this table is open only to tokens that may do everything.
+        method("", "Unknown", Unary, Write),
+    ]
+};
+
 impl Method {
-    pub fn of(path: &str) -> Self {
-        use {Kind::*, Needs::*};
-        let (name, kind, needs) = match path {
-            "/profit.v1.ProfitService/MaxProfit" => ("MaxProfit", Unary, Read),
-            "/profit.v1.ProfitService/StreamMaxProfit" => ("StreamMaxProfit", ClientStreams, Read),
-            "/profit.v1.ProfitService/WatchMaxProfit" => ("WatchMaxProfit", ClientStreams, Read),
-            "/profit.v1.SeriesService/CreateSeries" => ("CreateSeries", Unary, Write),
-            "/profit.v1.SeriesService/AppendTicks" => ("AppendTicks", Unary, Write),
-            "/profit.v1.SeriesService/StreamTicks" => ("StreamTicks", ClientStreams, Write),
-            "/profit.v1.SeriesService/GetSeries" => ("GetSeries", Unary, Read),
-            "/profit.v1.SeriesService/DeleteSeries" => ("DeleteSeries", Unary, Write),
-            "/profit.v1.SeriesService/ListSeries" => ("ListSeries", Unary, Read),
-            "/profit.v1.SeriesService/WatchSeries" => ("WatchSeries", ServerStreams, Read),
-            "/profit.v1.SeriesService/SolveSeries" => ("SolveSeries", ServerStreams, Read),
-            "/grpc.health.v1.Health/Check" => ("HealthCheck", Unary, Nothing),
-            "/grpc.health.v1.Health/Watch" => ("HealthWatch", ServerStreams, Nothing),
-            "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo"
-            | "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo" => ("Reflection", ServerStreams, Read),
-            // An RPC that is missing from this table is closed to read-only tokens.
-            _ => ("Unknown", Unary, Write),
-        };
-        Self { name, kind, needs }
+    pub fn of(path: &str) -> &'static Self {
+        METHODS.iter().find(|method| method.path == path || method.path.is_empty()).expect("the last matches any")
+    }
+
+    /// Whether it is one of gRPC's own: health or reflection.
+    pub fn is_standard(&self) -> bool {
+        self.path.starts_with("/grpc.")
+    }
+
+    pub fn is_about_series(&self) -> bool {
+        self.path.starts_with("/profit.v1.SeriesService/")
+    }
+
+    /// The smallest message after which its handler may leave the input unread for a while.
+    pub fn pauses_from_bytes(&self) -> usize {
+        match self.kind {
+            Kind::ClientStreams => SMALL_MESSAGE_BYTES,
+            _ if self.path.starts_with("/grpc.reflection.") => 0,
+            _ => usize::MAX,
+        }
     }
 }

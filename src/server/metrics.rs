@@ -18,8 +18,11 @@ use prometheus_client::{
 use tokio::{net::TcpListener, sync::Semaphore};
 use tonic::Code;
 
-use super::listener::next_connection;
-use crate::{resources::Budget, wire::status::code_name};
+use super::{credentials::Credentials, listener::next_connection, methods::METHODS};
+use crate::{
+    resources::Budget,
+    wire::status::{CODE_NAMES, code_name},
+};
 
 const MAX_SCRAPES: usize = 16;
 const SCRAPE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -29,6 +32,9 @@ type Labels<const N: usize> = [(&'static str, &'static str); N];
 pub struct Metrics {
     registry: Registry,
     budget: Arc<Budget>,
+    credentials: Arc<Credentials>,
+    certificate_expiry: Gauge,
+    pub store_up: Gauge,
     calls: Family<Labels<2>, Counter>,
     call_seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
     memory_used: Gauge,
@@ -44,7 +50,7 @@ fn seconds() -> Histogram {
 }
 
 impl Metrics {
-    pub fn new(budget: Arc<Budget>) -> Self {
+    pub fn new(budget: Arc<Budget>, credentials: Arc<Credentials>) -> Self {
         fn add<M: prometheus_client::registry::Metric + Clone>(
             registry: &mut Registry,
             name: &str,
@@ -57,7 +63,15 @@ impl Metrics {
         let mut registry = Registry::with_prefix("profit");
         let all = &mut registry;
         add(all, "memory_budget_bytes", "The memory budget", Gauge::<i64>::default()).set(budget.limit_bytes as i64);
-        Self {
+        let versions = add(all, "build_info", "The version of the server", Family::<Labels<1>, Gauge>::default());
+        versions.get_or_create(&[("version", env!("CARGO_PKG_VERSION"))]).set(1);
+        let certificate_expiry = Gauge::default();
+        if credentials.expiry().is_some() {
+            let help = "When the server's certificate expires";
+            all.register("certificate_expiry_timestamp_seconds", help, certificate_expiry.clone());
+        }
+        let metrics = Self {
+            store_up: add(all, "store_up", "Whether the store answered its last check", Gauge::default()),
             calls: add(all, "calls", "Finished calls", Family::default()),
             call_seconds: add(
                 all,
@@ -72,7 +86,17 @@ impl Metrics {
             commit_seconds: add(all, "commit_seconds", "Time of one transaction in the store", seconds()),
             registry,
             budget,
+            credentials,
+            certificate_expiry,
+        };
+        // A counter that first appears as 1 shows no increase, so an alert would miss the first event.
+        for method in METHODS {
+            drop(metrics.call_seconds.get_or_create(&[("method", method.name)]));
+            for code in CODE_NAMES {
+                drop(metrics.calls.get_or_create(&[("method", method.name), ("code", code)]));
+            }
         }
+        metrics
     }
 
     pub fn count_call(&self, method: &'static str, code: Code, time: Duration) {
@@ -99,6 +123,7 @@ impl Metrics {
     fn page(&self, path: &str) -> Response<String> {
         let page = if path == "/metrics" {
             self.memory_used.set(self.budget.used_bytes() as i64);
+            self.certificate_expiry.set(self.credentials.expiry().unwrap_or_default());
             let mut text = String::new();
             encode(&mut text, &self.registry).expect("writing to a string succeeds");
             Response::builder()

@@ -3,8 +3,11 @@
 mod access;
 mod call;
 mod connections;
+mod credentials;
 mod gate;
 mod handlers;
+mod health;
+mod inflater;
 mod listener;
 mod methods;
 mod metrics;
@@ -19,36 +22,41 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Context;
 use http::{HeaderName, Method};
 pub use settings::Settings;
+use tokio::{
+    sync::Notify,
+    time::{sleep, timeout},
+};
 use tokio_util::sync::CancellationToken;
-use tonic_health::{ServingStatus, server::HealthReporter};
 use tower_http::cors::{AllowHeaders, CorsLayer};
 
-use self::{access::Access, connections::Connections, gate::Gate, listener::bind, metrics::Metrics, routes::Routes};
+use self::{
+    connections::Connections, credentials::Credentials, gate::Gate, health::Health, listener::bind, metrics::Metrics,
+    routes::Routes,
+};
 use crate::{
     engine::Limits,
     resources::Resources,
     series::{Location, Repository},
-    wire::pb::{profit_service_server, series_service_server},
 };
 
-/// The empty name stands for the whole server.
-const HEALTH_NAMES: [&str; 3] = ["", profit_service_server::SERVICE_NAME, series_service_server::SERVICE_NAME];
+const MIN_DRAIN_DELAY: Duration = Duration::from_millis(50);
 
-/// Serves until `shutdown` completes, then drains within the grace period.
-pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let location: Location = settings.store.parse().map_err(anyhow::Error::msg).context("--store")?;
-    let (tls, access) = (tls::acceptor(settings)?, Access::load(settings)?);
+/// Serves until `shutdown` completes, then drains within the grace period. `reloads` asks for the tokens and
+/// certificates to be read again.
+pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>, reloads: &Notify) -> anyhow::Result<()> {
+    let location: Location = settings.store.parse().context("--store")?;
+    let credentials = Arc::new(Credentials::load(settings)?);
     let listener = bind(&settings.listen).await?;
     let address = listener.local_addr()?;
     let limits = Limits { state_bytes: settings.max_call_memory, work: settings.max_work };
     let resources = Resources::new(limits, settings.memory_budget)?;
-    let metrics = Arc::new(Metrics::new(resources.budget.clone()));
+    let metrics = Arc::new(Metrics::new(resources.budget.clone(), credentials.clone()));
     if let Some(address) = &settings.metrics_listen {
         let listener = bind(address).await?;
         tracing::info!(address = %listener.local_addr()?, "serving metrics");
         tokio::spawn(metrics.clone().serve(listener));
     }
-    if !address.ip().is_loopback() && tls.is_none() && access.is_open() {
+    if !address.ip().is_loopback() && credentials.are_absent() {
         tracing::warn!("listening beyond loopback with neither TLS nor tokens; see --tls-cert and --token-file");
     }
     let repository = Repository::start(&location, &resources, metrics.commit_seconds.clone());
@@ -58,37 +66,42 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>) -> a
     }
     let (tick_counter, stall_timeout) = (metrics.ticks.clone(), settings.stall_timeout);
     let context = handlers::Context { resources: resources.clone(), tick_counter, stall_timeout };
-    let (routes, health) = Routes::new(settings, context, repository)?;
-    set_health(&health, ServingStatus::Serving).await;
-    let gate = Gate::new(settings, routes, access, resources.budget.clone(), metrics.clone());
-    let draining = CancellationToken::new();
-    let connections = Connections::new(settings, tls, gate, cors(settings), metrics, draining.clone());
+    let (health, draining, budget) = (Health::default(), CancellationToken::new(), resources.budget.clone());
+    tokio::spawn(health.clone().follow_store(repository.clone(), metrics.store_up.clone()));
+    let routes = Routes::new(settings, context, repository.clone(), health.clone())?;
+    let gate = Gate::new(settings, routes, credentials.clone(), budget.clone(), metrics.clone());
+    let connections =
+        Connections::new(settings, credentials.clone(), budget, gate, cors(settings), metrics, draining.clone());
     tracing::info!(%address, store = %location, "listening");
 
-    tokio::select! {
-        () = connections.accept(&listener) => {}
-        () = shutdown => {}
-    }
-    tracing::info!("shutting down");
-    set_health(&health, ServingStatus::NotServing).await;
-    draining.cancel();
-    // Accepting goes on meanwhile, so that a probe hears NOT_SERVING.
-    let drained = async {
-        tokio::select! {
-            () = connections.accept(&listener) => {}
-            () = connections.all_closed() => {}
+    let stop = async {
+        shutdown.await;
+        tracing::info!("shutting down");
+        health.stop_serving();
+        // Even without a delay, those who watch health hear of it before their streams are ended.
+        sleep(settings.drain_delay.max(MIN_DRAIN_DELAY)).await;
+        draining.cancel();
+        // A little is kept back, so that the process has exited when the grace period ends.
+        if timeout(settings.grace_period.mul_f64(0.9), connections.all_closed()).await.is_err() {
+            tracing::warn!("the grace period ended with calls still open");
         }
     };
-    // A little is kept back, so that the process has exited when the grace period ends.
-    if tokio::time::timeout(settings.grace_period.mul_f64(0.95), drained).await.is_err() {
-        tracing::warn!("the grace period ended with calls still open");
+    // Accepting goes on to the end, so that a probe hears NOT_SERVING.
+    tokio::select! {
+        () = connections.accept(&listener) => {}
+        () = keep_reloading(&credentials, settings, reloads) => {}
+        () = stop => {}
     }
-    Ok(())
+    Ok(repository.close().await?)
 }
 
-async fn set_health(health: &HealthReporter, status: ServingStatus) {
-    for name in HEALTH_NAMES {
-        health.set_service_status(name, status).await;
+async fn keep_reloading(credentials: &Credentials, settings: &Settings, reloads: &Notify) {
+    loop {
+        reloads.notified().await;
+        match credentials.reload(settings) {
+            Ok(()) => tracing::info!("reloaded the tokens and certificates"),
+            Err(error) => tracing::error!(error = format!("{error:#}"), "kept the old tokens and certificates"),
+        }
     }
 }
 

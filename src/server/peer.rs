@@ -8,19 +8,26 @@ use std::{
 
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
+use tonic::Status;
 
 pub struct Peer {
     pub address: SocketAddr,
     pub has_certificate: bool,
-    pub over_limit: bool,
+    /// Why its calls are refused, if there was no room for the connection.
+    pub refusal: Option<Status>,
     pub draining: CancellationToken,
     pub calls_started: AtomicU64,
     pub calls_ended: AtomicU64,
 }
 
 impl Peer {
-    pub fn new(address: SocketAddr, has_certificate: bool, over_limit: bool, draining: CancellationToken) -> Self {
-        Self { address, has_certificate, over_limit, draining, calls_started: 0.into(), calls_ended: 0.into() }
+    pub fn new(
+        address: SocketAddr,
+        has_certificate: bool,
+        refusal: Option<Status>,
+        draining: CancellationToken,
+    ) -> Self {
+        Self { address, has_certificate, refusal, draining, calls_started: 0.into(), calls_ended: 0.into() }
     }
 
     /// Completes after a whole `period` in which no call was open.

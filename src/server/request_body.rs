@@ -1,22 +1,28 @@
-//! A request's bytes on their way to the decoder: charged to the budget, timed, and cut off at shutdown.
+//! A request's bytes on their way to the decoder: inflated, charged to the budget, timed, and cut off at shutdown.
+//!
+//! Every message of every service is paid for here, before it is decoded.
 
 use std::{
     pin::Pin,
+    sync::Arc,
     task::{Context, Poll},
     time::Duration,
 };
 
 use bytes::Bytes;
-use http_body::Frame;
+use http_body::{Body as _, Frame};
 use tokio::time::{Instant, Sleep, sleep};
 use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 use tonic::{Status, body::Body};
 
-use super::call::shutting_down;
-use crate::resources::Lease;
+use super::{
+    call::shutting_down,
+    inflater::{Inflater, PREFIX_BYTES, Step},
+};
+use crate::resources::{Budget, Lease};
 
-/// A compression flag and a length come before each gRPC message.
-const PREFIX_BYTES: usize = 5;
+/// The fixed charge for a call covers this much, so small messages never touch the shared counter.
+const PREPAID_BYTES: usize = 8 << 10;
 /// Silence in the middle of a message is a fault long before silence between two is.
 const MID_MESSAGE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -27,10 +33,13 @@ struct Framing {
     /// Of the current message, with its prefix.
     received: usize,
     largest: usize,
+    /// The largest message that the latest bytes completed.
+    completed: Option<usize>,
 }
 
 impl Framing {
     fn advance(&mut self, mut bytes: &[u8]) {
+        self.completed = None;
         while !bytes.is_empty() {
             if let (0, Some(&prefix)) = (self.received, bytes.first_chunk()) {
                 self.prefix = prefix;
@@ -46,30 +55,95 @@ impl Framing {
             let missing = PREFIX_BYTES.saturating_add(u32::from_be_bytes(length) as usize) - self.received;
             let step = missing.min(bytes.len());
             self.largest = self.largest.max(self.received + step);
+            self.completed = self.completed.max((step == missing).then_some(self.received + step));
             (self.received, bytes) = (if step == missing { 0 } else { self.received + step }, &bytes[step..]);
         }
     }
 }
 
+/// What the gate allows one call's input.
+pub struct Allowance {
+    pub max_message_bytes: usize,
+    pub idle_timeout: Duration,
+    /// What the transport takes from a client while nobody reads.
+    pub window_bytes: usize,
+    /// The smallest message after which the handler may stop reading for a while.
+    pub pauses_from_bytes: usize,
+    /// Ends the input when it is cancelled.
+    pub draining: Option<CancellationToken>,
+}
+
 pub struct RequestBody {
     inner: Body,
+    inflater: Option<Box<Inflater>>,
     framing: Framing,
-    lease: Lease,
-    idle_timeout: Duration,
+    messages: Lease,
+    /// A lease of its own, so that it does not make a call with small messages count as a large one.
+    window: Lease,
+    allowance: Allowance,
     timer: Option<Pin<Box<Sleep>>>,
     waiting: bool,
     draining: Option<Pin<Box<WaitForCancellationFutureOwned>>>,
 }
 
 impl RequestBody {
-    pub fn new(inner: Body, lease: Lease, idle_timeout: Duration, draining: Option<CancellationToken>) -> Self {
-        let draining = draining.map(|token| Box::pin(token.cancelled_owned()));
-        Self { inner, framing: Framing::default(), lease, idle_timeout, timer: None, waiting: false, draining }
+    pub fn wrap(request: http::Request<Body>, budget: &Arc<Budget>, mut allowance: Allowance) -> http::Request<Self> {
+        let inflater = Inflater::for_call(request.headers(), allowance.max_message_bytes);
+        let draining = allowance.draining.take().map(|token| Box::pin(token.cancelled_owned()));
+        let (framing, messages, window) = (Framing::default(), budget.lease(), budget.lease());
+        request.map(|inner| Self {
+            inner,
+            inflater,
+            framing,
+            messages,
+            window,
+            allowance,
+            timer: None,
+            waiting: false,
+            draining,
+        })
+    }
+
+    /// The decoder keeps the buffer of its largest message until the call ends, and copies each message out of it.
+    fn charge(&mut self) -> Result<(), Status> {
+        let Framing { largest, completed, .. } = self.framing;
+        let inflating = self.inflater.as_ref().map_or(0, |inflater| inflater.held_bytes());
+        self.messages.resize((largest + completed.unwrap_or(0) + inflating).saturating_sub(PREPAID_BYTES))?;
+        let may_pause = completed.is_some_and(|bytes| bytes >= self.allowance.pauses_from_bytes);
+        Ok(self.window.resize(if may_pause { self.allowance.window_bytes } else { 0 })?)
+    }
+
+    /// The next frame, with plain messages in it.
+    fn poll_plain(&mut self, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+        loop {
+            match self.inflater.as_mut().map_or(Ok(Step::NeedsInput), |inflater| inflater.step())? {
+                Step::Output(bytes) => return Poll::Ready(Some(Ok(Frame::data(bytes)))),
+                Step::Working => {
+                    // Other calls get a turn between steps.
+                    context.waker().wake_by_ref();
+                    return Poll::Pending;
+                }
+                Step::NeedsInput => {}
+            }
+            let Poll::Ready(frame) = Pin::new(&mut self.inner).poll_frame(context) else {
+                return self.poll_silence(context).map(|status| Some(Err(status)));
+            };
+            self.waiting = false;
+            let Some(inflater) = &mut self.inflater else { return Poll::Ready(frame) };
+            let frame = frame.transpose()?;
+            match frame.as_ref().and_then(Frame::data_ref) {
+                Some(bytes) => inflater.push(bytes),
+                None if inflater.is_mid_message() => Err(Status::internal("the input ended within a message"))?,
+                None => return Poll::Ready(frame.map(Ok)),
+            }
+            self.charge()?;
+        }
     }
 
     fn poll_silence(&mut self, context: &mut Context<'_>) -> Poll<Status> {
-        let limit =
-            if self.framing.received > 0 { self.idle_timeout.min(MID_MESSAGE_TIMEOUT) } else { self.idle_timeout };
+        let is_mid_message =
+            self.framing.received > 0 || self.inflater.as_ref().is_some_and(|inflater| inflater.is_mid_message());
+        let limit = self.allowance.idle_timeout.min(if is_mid_message { MID_MESSAGE_TIMEOUT } else { Duration::MAX });
         let timer = self.timer.get_or_insert_with(|| Box::pin(sleep(limit)));
         if !std::mem::replace(&mut self.waiting, true) {
             timer.as_mut().reset(Instant::now() + limit);
@@ -91,16 +165,16 @@ impl http_body::Body for RequestBody {
         if this.draining.as_mut().is_some_and(|draining| draining.as_mut().poll(context).is_ready()) {
             return Poll::Ready(Some(Err(shutting_down())));
         }
-        let Poll::Ready(frame) = Pin::new(&mut this.inner).poll_frame(context) else {
-            return this.poll_silence(context).map(|status| Some(Err(status)));
-        };
-        this.waiting = false;
-        if let Some(bytes) = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.data_ref()) {
-            this.framing.advance(bytes);
-            // The decoder keeps the buffer of its largest message until the call ends.
-            this.lease.resize(this.framing.largest)?;
+        // Being polled again means that the last message has been handed over.
+        this.framing.completed = None;
+        let polled = this.poll_plain(context);
+        match &polled {
+            Poll::Ready(Some(Ok(frame))) => this.framing.advance(frame.data_ref().map_or(&[], |bytes| bytes)),
+            Poll::Ready(Some(Err(_))) => this.inflater = None,
+            _ => {}
         }
-        Poll::Ready(frame)
+        this.charge()?;
+        polled
     }
 }
 

@@ -4,11 +4,13 @@ use std::{convert::Infallible, future::ready};
 
 use http::{Request, Response};
 use tonic::{Status, body::Body, codec::CompressionEncoding, codegen::BoxFuture, server::NamedService};
-use tonic_health::server::HealthReporter;
+use tonic_health::pb::health_server::HealthServer;
 use tower::Service;
 
 use super::{
     handlers::{Context, ProfitHandlers, SeriesHandlers},
+    health::Health,
+    methods::MAX_STANDARD_MESSAGE_BYTES,
     request_body::RequestBody,
     settings::Settings,
 };
@@ -16,9 +18,6 @@ use crate::{
     series::Repository,
     wire::pb::{DESCRIPTOR, profit_service_server::ProfitServiceServer, series_service_server::SeriesServiceServer},
 };
-
-/// Health calls need no credentials, so they may not bring much.
-const MAX_HEALTH_MESSAGE_BYTES: usize = 4096;
 
 type Answering = BoxFuture<Response<Body>, Infallible>;
 type Route = (&'static str, Box<dyn Fn(Request<RequestBody>) -> Answering + Send + Sync>);
@@ -34,17 +33,13 @@ where
 }
 
 impl Routes {
-    pub fn new(
-        settings: &Settings,
-        context: Context,
-        repository: Repository,
-    ) -> anyhow::Result<(Self, HealthReporter)> {
+    pub fn new(settings: &Settings, context: Context, repository: Repository, health: Health) -> anyhow::Result<Self> {
         macro_rules! tuned {
-            ($server:expr) => {
+            ($server:expr, $max_message_bytes:expr) => {
                 [CompressionEncoding::Zstd, CompressionEncoding::Gzip]
                     .into_iter()
                     .fold($server, |server, encoding| server.accept_compressed(encoding).send_compressed(encoding))
-                    .max_decoding_message_size(settings.max_message_size)
+                    .max_decoding_message_size($max_message_bytes)
             };
         }
         let (profit, series) = (ProfitHandlers(context.clone()), SeriesHandlers { context, repository });
@@ -54,15 +49,14 @@ impl Routes {
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
                 .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
         };
-        let (health, health_service) = tonic_health::server::health_reporter();
         let routes = [
-            route(tuned!(ProfitServiceServer::new(profit))),
-            route(tuned!(SeriesServiceServer::new(series))),
-            route(tuned!(health_service).max_decoding_message_size(MAX_HEALTH_MESSAGE_BYTES)),
-            route(tuned!(reflection().build_v1()?)),
-            route(tuned!(reflection().build_v1alpha()?)),
+            route(tuned!(ProfitServiceServer::new(profit), settings.max_message_size)),
+            route(tuned!(SeriesServiceServer::new(series), settings.max_message_size)),
+            route(tuned!(HealthServer::new(health), MAX_STANDARD_MESSAGE_BYTES)),
+            route(tuned!(reflection().build_v1()?, MAX_STANDARD_MESSAGE_BYTES)),
+            route(tuned!(reflection().build_v1alpha()?, MAX_STANDARD_MESSAGE_BYTES)),
         ];
-        Ok((Self(routes), health))
+        Ok(Self(routes))
     }
 
     pub fn call(&self, request: Request<RequestBody>) -> Answering {

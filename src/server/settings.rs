@@ -30,7 +30,7 @@ pub struct Settings {
     /// Require client certificates signed by an authority in this PEM file
     #[arg(long, env = "PROFIT_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert", help_heading = "Access")]
     pub tls_client_ca: Option<PathBuf>,
-    /// Require a bearer token from this file: one a line, optionally followed by read-only
+    /// Require a bearer token from this file: one a line, optionally followed by read-only and name=NAME
     #[arg(long, env = "PROFIT_TOKEN_FILE", value_name = "FILE", help_heading = "Access")]
     pub token_file: Option<PathBuf>,
 
@@ -61,9 +61,19 @@ pub struct Settings {
     /// Silence before a connection is pinged, and again before it is given up as dead
     #[arg(long, env = "PROFIT_KEEPALIVE", value_name = "TIME", default_value = "30s", value_parser = duration, help_heading = "Limits")]
     pub keepalive: Duration,
-    /// How long shutting down may take
+    /// How long to go on serving after health turns NOT_SERVING, so that load balancers can move away first
+    #[arg(long, env = "PROFIT_DRAIN_DELAY", value_name = "TIME", default_value = "0s", value_parser = delay, help_heading = "Limits")]
+    pub drain_delay: Duration,
+    /// How long shutting down may take after that
     #[arg(long, env = "PROFIT_GRACE_PERIOD", value_name = "TIME", default_value = "10s", value_parser = duration, help_heading = "Limits")]
     pub grace_period: Duration,
+}
+
+impl Settings {
+    /// How much a client may send to a stream that is not being read. It is charged, so a small budget allows less.
+    pub fn stream_window_bytes(&self) -> usize {
+        (self.memory_budget / 256).clamp(64 << 10, 1 << 20)
+    }
 }
 
 fn count() -> clap::builder::RangedI64ValueParser<u32> {
@@ -75,15 +85,29 @@ fn size(text: &str) -> Result<usize, String> {
     bytes.filter(|&bytes| bytes > 0).ok_or_else(|| "expected a size above 0, such as 4096, 64MiB or 2GB".into())
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
+fn delay(text: &str) -> Result<Duration, String> {
     const TEN_YEARS: Duration = Duration::from_hours(10 * 366 * 24);
     let time = text.parse::<jiff::SignedDuration>().ok().and_then(|time| Duration::try_from(time).ok());
     let time = time.or_else(|| text.parse().ok().map(Duration::from_secs));
-    time.filter(|time| !time.is_zero() && *time <= TEN_YEARS)
-        .ok_or_else(|| "expected a time above 0, such as 500ms, 10s, 5m or 48h".into())
+    time.filter(|time| *time <= TEN_YEARS).ok_or_else(|| "expected a time such as 500ms, 10s, 5m or 48h".into())
 }
 
+fn duration(text: &str) -> Result<Duration, String> {
+    Some(delay(text)?).filter(|time| !time.is_zero()).ok_or_else(|| "expected a time above 0".into())
+}
+
+/// Origins are compared byte for byte, so this spells one as a browser would.
 fn origin(text: &str) -> Result<HeaderValue, String> {
-    let exact = text.split_once("://").is_some_and(|(_, host)| !host.is_empty() && !host.contains(['/', '*']));
-    text.parse().ok().filter(|_| exact).ok_or_else(|| "expected scheme://host[:port], with no path or wildcard".into())
+    let spelled = || {
+        let text = text.trim().to_ascii_lowercase();
+        let uri: http::Uri = text.parse().ok().filter(|_| !text.contains(['*', '@', '?', '#']))?;
+        let (scheme, host) = (uri.scheme_str()?, uri.host().filter(|host| !host.is_empty() && uri.path() == "/")?);
+        let port = match (scheme, uri.port_u16()) {
+            (_, None) if uri.authority()? != host => return None,
+            (_, None) | ("http", Some(80)) | ("https", Some(443)) => String::new(),
+            (_, Some(port)) => format!(":{port}"),
+        };
+        format!("{scheme}://{host}{port}").parse().ok()
+    };
+    spelled().ok_or_else(|| "expected scheme://host[:port] in ASCII, with no path or wildcard".into())
 }

@@ -1,6 +1,7 @@
 //! The protobuf messages, and their conversion to and from the model. The server and the client share them.
 
 pub mod events;
+mod packed;
 pub mod pb;
 pub mod rules;
 pub mod status;

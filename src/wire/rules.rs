@@ -3,6 +3,18 @@
 use super::pb;
 use crate::model::{Decimal, Direction, Error, Field, Include, Objective, Rules, Terms};
 
+/// Three times the digits that any decimal can use.
+const MAX_DECIMAL_BYTES: usize = 128;
+
+/// `None` for an empty field. An error says what is wrong, and the caller adds where.
+pub fn decode_decimal(text: &str) -> Result<Option<Decimal>, String> {
+    match text.len() {
+        0 => Ok(None),
+        1..=MAX_DECIMAL_BYTES => text.parse().map(Some).map_err(|problem| format!("\"{text:.40}\" is {problem}")),
+        length => Err(format!("has {length} bytes, and a decimal may have {MAX_DECIMAL_BYTES}; shorten it")),
+    }
+}
+
 /// Checked rules.
 pub fn decode_rules(rules: &pb::Rules) -> Result<Rules, Error> {
     decode_terms(rules)?.check()
@@ -10,11 +22,10 @@ pub fn decode_rules(rules: &pb::Rules) -> Result<Rules, Error> {
 
 /// Rules that are well formed, and not yet checked against each other.
 pub fn decode_terms(rules: &pb::Rules) -> Result<Terms, Error> {
-    let cost = |rule, text: &str| match text {
-        "" => Ok(Decimal::default()),
-        _ => {
-            text.parse().map_err(|problem| Error::invalid(Field::Rule(rule), format!("\"{:.40}\" is {problem}", text)))
-        }
+    let cost = |rule, text| {
+        Ok::<_, Error>(
+            decode_decimal(text).map_err(|problem| Error::invalid(Field::Rule(rule), problem))?.unwrap_or_default(),
+        )
     };
     let unknown =
         |rule, value: i32, known: &str| Error::invalid(Field::Rule(rule), format!("{value} is unknown; use {known}"));

@@ -3,9 +3,10 @@
 use bytes::{Buf, BufMut};
 use prost::{
     DecodeError, Message,
-    encoding::{self, DecodeContext, WireType, double, sfixed64, sint32},
+    encoding::{self, DecodeContext, WireType, double, sfixed64},
 };
 
+use super::packed::PackedIntegers;
 use crate::model::{Error, Field, Prices, Quotes, Ticks};
 
 /// The columns as they were sent.
@@ -15,7 +16,7 @@ pub struct WireTicks {
     doubles: [Vec<f64>; 3],
     /// Fields 4 to 7: the same in grid units, then times.
     fixed: [Vec<i64>; 4],
-    positions: Vec<i32>,
+    positions: PackedIntegers,
 }
 
 const POSITIONS_TAG: u32 = 8;
@@ -27,6 +28,11 @@ impl WireTicks {
     fn lengths(&self) -> [usize; 8] {
         let ([a, b, c], [d, e, f, g]) = (&self.doubles, &self.fixed);
         [a.len(), b.len(), c.len(), d.len(), e.len(), f.len(), g.len(), self.positions.len()]
+    }
+
+    /// The memory that making [`Ticks`] of it would add, if that is worth counting.
+    pub fn bytes_to_unpack(&self) -> Option<usize> {
+        Some(self.positions.len() * size_of::<i32>()).filter(|&bytes| bytes > 1 << 16)
     }
 
     /// Whether it is worth joining with the next batch.
@@ -48,7 +54,7 @@ impl WireTicks {
         }
         self.doubles.iter_mut().zip(&later.doubles).for_each(|(column, later)| add(column, later));
         self.fixed.iter_mut().zip(&later.fixed).for_each(|(column, later)| add(column, later));
-        add(&mut self.positions, &later.positions);
+        self.positions.append(&later.positions);
         true
     }
 }
@@ -78,7 +84,7 @@ impl Message for WireTicks {
     fn encode_raw(&self, buf: &mut impl BufMut) {
         (1..).zip(&self.doubles).for_each(|(tag, column)| put_packed(tag, column, buf, f64::to_le_bytes));
         (4..).zip(&self.fixed).for_each(|(tag, column)| put_packed(tag, column, buf, i64::to_le_bytes));
-        sint32::encode_packed(POSITIONS_TAG, &self.positions, buf);
+        self.positions.encode(POSITIONS_TAG, buf);
     }
 
     fn merge_field(
@@ -93,7 +99,7 @@ impl Message for WireTicks {
             tag @ 1..=3 => double::merge_repeated(wire_type, &mut self.doubles[tag - 1], buf, context),
             tag @ 4..=7 if take_packed(wire_type, &mut self.fixed[tag - 4], buf, i64::from_le_bytes) => Ok(()),
             tag @ 4..=7 => sfixed64::merge_repeated(wire_type, &mut self.fixed[tag - 4], buf, context),
-            _ if tag == POSITIONS_TAG => sint32::merge_repeated(wire_type, &mut self.positions, buf, context),
+            _ if tag == POSITIONS_TAG => self.positions.merge(wire_type, buf, context),
             _ => encoding::skip_field(wire_type, tag, buf, context),
         }
     }
@@ -101,7 +107,7 @@ impl Message for WireTicks {
     fn encoded_len(&self) -> usize {
         let doubles = (1..).zip(&self.doubles).map(|(tag, column)| double::encoded_len_packed(tag, column));
         let fixed = (4..).zip(&self.fixed).map(|(tag, column)| sfixed64::encoded_len_packed(tag, column));
-        doubles.chain(fixed).sum::<usize>() + sint32::encoded_len_packed(POSITIONS_TAG, &self.positions)
+        doubles.chain(fixed).sum::<usize>() + self.positions.encoded_len(POSITIONS_TAG)
     }
 
     fn clear(&mut self) {
@@ -135,7 +141,7 @@ impl TryFrom<WireTicks> for Ticks<'static> {
                 ));
             }
         };
-        Ok(ticks.with_times(times).with_positions(positions))
+        Ok(ticks.with_times(times).with_positions(positions.unpack()))
     }
 }
 
@@ -151,7 +157,7 @@ impl From<Ticks<'_>> for WireTicks {
             Prices::Doubles(quotes) => (columns(quotes), Default::default()),
             Prices::Fixed(quotes) => (Default::default(), columns(quotes)),
         };
-        Self { doubles, fixed: [prices, bids, asks, times.into()], positions: positions.into() }
+        Self { doubles, fixed: [prices, bids, asks, times.into()], positions: (*positions).into() }
     }
 }
 

@@ -24,7 +24,10 @@ impl Context {
     /// Every batch that a client sends passes through here, and is counted.
     #[inline]
     pub fn receive(&self, ticks: Option<WireTicks>) -> Result<Ticks<'static>, Error> {
-        let ticks = Ticks::try_from(ticks.unwrap_or_default())?;
+        let ticks = ticks.unwrap_or_default();
+        // The caller charges for the batch next, so this lease only has to show that there is room.
+        let _unpacking = ticks.bytes_to_unpack().map(|bytes| self.resources.budget.charge(bytes)).transpose()?;
+        let ticks = Ticks::try_from(ticks)?;
         self.tick_counter.inc_by(ticks.len() as u64);
         Ok(ticks)
     }

@@ -5,9 +5,12 @@ mod outbox;
 mod profit_service;
 mod reply;
 mod requests;
+mod series_note;
 mod series_service;
 mod tick_stream;
 
 pub use context::Context;
+pub use outbox::{Responses, SMALL_MESSAGE_BYTES, respond};
 pub use profit_service::ProfitHandlers;
+pub use series_note::SeriesNote;
 pub use series_service::SeriesHandlers;

@@ -33,7 +33,7 @@ const SMALL_REMAINDER_BYTES: usize = 1 << 20;
 const FOLD_AFTER: Duration = Duration::from_millis(10);
 /// h2 ends a connection that holds too many unread frames below this size, so a call that is being sent such messages
 /// never stops reading.
-const SMALL_MESSAGE_BYTES: usize = 256;
+pub const SMALL_MESSAGE_BYTES: usize = 256;
 
 pub type Responses<R> = ReceiverStream<Result<R, Status>>;
 

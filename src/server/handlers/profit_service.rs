@@ -6,7 +6,7 @@ use super::{
     context::{Answer, Context},
     outbox::{Batches, Outbox, Responses, discarding, respond},
     reply::Reply,
-    requests::{Inflated, Requests},
+    requests::Requests,
 };
 use crate::{
     driver::{OneBatch, Solver, drive},
@@ -41,8 +41,8 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
         request: Request<Streaming<pb::StreamMaxProfitRequest>>,
     ) -> Answer<pb::StreamMaxProfitResponse> {
         let Self(context) = self;
-        let (inflated, mut input) = (Inflated::new(&request, &context.resources.budget), request.into_inner());
-        let (requests, solver) = Requests::open(&mut input, inflated, context).await?;
+        let mut input = request.into_inner();
+        let (requests, solver) = Requests::open(&mut input, context).await?;
         let mut reply = Reply::new(&context.resources);
         drive(context.meter(solver), &mut requests.joining_small_batches(), &mut reply).await?;
         Ok(Response::new(pb::StreamMaxProfitResponse { solution: Some(reply.into_solution()) }))
@@ -55,12 +55,12 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
         request: Request<Streaming<pb::WatchMaxProfitRequest>>,
     ) -> Answer<Self::WatchMaxProfitStream> {
         let context = self.0.clone();
-        let (inflated, mut input) = (Inflated::new(&request, &context.resources.budget), request.into_inner());
+        let mut input = request.into_inner();
         Ok(Response::new(respond(|sender| async move {
             let wrap = |solution, done| pb::WatchMaxProfitResponse { solution: Some(solution), done };
             let mut outbox = Outbox::new(sender, wrap, Batches::FromClient, &context);
             let solve = async {
-                let (mut requests, solver) = Requests::open(&mut input, inflated, &context).await?;
+                let (mut requests, solver) = Requests::open(&mut input, &context).await?;
                 drive(context.meter(solver), &mut requests, &mut outbox).await
             };
             let ending = solve.await;

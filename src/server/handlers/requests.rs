@@ -1,15 +1,14 @@
 //! A stream of requests as a source of batches. Its first message settles the rules and what is included.
 
-use std::{future::poll_fn, pin::Pin, sync::Arc, task::Poll};
+use std::{future::poll_fn, pin::Pin, task::Poll};
 
 use tokio_stream::Stream;
-use tonic::{Request, Status, Streaming};
+use tonic::{Status, Streaming};
 
 use super::context::Context;
 use crate::{
     driver::{Solver, Source},
     model::{Error, Field, Rules, Ticks},
-    resources::{Budget, Lease},
     wire::{
         pb,
         rules::{decode_include, decode_rules},
@@ -29,27 +28,11 @@ macro_rules! as_unary_request {
 }
 as_unary_request!(pb::StreamMaxProfitRequest, pb::WatchMaxProfitRequest);
 
-/// Charges for the buffer that a compressed call's decoder keeps, which is as large as its largest batch.
-pub struct Inflated(Option<Lease>);
-
-impl Inflated {
-    pub fn new<T>(request: &Request<T>, budget: &Arc<Budget>) -> Self {
-        Self(request.metadata().get("grpc-encoding").filter(|&encoding| encoding != "identity").map(|_| budget.lease()))
-    }
-
-    #[inline]
-    pub fn cover(&mut self, message: &impl prost::Message) -> Result<(), Error> {
-        // The buffer grows by doubling.
-        self.0.as_mut().map_or(Ok(()), |lease| lease.resize(lease.bytes().max(2 * message.encoded_len())))
-    }
-}
-
 type Read = Result<Option<pb::MaxProfitRequest>, Status>;
 
 pub struct Requests<'a, M> {
     input: &'a mut Streaming<M>,
     context: &'a Context,
-    inflated: Inflated,
     /// What has been read and not yet taken: at the start, the first message.
     unread: Option<Read>,
     joins: bool,
@@ -61,11 +44,7 @@ pub struct Requests<'a, M> {
 
 impl<'a, M: Into<pb::MaxProfitRequest>> Requests<'a, M> {
     /// Waits for the first message, if there is one. Also returns the solver that it asks for.
-    pub async fn open(
-        input: &'a mut Streaming<M>,
-        inflated: Inflated,
-        context: &'a Context,
-    ) -> Result<(Self, Solver), Status> {
+    pub async fn open(input: &'a mut Streaming<M>, context: &'a Context) -> Result<(Self, Solver), Status> {
         let first: Option<pb::MaxProfitRequest> = input.message().await?.map(Into::into);
         let rules_as_sent = first.as_ref().and_then(|first| first.rules.clone()).unwrap_or_default();
         let include = first.as_ref().and_then(|first| first.include).unwrap_or_default();
@@ -75,7 +54,6 @@ impl<'a, M: Into<pb::MaxProfitRequest>> Requests<'a, M> {
             Self {
                 input,
                 context,
-                inflated,
                 unread: Some(Ok(first)),
                 joins: false,
                 rules_as_sent,
@@ -131,7 +109,6 @@ impl<M: Into<pb::MaxProfitRequest>> Source<Status> for Requests<'_, M> {
         };
         let Some(mut message) = message else { return Ok(None) };
         self.check(&message)?;
-        self.inflated.cover(&message)?;
         if self.joins {
             self.join_arrived(message.ticks.get_or_insert_default()).await;
         }

@@ -6,12 +6,13 @@ use tonic::{Request, Response, Status, Streaming};
 use super::{
     context::{Answer, Context},
     outbox::{Batches, Outbox, Responses, respond},
+    series_note::noted,
     tick_stream,
 };
 use crate::{
     driver::{Solver, drive},
     model::{Error, Field},
-    series::{Repository, Selection, Series},
+    series::{MAX_NAME_BYTES, Repository, Selection, Series},
     wire::{
         pb,
         rules::{decode_include, decode_rules, decode_terms},
@@ -55,13 +56,13 @@ impl SeriesHandlers {
 #[tonic::async_trait]
 impl pb::series_service_server::SeriesService for SeriesHandlers {
     async fn create_series(&self, request: Request<pb::CreateSeriesRequest>) -> Answer<pb::CreateSeriesResponse> {
-        let pb::CreateSeriesRequest { name, rules } = request.into_inner();
+        let pb::CreateSeriesRequest { name, rules } = noted!(request);
         let series = self.repository.catalog.create(&name, decode_rules(&rules.unwrap_or_default())?).await?;
         Ok(Response::new(pb::CreateSeriesResponse { series: Some(series.into()) }))
     }
 
     async fn append_ticks(&self, request: Request<pb::AppendTicksRequest>) -> Answer<pb::AppendTicksResponse> {
-        let pb::AppendTicksRequest { name, offset, ticks } = request.into_inner();
+        let pb::AppendTicksRequest { name, offset, ticks } = noted!(request);
         let (sender, mut receipts) = mpsc::unbounded_channel();
         self.repository.appender.append(&name, offset, self.context.receive(ticks)?, &sender)?;
         drop(sender);
@@ -82,12 +83,12 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
 
     async fn get_series(&self, request: Request<pb::GetSeriesRequest>) -> Answer<pb::GetSeriesResponse> {
         Ok(Response::new(pb::GetSeriesResponse {
-            series: Some(self.repository.catalog.get(&request.get_ref().name).await?.into()),
+            series: Some(self.repository.catalog.get(&noted!(request).name).await?.into()),
         }))
     }
 
     async fn delete_series(&self, request: Request<pb::DeleteSeriesRequest>) -> Answer<pb::DeleteSeriesResponse> {
-        self.repository.catalog.delete(&request.get_ref().name).await?;
+        self.repository.catalog.delete(&noted!(request).name).await?;
         Ok(Response::new(pb::DeleteSeriesResponse {}))
     }
 
@@ -95,7 +96,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
         let pb::ListSeriesRequest { page_size, page_token } = request.into_inner();
         let size = if page_size == 0 { DEFAULT_PAGE_SIZE } else { page_size.min(MAX_PAGE_SIZE) };
         let after = page_token.strip_prefix(PAGE_TOKEN_PREFIX).or(page_token.is_empty().then_some(""));
-        let after = after.ok_or_else(|| {
+        let after = after.filter(|name| name.len() <= MAX_NAME_BYTES).ok_or_else(|| {
             Error::invalid(Field::Other("page_token"), "not a token; pass a next_page_token, or nothing")
         })?;
         let mut page = self.repository.catalog.list(after, size + 1).await?;
@@ -112,7 +113,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     type WatchSeriesStream = Responses<pb::WatchSeriesResponse>;
 
     async fn watch_series(&self, request: Request<pb::WatchSeriesRequest>) -> Answer<Self::WatchSeriesStream> {
-        let mut updates = self.repository.watchers.watch(&request.get_ref().name).await?;
+        let mut updates = self.repository.watchers.watch(&noted!(request).name).await?;
         Ok(Response::new(respond(|sender| async move {
             while let Ok(slot) = sender.reserve().await {
                 let update = updates.borrow_and_update().clone();
@@ -130,11 +131,11 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     type SolveSeriesStream = Responses<pb::SolveSeriesResponse>;
 
     async fn solve_series(&self, request: Request<pb::SolveSeriesRequest>) -> Answer<Self::SolveSeriesStream> {
-        let this = self.clone();
+        let (this, request) = (self.clone(), noted!(request));
         Ok(Response::new(respond(|sender| async move {
             let wrap = |solution, done| pb::SolveSeriesResponse { solution: Some(solution), done };
             let mut outbox = Outbox::new(sender, wrap, Batches::FromStore, &this.context);
-            let ending = this.solve(request.into_inner(), &mut outbox).await;
+            let ending = this.solve(request, &mut outbox).await;
             outbox.close(ending).await;
         })))
     }

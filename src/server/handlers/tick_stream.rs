@@ -8,7 +8,7 @@ use std::{
 use tokio::sync::mpsc;
 use tonic::{Request, Status, Streaming};
 
-use super::{context::Context, outbox::discarding, requests::Inflated};
+use super::{context::Context, outbox::discarding, series_note::SeriesNote};
 use crate::{
     model::Totals,
     series::{Appender, Receipt},
@@ -52,39 +52,39 @@ pub async fn run(
     request: Request<Streaming<pb::StreamTicksRequest>>,
     output: mpsc::Sender<Result<pb::StreamTicksResponse, Status>>,
 ) {
-    let (mut inflated, mut input) = (Inflated::new(&request, &context.resources.budget), request.into_inner());
+    let (note, mut input) = (SeriesNote::of(&request), request.into_inner());
     let (receipt_sender, mut receipts) = mpsc::unbounded_channel();
     let (mut waiting, mut lease) = (Acknowledgements::default(), context.resources.budget.lease());
     let (mut in_flight, mut ending) = (0, None);
     while ending.is_none() || in_flight > 0 {
         let has_room = in_flight == 0 || (in_flight < IN_FLIGHT_BYTES && appender.has_room());
         tokio::select! {
-            biased;
-            Some(Receipt { name, bytes, result }) = receipts.recv(), if in_flight > 0 => {
-                in_flight -= bytes;
-                let noted = result.and_then(|totals| {
-                    waiting.put(name, totals);
-                    Ok(lease.resize(waiting.bytes)?)
-                });
-                if let (Err(error), None | Some(Ok(()))) = (noted, &ending) {
-                    ending = Some(Err(error.into()));
+                    biased;
+                    Some(Receipt { name, bytes, result }) = receipts.recv(), if in_flight > 0 => {
+                        in_flight -= bytes;
+                        let noted = result.and_then(|totals| {
+                            waiting.put(name, totals);
+                            Ok(lease.resize(waiting.bytes)?)
+                        });
+                        if let (Err(error), None | Some(Ok(()))) = (noted, &ending) {
+                            ending = Some(Err(error.into()));
+                        }
+                    }
+                    Ok(slot) = output.reserve(), if !waiting.order.is_empty() => {
+                        slot.send(Ok(waiting.take().expect("one is waiting")));
+                    }
+                    message = input.message(), if ending.is_none() && has_room => {
+                        let submit = |request: pb::StreamTicksRequest| {
+        note.set(&request.name);
+                            Ok(appender.append(&request.name, request.offset, context.receive(request.ticks)?, &receipt_sender)?)
+                        };
+                        match message.and_then(|message| message.map(submit).transpose()) {
+                            Ok(Some(bytes)) => in_flight += bytes,
+                            Ok(None) => ending = Some(Ok(())),
+                            Err(status) => ending = Some(Err(status)),
+                        }
+                    }
                 }
-            }
-            Ok(slot) = output.reserve(), if !waiting.order.is_empty() => {
-                slot.send(Ok(waiting.take().expect("one is waiting")));
-            }
-            message = input.message(), if ending.is_none() && has_room => {
-                let submit = |request: pb::StreamTicksRequest| {
-                    inflated.cover(&request)?;
-                    Ok(appender.append(&request.name, request.offset, context.receive(request.ticks)?, &receipt_sender)?)
-                };
-                match message.and_then(|message| message.map(submit).transpose()) {
-                    Ok(Some(bytes)) => in_flight += bytes,
-                    Ok(None) => ending = Some(Ok(())),
-                    Err(status) => ending = Some(Err(status)),
-                }
-            }
-        }
     }
     let closing = async {
         for response in std::iter::from_fn(|| waiting.take()).map(Ok).chain(ending.and_then(Result::err).map(Err)) {
