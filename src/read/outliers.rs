@@ -1,6 +1,6 @@
 //! Spots prices that are errors of a known kind. A best profit is made of extremes, so one such row can be all of it.
 
-/// A placeholder stands this many usual moves away from the prices around it, or more.
+/// Prices are judged only where zero lies this many usual moves away from them, or more.
 const FAR_MOVES: f64 = 8.0;
 /// How far a price may have moved while its unit was wrong.
 const UNIT_TOLERANCE: f64 = 1.25;
@@ -57,7 +57,7 @@ impl Outliers {
             self.is_signed |= !is_round || level <= FAR_MOVES * usual_move;
             return Some(Outlier::Placeholder).filter(|_| !self.is_signed);
         }
-        let is_calm = 4.0 * usual_move < level && !self.is_signed;
+        let is_calm = FAR_MOVES * usual_move < level && !self.is_signed;
         let fits = |factor: &f64| (1.0 / UNIT_TOLERANCE..UNIT_TOLERANCE).contains(&(price * factor / level));
         let is_far = price > 50.0 * level || 50.0 * price < level;
         let factor = (is_calm && is_far).then(|| [100.0, 0.01, 1000.0, 0.001].into_iter().find(fits)).flatten();
