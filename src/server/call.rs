@@ -2,7 +2,7 @@
 
 use std::{
     pin::Pin,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{Arc, OnceLock, atomic::Ordering::Relaxed},
     task::{Context, Poll},
 };
 
@@ -51,6 +51,8 @@ pub struct Call {
     trace_ids: [Option<String>; TRACE_HEADERS.len()],
     /// The name of the token that it came with.
     pub token: Option<Arc<str>>,
+    /// Takes the place of the handler's own status.
+    pub input_failure: Option<Arc<OnceLock<Status>>>,
     /// Its place among the open calls, and in the memory budget.
     pub pass: Option<(OwnedSemaphorePermit, Lease)>,
 }
@@ -59,7 +61,7 @@ impl Call {
     pub fn start(method: &'static Method, peer: Arc<Peer>, metrics: Arc<Metrics>) -> Self {
         metrics.open_streams.inc();
         peer.calls_started.fetch_add(1, Relaxed);
-        let (problem, series, trace_ids, token, pass) = Default::default();
+        let (problem, series, trace_ids, token, input_failure, pass) = Default::default();
         Self {
             method,
             peer,
@@ -70,6 +72,7 @@ impl Call {
             series,
             trace_ids,
             token,
+            input_failure,
             pass,
         }
     }
@@ -139,6 +142,14 @@ struct ResponseBody {
 }
 
 impl ResponseBody {
+    fn end_with(&mut self, status: Status) -> Result<Frame<Bytes>, Status> {
+        (self.inner, self.deadline, self.draining) = (Body::empty(), None, None);
+        let mut trailers = HeaderMap::new();
+        status.add_header(&mut trailers)?;
+        self.call.note_status(&trailers);
+        Ok(Frame::trailers(trailers))
+    }
+
     fn next_part(&mut self) -> Frame<Bytes> {
         Frame::data(self.unsent.split_to(self.unsent.len().min(SEND_BUFFER_BYTES)))
     }
@@ -157,6 +168,9 @@ impl http_body::Body for ResponseBody {
             deadline_passed()
         } else if let Poll::Ready(frame) = Pin::new(&mut this.inner).poll_frame(context) {
             if let Some(trailers) = frame.as_ref().and_then(|frame| frame.as_ref().ok()?.trailers_ref()) {
+                if let Some(failure) = this.call.input_failure.take().and_then(|failure| failure.get().cloned()) {
+                    return Poll::Ready(Some(this.end_with(failure)));
+                }
                 this.call.note_status(trailers);
             }
             let large = frame
@@ -176,11 +190,7 @@ impl http_body::Body for ResponseBody {
         } else {
             return Poll::Pending;
         };
-        (this.inner, this.deadline, this.draining) = (Body::empty(), None, None);
-        let mut trailers = HeaderMap::new();
-        status.add_header(&mut trailers)?;
-        this.call.note_status(&trailers);
-        Poll::Ready(Some(Ok(Frame::trailers(trailers))))
+        Poll::Ready(Some(this.end_with(status)))
     }
 
     fn is_end_stream(&self) -> bool {

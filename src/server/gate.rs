@@ -86,6 +86,8 @@ impl Gate {
             window_bytes: self.settings.stream_window_bytes(),
             pauses_from_bytes: method.pauses_from_bytes(),
             draining: (method.kind == Kind::ClientStreams).then(|| peer.draining.clone()),
+            // The reflection service ends as if all were well when its input fails.
+            failure: method.is_reflection().then(|| call.input_failure.insert(Arc::default()).clone()),
         };
         let answer = self.routes.call(RequestBody::wrap(request, &self.budget, allowance));
         let response = match deadline {

@@ -69,6 +69,10 @@ impl Method {
         self.path.starts_with("/grpc.")
     }
 
+    pub fn is_reflection(&self) -> bool {
+        self.path.starts_with("/grpc.reflection.")
+    }
+
     pub fn is_about_series(&self) -> bool {
         self.path.starts_with("/profit.v1.SeriesService/")
     }
@@ -77,7 +81,7 @@ impl Method {
     pub fn pauses_from_bytes(&self) -> usize {
         match self.kind {
             Kind::ClientStreams => SMALL_MESSAGE_BYTES,
-            _ if self.path.starts_with("/grpc.reflection.") => 0,
+            _ if self.is_reflection() => 0,
             _ => usize::MAX,
         }
     }

@@ -4,7 +4,7 @@
 
 use std::{
     pin::Pin,
-    sync::Arc,
+    sync::{Arc, OnceLock},
     task::{Context, Poll},
     time::Duration,
 };
@@ -33,6 +33,8 @@ struct Framing {
     /// Of the current message, with its prefix.
     received: usize,
     largest: usize,
+    /// The greatest length that a prefix has stated.
+    announced: usize,
     /// The largest message that the latest bytes completed.
     completed: Option<usize>,
 }
@@ -52,6 +54,7 @@ impl Framing {
                 }
             }
             let [_, length @ ..] = self.prefix;
+            self.announced = self.announced.max(u32::from_be_bytes(length) as usize);
             let missing = PREFIX_BYTES.saturating_add(u32::from_be_bytes(length) as usize) - self.received;
             let step = missing.min(bytes.len());
             self.largest = self.largest.max(self.received + step);
@@ -71,6 +74,8 @@ pub struct Allowance {
     pub pauses_from_bytes: usize,
     /// Ends the input when it is cancelled.
     pub draining: Option<CancellationToken>,
+    /// Where to leave the reason for cutting the input off, for a handler that would not pass it on.
+    pub failure: Option<Arc<OnceLock<Status>>>,
 }
 
 pub struct RequestBody {
@@ -173,7 +178,14 @@ impl http_body::Body for RequestBody {
             Poll::Ready(Some(Err(_))) => this.inflater = None,
             _ => {}
         }
-        this.charge()?;
+        let polled = this.charge().map_or_else(|refusal| Poll::Ready(Some(Err(refusal))), |()| polled);
+        if let Allowance { failure: Some(failure), max_message_bytes: limit, .. } = &this.allowance {
+            if let Poll::Ready(Some(Err(status))) = &polled {
+                failure.get_or_init(|| status.clone());
+            } else if this.framing.announced > *limit {
+                failure.get_or_init(|| Status::out_of_range(format!("a message is past the limit of {limit} bytes")));
+            }
+        }
         polled
     }
 }
