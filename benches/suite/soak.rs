@@ -3,7 +3,11 @@
 use std::time::{Duration, Instant};
 
 use tokio::{task::JoinSet, time::sleep};
-use tonic::Code;
+use tonic::{Code, codec::CompressionEncoding};
+use tonic_reflection::pb::v1::{
+    ServerReflectionRequest, server_reflection_client::ServerReflectionClient,
+    server_reflection_request::MessageRequest,
+};
 
 use crate::{
     generator::{BATCH_TICKS, call, fixed, whole_numbers},
@@ -13,6 +17,8 @@ use crate::{
 
 const STREAMS: usize = 10_000;
 const CONNECTIONS: usize = 100;
+/// Enough costly calls at once to take every worker of their class several times over.
+const CROWD: usize = 70;
 const BUDGET_MIB: f64 = 512.0;
 const DURATION: Duration = Duration::from_secs(30);
 
@@ -78,21 +84,47 @@ async fn misbehave(kind: usize, address: &str) -> Option<Code> {
             }
             None
         }
-        // The most expensive rules that are legal.
+        // Sends a few kilobytes that inflate to 56 MB.
+        5 => {
+            let request = pb::MaxProfitRequest {
+                rules: whole_numbers(None, 0),
+                include: None,
+                ticks: fixed(&vec![1; 7_000_000]),
+            };
+            let answer = client.send_compressed(CompressionEncoding::Zstd).max_profit(request).await;
+            Some(answer.map_or_else(|status| status.code(), |_| Code::Ok))
+        }
+        // Asks for the schema without end, reads none of it, and then sends a request that inflates to 30 MB.
+        6 => {
+            let ask = |host| ServerReflectionRequest {
+                host,
+                message_request: Some(MessageRequest::FileContainingSymbol("profit.v1.Rules".into())),
+            };
+            let mut client = ServerReflectionClient::new(endpoint(format!("http://{address}")).connect_lazy());
+            let _unread = client.server_reflection_info(tokio_stream::iter(vec![ask(String::new()); 100_000])).await;
+            let large = tokio_stream::iter([ask("x".repeat(30 << 20))]);
+            let _refused = client.send_compressed(CompressionEncoding::Zstd).server_reflection_info(large).await;
+            sleep(Duration::from_secs(1)).await;
+            None
+        }
+        // The most expensive rules that are legal, on a long series or, for the crowd, a short one.
         _ => {
             let rules = pb::Rules {
                 direction: pb::Direction::Both.into(),
                 reentry_delay: 50,
                 ..whole_numbers(Some(10_000), 0).unwrap()
             };
-            let request =
-                pb::MaxProfitRequest { rules: Some(rules), include: TRADES, ticks: fixed(&walk(1, 1_000_000)) };
+            let request = pb::MaxProfitRequest {
+                rules: Some(rules),
+                include: TRADES,
+                ticks: fixed(&walk(1, if kind == 4 { 1_000_000 } else { 20_000 })),
+            };
             Some(client.max_profit(request).await.map_or_else(|status| status.code(), |_| Code::Ok))
         }
     }
 }
 
-/// Two clients of each kind, until the time is up. Returns the rounds that ended.
+/// Two clients of each kind and the crowd, until the time is up. Returns the rounds that ended.
 async fn misbehave_for_a_while(address: String) -> usize {
     let client = |kind: usize| {
         let (address, end) = (address.clone(), tokio::time::Instant::now() + DURATION);
@@ -101,7 +133,7 @@ async fn misbehave_for_a_while(address: String) -> usize {
             while let Ok(code) = tokio::time::timeout_at(end, misbehave(kind, &address)).await {
                 let expected = if kind == 2 { Code::Internal } else { Code::ResourceExhausted };
                 assert!(
-                    code.is_none_or(|code| code == expected || (kind, code) == (4, Code::Ok)),
+                    code.is_none_or(|code| code == expected || (kind >= 4 && code == Code::Ok)),
                     "kind {kind}: {code:?}"
                 );
                 rounds += 1;
@@ -110,7 +142,7 @@ async fn misbehave_for_a_while(address: String) -> usize {
             rounds
         }
     };
-    (0..10).map(|at| client(at % 5)).collect::<JoinSet<_>>().join_all().await.iter().sum()
+    (0..14).map(|at| at % 7).chain([7; CROWD]).map(client).collect::<JoinSet<_>>().join_all().await.iter().sum()
 }
 
 /// Opens the streams, says so, and gives each a tick every five seconds while `DURATION` lasts. Returns the answers checked.

@@ -172,7 +172,7 @@ async fn service_resumes_when_the_database_returns_and_the_password_is_never_log
 async fn postgres_is_reached_over_tls_and_verified_on_request() {
     let (cluster, authority) = (Postgres::start(), Authority::new());
     let serve = |query: &str| Server::start(&format!("--store {}?{query}", cluster.url()));
-    assert_refused(create(&serve("sslmode=require"), "a", None).await, Code::Unavailable, &["TLS"]);
+    assert_refused(create(&serve("sslmode=require"), "a", None).await, Code::FailedPrecondition, &["TLS"]);
     let (certificate, key) = authority.issue();
     let (certificate, key) = (cluster.write("cert.pem", &certificate), cluster.write("key.pem", &key));
     cluster.crash();
@@ -187,5 +187,5 @@ async fn postgres_is_reached_over_tls_and_verified_on_request() {
     };
     create(&serve("sslmode=require"), "a", None).await.unwrap();
     get(&serve(&trusting(&authority)), "a").await.unwrap();
-    assert_refused(get(&serve(&trusting(&Authority::new())), "a").await, Code::Unavailable, &["certificate"]);
+    assert_refused(get(&serve(&trusting(&Authority::new())), "a").await, Code::FailedPrecondition, &["certificate"]);
 }

@@ -10,12 +10,17 @@ use crate::{
     support::{PATIENCE, Server, TRADES, assert_refused, assert_serves, drain, open_stream, pb, prices, run, walk},
 };
 
-fn both_directions(max_trades: u32, length: usize) -> pb::MaxProfitRequest {
-    let rules = pb::Rules { max_trades: Some(max_trades), direction: pb::Direction::Both.into(), ..Default::default() };
+pub fn both_directions(max_trades: u32, length: usize) -> pb::MaxProfitRequest {
+    let rules = pb::Rules {
+        max_trades: Some(max_trades),
+        direction: pb::Direction::Both.into(),
+        reentry_delay: 1,
+        ..Default::default()
+    };
     pb::MaxProfitRequest { rules: Some(rules), include: None, ticks: prices(walk(1, length)) }
 }
 
-async fn assert_recovers(server: &Server) {
+pub async fn assert_recovers(server: &Server) {
     server.wait_for_metric("profit_open_streams", |streams| streams == 0.0);
     server.wait_for_metric("profit_memory_used_bytes", |bytes| bytes == 0.0);
     assert_serves(&mut server.profit()).await;
@@ -145,7 +150,7 @@ async fn a_generous_deadline_changes_nothing() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_idle_stream_is_charged_for_the_buffers_that_it_keeps_and_no_more() {
-    for (compressed, charged) in [(false, 8e6..9e6), (true, 16e6..17e6)] {
+    for compressed in [false, true] {
         let (server, (sender, requests)) = (Server::start(""), open_stream());
         let mut client =
             if compressed { server.profit().send_compressed(CompressionEncoding::Zstd) } else { server.profit() };
@@ -155,7 +160,7 @@ async fn an_idle_stream_is_charged_for_the_buffers_that_it_keeps_and_no_more() {
             .await
             .unwrap();
         responses.message().await.unwrap();
-        server.wait_for_metric("profit_memory_used_bytes", |bytes| charged.contains(&bytes));
+        server.wait_for_metric("profit_memory_used_bytes", |bytes| (8e6..9e6).contains(&bytes));
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod access;
 mod authority;
+mod budget;
 mod calls;
 mod command_line;
 mod durability;
@@ -22,10 +23,12 @@ mod lifecycle;
 mod limits;
 mod live;
 mod observability;
+mod operation;
 mod outputs;
 mod profit_service;
 mod protocols;
 mod series_service;
+mod store_operation;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;

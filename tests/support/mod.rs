@@ -28,7 +28,9 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 /// The binary, without settings from the developer's shell. `BENCH_BINARY` names another build to measure instead.
 pub fn profit() -> Command {
     let mut command = Command::new(std::env::var_os("BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_profit").into()));
-    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PROFIT_") || name == "RUST_LOG") {
+    for (name, _) in
+        std::env::vars().filter(|(name, _)| name.starts_with("PROFIT_") || name.starts_with("PG") || name == "RUST_LOG")
+    {
         command.env_remove(name);
     }
     command
@@ -119,6 +121,12 @@ impl Server {
     pub fn restart(&mut self) {
         self.kill();
         (self.child, self.address) = launch(&mut self.command, self.folder.path());
+    }
+
+    /// [`Self::restart`] with one more variable.
+    pub fn restart_with(&mut self, name: &str, value: &str) {
+        self.command.env(name, value);
+        self.restart();
     }
 
     pub fn kill(&mut self) {

@@ -129,6 +129,6 @@ mod tests {
             solver.feed(&ticks).unwrap();
             saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
-        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (3, 2_421_617_819));
+        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (4, 2_354_190_311));
     }
 }

@@ -1,0 +1,166 @@
+//! The stores as an operator meets them: settings, locks, stops and restores.
+
+use std::{fs, process::Command, time::Duration};
+
+use tokio::task::JoinSet;
+use tonic::{Code, Request};
+
+use crate::{
+    authority::Authority,
+    calls::{append, create, get},
+    stores::{Store, on_both_stores},
+    support::{
+        Server, assert_refused, pb,
+        postgres::{PASSWORD, Postgres},
+        prices, run, signal,
+    },
+};
+
+on_both_stores!(creating_a_series_wins_its_race_with_deleting_it);
+
+async fn creating_a_series_wins_its_race_with_deleting_it(store: Store) {
+    let server = store.serve();
+    let mut client = server.series();
+    let deleting = tokio::spawn(async move {
+        loop {
+            let _ = client.delete_series(pb::DeleteSeriesRequest { name: "a".into() }).await;
+        }
+    });
+    for _ in 0..100 {
+        create(&server, "a", None).await.unwrap();
+    }
+    deleting.abort();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_clean_stop_leaves_one_whole_file() {
+    let mut server = Server::start("");
+    create(&server, "a", None).await.unwrap();
+    append(&server, "a", 0, prices([1, 2])).await.unwrap();
+    signal(server.id(), "TERM");
+    assert!(server.wait().success() && !server.path("profit.db-wal").exists());
+    server.restart();
+    assert_eq!(get(&server, "a").await.unwrap().profit, "1");
+}
+
+#[test]
+fn keywords_are_not_taken_for_a_file() {
+    run("serve --store host=db", "").assert_fails_naming(&["postgres://"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn abandoned_calls_leave_no_query_waiting_for_a_lock() {
+    let store = Store::Postgres(Postgres::start());
+    let (server, Store::Postgres(cluster)) = (store.serve(), &store) else { unreachable!() };
+    create(&server, "a", None).await.unwrap();
+    let locker = cluster.client().await;
+    locker.batch_execute("BEGIN; LOCK profit_series").await.unwrap();
+    let waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
+    for _ in 0..6 {
+        let call = |_| {
+            let (mut client, mut request) = (server.series(), Request::new(pb::GetSeriesRequest { name: "a".into() }));
+            request.set_timeout(Duration::from_millis(200));
+            async move { client.get_series(request).await.unwrap_err() }
+        };
+        (0..20).map(call).collect::<JoinSet<_>>().join_all().await;
+        assert!(store.number(waiting).await <= 8);
+    }
+    let all_stopped = async { while store.number(waiting).await > 0 {} };
+    tokio::time::timeout(crate::support::PATIENCE, all_stopped).await.unwrap();
+    locker.batch_execute("COMMIT").await.unwrap();
+    get(&server, "a").await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn settings_mean_what_they_do_in_libpq_and_lasting_errors_say_so() {
+    let cluster = Postgres::start();
+    let (url, port) = (cluster.url(), cluster.port.to_string());
+    cluster.client().await.batch_execute("CREATE ROLE guest LOGIN PASSWORD 'guest'").await.unwrap();
+    let attempt = async |url: &str, variables: &[(&str, &str)]| {
+        create(&Server::start_with(&format!("--store {url}"), variables), "a", None).await
+    };
+    let lasting = Code::FailedPrecondition;
+    assert_refused(
+        attempt(&format!("postgres://guest:guest@127.0.0.1:{port}/postgres"), &[]).await,
+        lasting,
+        &["permission"],
+    );
+    assert_refused(attempt(&url.replace("profit:", "nobody:"), &[]).await, lasting, &["nobody"]);
+    assert_refused(attempt(&url, &[("PGSSLMODE", "require")]).await, lasting, &["TLS"]);
+    let variables = [("PGHOST", "127.0.0.1"), ("PGPORT", &port), ("PGUSER", "profit"), ("PGPASSWORD", PASSWORD)];
+    attempt("postgres:///postgres", &variables).await.unwrap();
+    attempt(&format!("postgres://127.0.0.1:1/postgres?port={port}&target_session_attrs=primary"), &variables)
+        .await
+        .unwrap();
+    let read_only = [("PGOPTIONS", "-c default_transaction_read_only=on"), ("PGTARGETSESSIONATTRS", "read-write")];
+    assert_refused(attempt(&url, &read_only).await, Code::Unavailable, &["does not allow writes"]);
+
+    // The database's certificate is for another name, and its user logs in by certificate.
+    let authority = Authority::new();
+    let ((certificate, key), (own, own_key)) =
+        (authority.issue_for("db.example", 4000), authority.issue_for("profit", 4000));
+    let [ca, own, own_key] = [("my ca", &authority.pem()), ("own", &own), ("own.key", &own_key)]
+        .map(|(name, text)| cluster.write(name, text).display().to_string().replace(' ', "%20"));
+    cluster.write("data/server.crt", &certificate);
+    cluster.write("data/server.key", &key);
+    cluster.write("data/pg_hba.conf", "hostssl all all 127.0.0.1/32 cert");
+    cluster.configure("ssl = on\nssl_ca_file = '../my ca'");
+    cluster.crash();
+    cluster.resume();
+    let with = |mode| format!("{url}?sslmode={mode}&sslrootcert={ca}&sslcert={own}&sslkey={own_key}");
+    attempt(&with("verify-ca"), &[]).await.unwrap();
+    assert_refused(attempt(&with("verify-full"), &[]).await, lasting, &["db.example"]);
+    assert_refused(attempt(&format!("{url}?sslmode=require"), &[]).await, lasting, &["certificate"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn a_version_1_certificate_is_enough_to_encrypt() {
+    let cluster = Postgres::start();
+    let certificate = include_str!("../fixtures/version-1-certificate.pem");
+    cluster.write("data/server.crt", certificate);
+    cluster.write("data/server.key", certificate);
+    for version in ["TLSv1.2", "TLSv1.3"] {
+        cluster.configure(&format!("ssl = on\nssl_max_protocol_version = '{version}'"));
+        cluster.crash();
+        cluster.resume();
+        create(&Server::start(&format!("--store {}?sslmode=require", cluster.url())), "a", None).await.unwrap();
+    }
+}
+
+/// Runs the line of `docs/storage.md` that begins with `program`.
+fn run_from_the_manual(program: &str, cluster: &Postgres) {
+    let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/storage.md")).unwrap();
+    let line = manual.lines().find(|line| line.starts_with(program)).unwrap();
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", &format!("\"$POSTGRES_BIN\"/{line}")])
+        .env("PROFIT_STORE", cluster.url())
+        .current_dir(&cluster.folder);
+    assert!(shell.status().unwrap().success(), "{line}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn the_manual_restores_over_existing_tables_and_a_botched_restore_is_named() {
+    let store = Store::Postgres(Postgres::start());
+    let (mut server, Store::Postgres(cluster)) = (store.serve(), &store) else { unreachable!() };
+    create(&server, "a", None).await.unwrap();
+    append(&server, "a", 0, prices([1, 2])).await.unwrap();
+    run_from_the_manual("pg_dump ", cluster);
+    append(&server, "a", 2, prices([9])).await.unwrap();
+
+    store.execute("INSERT INTO profit_format SELECT * FROM profit_format").await;
+    server.restart();
+    assert_refused(get(&server, "a").await, Code::FailedPrecondition, &["2 rows", "pg_restore"]);
+    let health = format!("health --service profit.v1.SeriesService --server {}", server.address);
+    run(&health, "").assert_fails_naming(&["NOT_SERVING"]);
+
+    server.kill();
+    run_from_the_manual("pg_restore ", cluster);
+    server.restart();
+    assert_eq!(append(&server, "a", 2, prices([5])).await.unwrap(), ("4".into(), 3));
+    create(&server, "b", None).await.unwrap();
+}
