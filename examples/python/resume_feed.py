@@ -11,6 +11,8 @@ from profit.v1.series_service_pb2_grpc import SeriesServiceStub
 
 NAME = "example-feed"
 PRICES = [1.0, 3.0, 2.0, 8.0, 4.0, 9.0] * 100
+# Behind a proxy, a server's crash arrives as INTERNAL.
+WORTH_RETRYING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.INTERNAL)
 
 
 def ticks_from(offset: int) -> Iterator[StreamTicksRequest]:
@@ -31,7 +33,7 @@ def main() -> None:
                     stored = response.solution
                 break
             except grpc.RpcError as error:
-                if error.code() != grpc.StatusCode.UNAVAILABLE:
+                if error.code() not in WORTH_RETRYING:
                     raise
                 print("reconnecting:", error.details(), file=sys.stderr)
                 time.sleep(0.5)

@@ -1,0 +1,38 @@
+# Prometheus alert rules. Add this file to rule_files.
+groups:
+  - name: profit
+    rules:
+      - alert: ProfitDataLoss
+        expr: increase(profit_calls_total{code="DATA_LOSS"}[10m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: A stored record is damaged. The log names its series; restore from a backup.
+      - alert: ProfitStoreDown
+        expr: profit_store_up == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: SeriesService cannot use its store. The log says why.
+      - alert: ProfitCallsRefused
+        expr: sum without (method) (rate(profit_calls_total{code=~"UNAVAILABLE|RESOURCE_EXHAUSTED|UNAUTHENTICATED"}[5m])) > 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: More than one call a second is being refused.
+      - alert: ProfitMemoryNearBudget
+        expr: profit_memory_used_bytes / profit_memory_budget_bytes > 0.6
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Large calls are refused from two thirds of the budget on.
+      - alert: ProfitCommitsSlow
+        expr: histogram_quantile(0.99, rate(profit_commit_seconds_bucket[5m])) > 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The store is delaying every acknowledgement.
+      - alert: ProfitCertificateExpiring
+        expr: profit_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: Replace the certificate within two weeks, and send SIGHUP.
