@@ -1,6 +1,6 @@
 //! Accepts connections and runs HTTP/2 on them. tonic's own loop has no limit, idle time or back-off.
 
-use std::{net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
@@ -55,7 +55,8 @@ pub struct Connections {
     overflow: Arc<Semaphore>,
     max_connections: u32,
     budget: Arc<Budget>,
-    tasks: TaskTracker,
+    /// Those that were open when the shutdown began, and those that came during it.
+    tasks: [TaskTracker; 2],
 }
 
 struct Shared {
@@ -107,12 +108,11 @@ impl Connections {
             overflow: Arc::new(Semaphore::new(OVERFLOW_CONNECTIONS)),
             max_connections: settings.max_connections,
             budget,
-            tasks: TaskTracker::new(),
+            tasks: Default::default(),
         }
     }
 
-    /// Never returns.
-    pub async fn accept(&self, listener: &TcpListener) {
+    pub async fn accept(&self, listener: &TcpListener) -> Infallible {
         loop {
             let (socket, address) = next_connection(listener).await;
             let admitted = self.admit();
@@ -120,8 +120,7 @@ impl Connections {
             let overflow = |_| self.overflow.clone().try_acquire_owned().map(|permit| (permit, self.budget.lease()));
             let Ok(permit) = admitted.or_else(overflow) else { continue };
             let shared = self.shared.clone();
-            // Latecomers get their answers, but the shutdown does not wait for them.
-            let tracked = (!shared.draining.is_cancelled()).then(|| self.tasks.token());
+            let tracked = self.tasks[usize::from(shared.draining.is_cancelled())].token();
             tokio::spawn(async move {
                 shared.metrics.open_connections.inc();
                 if let Err(error) = shared.greet(socket, address, refusal).await {
@@ -139,9 +138,16 @@ impl Connections {
         Ok((permit, self.budget.charge(if is_free { 0 } else { CONNECTION_BYTES })?))
     }
 
-    pub async fn all_closed(&self) {
-        self.tasks.close();
-        self.tasks.wait().await;
+    /// Completes once the connections from before the shutdown have closed.
+    pub async fn earlier_closed(&self) {
+        self.tasks[0].close();
+        self.tasks[0].wait().await;
+    }
+
+    /// The same for those that came during it. Call it once no more are accepted.
+    pub async fn later_closed(&self) {
+        self.tasks[1].close();
+        self.tasks[1].wait().await;
     }
 }
 

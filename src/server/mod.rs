@@ -17,14 +17,14 @@ mod routes;
 mod settings;
 mod tls;
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use http::{HeaderName, Method};
 pub use settings::Settings;
 use tokio::{
     sync::Notify,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout_at},
 };
 use tokio_util::sync::CancellationToken;
 use tower_http::cors::{AllowHeaders, CorsLayer};
@@ -82,20 +82,25 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>, relo
         sleep(settings.drain_delay.max(MIN_DRAIN_DELAY)).await;
         draining.cancel();
         // A little is kept back, so that the process has exited when the grace period ends.
-        if timeout(settings.grace_period.mul_f64(0.9), connections.all_closed()).await.is_err() {
+        let deadline = Instant::now() + settings.grace_period.mul_f64(0.9);
+        if timeout_at(deadline, connections.earlier_closed()).await.is_err() {
             tracing::warn!("the grace period ended with calls still open");
         }
+        deadline
     };
-    // Accepting goes on to the end, so that a probe hears NOT_SERVING.
-    tokio::select! {
-        () = connections.accept(&listener) => {}
-        () = keep_reloading(&credentials, settings, reloads) => {}
-        () = stop => {}
-    }
+    // Accepting goes on meanwhile, so that a probe hears NOT_SERVING.
+    let deadline = tokio::select! {
+        never = connections.accept(&listener) => match never {},
+        never = keep_reloading(&credentials, settings, reloads) => match never {},
+        deadline = stop => deadline,
+    };
+    // A proxy tries another replica if it cannot connect, but not once it has sent its request.
+    drop(listener);
+    let _ = timeout_at(deadline, connections.later_closed()).await;
     Ok(repository.close().await?)
 }
 
-async fn keep_reloading(credentials: &Credentials, settings: &Settings, reloads: &Notify) {
+async fn keep_reloading(credentials: &Credentials, settings: &Settings, reloads: &Notify) -> Infallible {
     loop {
         reloads.notified().await;
         match credentials.reload(settings) {
