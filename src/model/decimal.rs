@@ -33,6 +33,23 @@ const MAX_EXPONENT: i32 = 9_999;
 /// One more digit always fits below this.
 const DIGITS_FULL: i128 = 10_i128.pow(37);
 
+const POWERS_OF_TEN: [i128; 39] = {
+    let (mut powers, mut at) = ([1; 39], 1);
+    while at < powers.len() {
+        powers[at] = 10 * powers[at - 1];
+        at += 1;
+    }
+    powers
+};
+
+/// Lets a checkpoint hold a [`Decimal`] without making serde a part of the public API.
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(remote = "Decimal")]
+pub struct SavedDecimal {
+    digits: i128,
+    exponent: i32,
+}
+
 impl Decimal {
     /// `units / 10^decimals`.
     pub(crate) fn new(units: i128, decimals: u32) -> Self {
@@ -56,7 +73,61 @@ impl Decimal {
 
     /// The nearest double.
     pub fn to_double(self) -> f64 {
-        format!("{}e{}", self.digits, self.exponent).parse().expect("digits and an exponent")
+        let (size, decimals) = (self.digits.unsigned_abs(), self.exponent.unsigned_abs());
+        if self.exponent > 0 || decimals > 22 {
+            return format!("{}e{}", self.digits, self.exponent).parse().expect("digits and an exponent");
+        }
+        // A tenth is a fifth of a half, and halving a double is exact.
+        let (fives, halves) = (POWERS_OF_TEN[decimals as usize].cast_unsigned() >> decimals, -(decimals as i32));
+        let power_of_two = |power: i32| f64::from_bits(((1023 + power) as u64) << 52);
+        if size < 1 << 53 {
+            return self.digits as i64 as f64 / fives as i64 as f64 * power_of_two(halves);
+        }
+        // The quotient has more bits than a double, and its last one records a remainder, so it is rounded only once.
+        let shift = size.leading_zeros();
+        let (quotient, is_exact) = ((size << shift) / fives, (size << shift).is_multiple_of(fives));
+        let nearest = (quotient | u128::from(!is_exact)) as f64 * power_of_two(halves - shift as i32);
+        if self.is_negative() { -nearest } else { nearest }
+    }
+
+    /// The exact sum, if it has at most 37 digits.
+    #[inline]
+    pub(crate) fn plus(self, other: Self) -> Option<Self> {
+        self.exactly(other, |a, b| {
+            let exponent = a.exponent.min(b.exponent);
+            let aligned = |value: Self| match value.exponent - exponent {
+                _ if value.digits == 0 => Some(0),
+                0 => Some(value.digits),
+                shift => value.digits.checked_mul(*POWERS_OF_TEN.get(shift as usize)?),
+            };
+            Some(Self { digits: aligned(a)?.checked_add(aligned(b)?)?, exponent })
+        })
+    }
+
+    /// The exact product, if it has at most 37 digits.
+    #[inline]
+    pub(crate) fn times(self, other: Self) -> Option<Self> {
+        self.exactly(other, |a, b| {
+            Some(Self { digits: a.digits.checked_mul(b.digits)?, exponent: a.exponent + b.exponent })
+        })
+    }
+
+    /// Trailing zeros are slow to find, so they are dropped only when a result does not fit with them.
+    #[inline]
+    fn exactly(self, other: Self, operation: impl Fn(Self, Self) -> Option<Self>) -> Option<Self> {
+        let fitting = |a, b| operation(a, b).filter(|result| result.fits_total());
+        fitting(self, other).or_else(|| fitting(self.trimmed(), other.trimmed()))
+    }
+
+    /// Whether it has at most 37 digits, as it is spelled.
+    #[inline]
+    pub(crate) fn fits_total(self) -> bool {
+        self.digits.unsigned_abs() < DIGITS_FULL.cast_unsigned()
+    }
+
+    #[inline]
+    pub(crate) fn negated(self) -> Self {
+        Self { digits: -self.digits, ..self }
     }
 
     /// Whether the value is below zero.
@@ -76,9 +147,9 @@ impl Decimal {
 
     /// The value times `10^decimals`, if that is a whole number that fits.
     pub(crate) fn to_units(self, decimals: u32) -> Option<i128> {
-        let Self { digits, exponent } = self.trimmed();
-        let shift = u32::try_from(exponent + decimals as i32).ok()?;
-        digits.checked_mul(10_i128.checked_pow(shift)?)
+        let Self { digits, exponent } =
+            if self.exponent + (decimals as i32) < 0 || self.is_zero() { self.trimmed() } else { self };
+        digits.checked_mul(*POWERS_OF_TEN.get(usize::try_from(exponent + decimals as i32).ok()?)?)
     }
 
     /// Rounds half to even onto the grid of `10^-scale`. `None` is out of range.
@@ -105,7 +176,7 @@ impl Decimal {
     }
 
     /// The same value with no trailing zeros in its digits.
-    fn trimmed(mut self) -> Self {
+    pub(crate) fn trimmed(mut self) -> Self {
         if self.digits == 0 {
             return Self::default();
         }
@@ -223,6 +294,23 @@ mod tests {
         ] {
             assert_eq!(parsed(text).to_string(), plain);
         }
+    }
+
+    #[test]
+    fn the_nearest_double_is_the_one_that_the_text_parses_to() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..100_000 {
+            let digits = (random.i128(..) >> random.u32(1..127)) << random.u32(..2);
+            let value = Decimal::new(digits & !((1 << random.u32(..60)) - 1), random.u32(..30));
+            assert_eq!(value.to_double(), value.to_string().parse::<f64>().unwrap(), "{value}");
+        }
+    }
+
+    #[test]
+    fn sums_and_products_are_exact_or_refused() {
+        assert_eq!(parsed("0.1").plus(parsed("-2e3")), Some(parsed("-1999.9")));
+        assert_eq!(parsed("1.500000000000000000000").times(parsed("2.000000000000000000000")), Some(3.into()));
+        assert_eq!(parsed("1e30").plus(parsed("1e-8")), None);
     }
 
     #[test]
