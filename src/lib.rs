@@ -14,7 +14,8 @@
 //! ```
 //!
 //! - [`Rules`] say what the trader may do and what it costs.
-//! - [`Ticks`] borrow your columns: prices or quotes, and optionally times and your own positions.
+//! - [`Ticks`] borrow your columns: prices or quotes, and optionally times and your own positions or [`Fill`]s.
+//! - [`Include`] asks for trades, the frontier, [`Period`]s or [`Labels`].
 //! - [`solve`] answers for a whole series.
 //! - A [`Solver`] takes a series batch by batch, and tells of each trade as an [`Event`] once it can no longer change.
 //! - An [`Error`] names its field and its tick.
@@ -33,6 +34,10 @@ mod model;
 mod engine;
 
 mod driver;
+
+mod words;
+
+mod chart;
 
 #[cfg(feature = "service")]
 mod text;
@@ -72,6 +77,6 @@ pub mod internals;
 pub use cli::run;
 pub use driver::{Event, Events, Solver, solve};
 pub use model::{
-    Decimal, Direction, Error, ErrorKind, Execution, Field, Include, NotDecimal, Objective, Rules, RulesBuilder, Side,
-    Solution, Ticks, Totals, Trade,
+    BrokenRules, Calendar, Decimal, Direction, Error, ErrorKind, Execution, Field, Fill, Include, Labels, NotDecimal,
+    Objective, Period, Rules, RulesBuilder, Side, Solution, Ticks, Totals, Trade,
 };

@@ -1,6 +1,6 @@
 //! How results and rules are put in words.
 
-use crate::model::{Direction, Objective, Rules, Side, Terms, Totals};
+use crate::model::{Calendar, Decimal, Direction, Objective, Rules, Side, Terms, Totals};
 
 /// "1 trade", "2 trades".
 pub fn counted(count: u64, noun: &str) -> String {
@@ -21,6 +21,21 @@ pub fn symbol_prefix(symbol: Option<&str>) -> String {
     symbol.map_or(String::new(), |symbol| format!("{}: ", printable(symbol)))
 }
 
+/// What the rules maximise.
+pub fn profit_name(rules: &Rules) -> &'static str {
+    if rules.terms().objective == Objective::LogReturn { "log return" } else { "profit" }
+}
+
+/// Money in full, but a log return to six decimals.
+pub fn for_the_eye(rules: &Rules, profit: Decimal) -> String {
+    let rounded = profit.to_grid(6).filter(|_| rules.terms().objective == Objective::LogReturn);
+    rounded.map_or(profit, |rounded| Decimal::new(rounded.units.into(), 6)).into()
+}
+
+pub fn percent(ratio: Option<f64>) -> String {
+    ratio.map_or(String::new(), |ratio| format!("{:.1}", 100.0 * ratio))
+}
+
 /// What one unit of money grows to under log return, to six digits. It may be far beyond a double.
 pub fn growth(rules: &Rules, totals: &Totals) -> Option<String> {
     let power = (rules.terms().objective == Objective::LogReturn)
@@ -36,11 +51,13 @@ pub fn growth(rules: &Rules, totals: &Totals) -> Option<String> {
 pub fn headline(symbol: Option<&str>, rules: &Rules, totals: &Totals) -> String {
     let subject = symbol_prefix(symbol);
     let best = match growth(rules, totals) {
-        Some(growth) => format!("Best log return {} (growth {growth}x)", totals.profit),
+        Some(growth) => format!("Best log return {} (growth {growth}x)", for_the_eye(rules, totals.profit)),
         None => format!("Best profit {}", totals.profit),
     };
     let share = totals.capture_ratio().map_or(String::new(), |ratio| format!(", {:.1}% of perfect", 100.0 * ratio));
-    let achieved = totals.achieved_profit.map_or(String::new(), |achieved| format!("; achieved {achieved}{share}"));
+    let achieved = totals
+        .achieved_profit
+        .map_or(String::new(), |achieved| format!("; achieved {}{share}", for_the_eye(rules, achieved)));
     format!(
         "{subject}{best} from {} over {}{achieved}",
         counted(totals.trade_count, "trade"),
@@ -57,11 +74,18 @@ pub fn describe(terms: &Terms) -> String {
     };
     let parts = [
         Some(direction.to_owned()),
+        terms.max_position.map(|most| format!("position up to {most}")),
         terms.max_trades.map(|cap| format!("at most {}", counted(cap.into(), "trade"))),
         (!terms.fee.is_zero()).then(|| format!("fee {}", terms.fee)),
         (!terms.fee_rate.is_zero()).then(|| format!("fee rate {}", terms.fee_rate)),
         (terms.reentry_delay > 0).then(|| format!("re-entry delay {}", terms.reentry_delay)),
+        terms.session.as_ref().map(describe_session),
         (terms.objective == Objective::LogReturn).then(|| "log return".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn describe_session(Calendar { every, time_zone, starts_at }: &Calendar) -> String {
+    let part = |joint, text: &str| if text.is_empty() { String::new() } else { format!(" {joint} {text}") };
+    format!("flat after each {every}{}{}", part("from", starts_at), part("in", time_zone))
 }

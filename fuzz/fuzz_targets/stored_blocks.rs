@@ -8,9 +8,9 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let _ = decode_rules("name", &seal(b"name", body.into()));
     let record = seal(&place(1, 5), body.into());
     let _ = decode_totals(1, 5, &record);
-    if let Some(ticks) = decode_block(1, 5, &record) {
-        let again = decode_block(1, 5, &encode_block(1, 5, &ticks));
+    if let Some(contents) = decode_block(1, 5, &record) {
+        let again = decode_block(1, 5, &encode_block(1, 5, &contents));
         // Compared as text, since NaN differs from itself.
-        assert_eq!(format!("{again:?}"), format!("{:?}", Some(ticks)));
+        assert_eq!(format!("{again:?}"), format!("{:?}", Some(contents)));
     }
 });

@@ -23,6 +23,22 @@ struct Derived {
     times: Vec<i64>,
     #[prost(sint32, repeated, tag = "8")]
     positions: Vec<i32>,
+    #[prost(message, repeated, tag = "9")]
+    fills: Vec<DerivedFill>,
+}
+
+#[derive(Message)]
+struct DerivedFill {
+    #[prost(uint64, tag = "1")]
+    index: u64,
+    #[prost(string, tag = "2")]
+    quantity: String,
+    #[prost(string, tag = "3")]
+    price: String,
+    #[prost(string, tag = "4")]
+    fee: String,
+    #[prost(sfixed64, optional, tag = "5")]
+    time: Option<i64>,
 }
 
 libfuzzer_sys::fuzz_target!(|input: ([u8; 4], &[u8])| {

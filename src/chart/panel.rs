@@ -1,94 +1,137 @@
 //! Boils a series of any length down to what a chart can show.
 
-use std::io;
-
+use super::axis::Axis;
 use crate::{
-    model::{Decimal, Execution, Objective, Prices, Ticks, Totals, Trade},
-    read::Series,
-    report::{
-        interface::Subject,
-        words::{counted, describe, headline},
-    },
+    driver::Event,
+    model::{Decimal, Prices, Rules, Ticks, Totals, Trade},
 };
 
-/// About one for each pixel across.
-pub const STEPS: usize = 800;
+/// The running totals are drawn at about one tick for each pixel across.
+const STEPS: usize = 800;
+/// Prices are kept more finely, since ticks are not spread evenly over time.
+const STRETCHES: usize = 4000;
 /// More markers than this hide the price.
 const MAX_MARKED_TRADES: usize = 30;
-const TIME_LABELS: usize = 5;
+const MAX_MARKED_FILLS: usize = 120;
 
-/// A tick's index and a value.
-pub type Point = (f64, f64);
+/// A tick's time, or its index where there are no times, and a value.
+pub type Point = (i64, f64);
 
+/// Every so many of a run of purchases and sales. A sale has `false`.
 #[derive(Default)]
+pub struct Marks {
+    pub kept: Vec<(Point, bool)>,
+    pub count: u64,
+    /// One in `3^thinning` is kept. An odd step keeps both of two sides that take turns.
+    thinning: u32,
+}
+
+impl Marks {
+    fn add(&mut self, point: Point, is_purchase: bool) {
+        if self.count.is_multiple_of(3_u64.pow(self.thinning)) {
+            self.kept.push((point, is_purchase));
+        }
+        self.count += 1;
+        if self.kept.len() > MAX_MARKED_FILLS {
+            (self.kept, self.thinning) = (self.kept.iter().copied().step_by(3).collect(), self.thinning + 1);
+        }
+    }
+}
+
 pub struct Panel {
-    pub title: String,
-    pub subtitle: String,
-    pub profit_name: &'static str,
-    pub tick_count: usize,
-    /// The lowest and the highest price of each step, in their order, so that no spike is lost.
-    pub prices: Vec<Point>,
-    pub profits: Vec<Point>,
+    pub(super) symbol: Option<String>,
+    pub(super) rules: Rules,
+    pub(super) totals: Totals,
+    pub(super) axis: Axis,
+    /// The lowest and the highest price of each stretch, so that no spike is lost.
+    pub(super) prices: Vec<[Point; 2]>,
+    pub(super) profits: Vec<Point>,
+    pub(super) achieved: Vec<Point>,
     /// The largest, with their profits.
-    pub trades: Vec<(f64, Trade)>,
-    pub time_labels: Vec<(f64, String)>,
-    grid_factor: f64,
+    pub(super) trades: Vec<(f64, Trade)>,
+    pub(super) own_fills: Marks,
+    stretch_ticks: usize,
     ticks_seen: usize,
+    /// The tick count and the place on the axis after each batch.
+    batch_ends: Vec<(u64, i64)>,
+    position: i32,
 }
 
 impl Panel {
-    pub fn new(series: &Series) -> Self {
+    /// Times are labelled in `time_zone`, or in UTC if that is empty.
+    pub fn new(symbol: Option<&str>, rules: &Rules, tick_count: usize, time_zone: &str) -> Self {
         Self {
-            profit_name: if series.rules.terms().objective == Objective::LogReturn {
-                "Running best log return"
-            } else {
-                "Running best profit"
-            },
-            tick_count: series.tick_count(),
-            grid_factor: 10_f64.powi(series.rules.grid_scale() as i32),
-            profits: vec![(0.0, 0.0)],
-            ..Self::default()
+            symbol: symbol.map(String::from),
+            rules: rules.clone(),
+            totals: Totals::default(),
+            axis: Axis::new(time_zone),
+            prices: Vec::new(),
+            profits: Vec::new(),
+            achieved: Vec::new(),
+            trades: Vec::new(),
+            own_fills: Marks::default(),
+            stretch_ticks: tick_count.div_ceil(STRETCHES).max(1),
+            ticks_seen: 0,
+            batch_ends: Vec::new(),
+            position: 0,
         }
     }
 
-    /// Quotes are drawn at their midpoint.
+    /// The longest batch that lets a chart see the running totals often enough.
+    pub fn batch_ticks(tick_count: usize) -> usize {
+        tick_count.div_ceil(STEPS).max(1)
+    }
+
+    /// `ticks` are in shape. Quotes are drawn at their midpoint.
     pub fn add_ticks(&mut self, ticks: &Ticks<'_>) {
-        let Prices::Fixed(quotes) = &ticks.prices else { unreachable!("files are read onto the grid") };
-        let doubled = || (self.ticks_seen..).zip(quotes.bids.iter().zip(quotes.asks()).map(|(bid, ask)| bid + ask));
-        let mut extremes: Vec<_> =
-            doubled().min_by_key(|tick| tick.1).into_iter().chain(doubled().max_by_key(|tick| tick.1)).collect();
-        extremes.sort_unstable();
-        extremes.dedup();
-        self.prices
-            .extend(extremes.into_iter().map(|(index, units)| (index as f64, units as f64 / 2.0 / self.grid_factor)));
+        let (first, unit) = (self.ticks_seen, 10_f64.powi(self.rules.grid_scale() as i32));
+        let point = |at: usize| {
+            let price = match &ticks.prices {
+                Prices::Fixed(quotes) => (quotes.bids[at] as f64).midpoint(quotes.asks()[at] as f64) / unit,
+                Prices::Doubles(quotes) => quotes.bids[at].midpoint(quotes.asks()[at]),
+            };
+            (ticks.times.get(at).copied().unwrap_or((first + at) as i64), price)
+        };
+        for at in 0..ticks.len() {
+            let (point, is_due) = (point(at), (first + at).is_multiple_of(self.stretch_ticks));
+            let follows_a_gap = self.axis.add(point.0, !ticks.times.is_empty(), is_due);
+            match self.prices.last_mut().filter(|_| !is_due && !follows_a_gap) {
+                Some([low, _]) if point.1 < low.1 => *low = point,
+                Some([_, high]) if point.1 > high.1 => *high = point,
+                Some(_) => {}
+                None => self.prices.push([point; 2]),
+            }
+            if let Some(&position) = ticks.positions.get(at).filter(|&&position| position != self.position) {
+                self.own_fills.add(point, position > std::mem::replace(&mut self.position, position));
+            }
+        }
+        for fill in ticks.fills.iter().filter(|fill| !fill.quantity.is_zero()) {
+            let (place, quoted) = point(fill.index as usize - first);
+            self.own_fills.add((place, fill.price.map_or(quoted, Decimal::to_double)), !fill.quantity.is_negative());
+        }
         self.ticks_seen += ticks.len();
+        self.batch_ends.push((self.ticks_seen as u64, self.axis.last));
     }
 
-    pub fn add_totals(&mut self, totals: &Totals) {
-        self.profits.push(((totals.tick_count - 1) as f64, totals.profit.to_double()));
-    }
-
-    pub fn add_trade(&mut self, trade: &Trade) {
-        let profit = trade.profit.to_double();
-        let place = self.trades.partition_point(|(larger, _)| *larger >= profit);
-        if place < MAX_MARKED_TRADES {
-            self.trades.insert(place, (profit, *trade));
-            self.trades.truncate(MAX_MARKED_TRADES);
+    pub fn add_event(&mut self, event: &Event) {
+        match event {
+            Event::Trade(trade) => {
+                let profit = trade.profit.to_double();
+                let place = self.trades.partition_point(|(larger, _)| *larger >= profit);
+                if place < MAX_MARKED_TRADES {
+                    self.trades.insert(place, (profit, *trade));
+                    self.trades.truncate(MAX_MARKED_TRADES);
+                }
+            }
+            Event::Totals(totals) => {
+                // Later batches may have been added since, if a server does the solving.
+                let batch = self.batch_ends.partition_point(|(count, _)| *count < totals.tick_count);
+                let Some(&(_, place)) = self.batch_ends.get(batch) else { return };
+                self.profits.push((place, totals.profit.to_double()));
+                self.achieved.extend(totals.achieved_profit.map(|achieved| (place, achieved.to_double())));
+            }
+            Event::Done(totals) => self.totals = *totals,
+            _ => {}
         }
-    }
-
-    pub fn finish(&mut self, subject: &mut Subject<'_>, totals: &Totals) -> io::Result<()> {
-        self.title = headline(subject.symbol, subject.rules, totals);
-        self.subtitle = format!("Rules: {}", describe(subject.rules.terms()));
-        if totals.trade_count > self.trades.len() as u64 {
-            self.subtitle += &format!(". The largest {} are marked.", counted(self.trades.len() as u64, "trade"));
-        }
-        let labels = TIME_LABELS.min(self.tick_count);
-        for tick in (0..labels).map(|label| label * (self.tick_count - 1) / (labels - 1).max(1)) {
-            let time =
-                subject.readable_time(&Execution { index: tick as u64, price: Decimal::default(), time: None })?;
-            self.time_labels.push((tick as f64, time.chars().take(26).collect()));
-        }
-        Ok(())
     }
 }

@@ -1,136 +1,175 @@
 //! Draws chart panels as one SVG.
 
-use super::panel::{Panel, Point};
+use super::{
+    axis::Folded,
+    panel::{Marks, Panel},
+    plot::{LEFT, Plot, RIGHT, WIDTH, text},
+};
 use crate::{
-    model::Side,
-    report::words::{printable, side_name},
+    model::{Execution, Objective, Side},
+    words::{counted, describe, headline, profit_name, side_name},
 };
 
-const WIDTH: f64 = 960.0;
-const PANEL_HEIGHT: f64 = 560.0;
-const LEFT: f64 = 92.0;
-const RIGHT: f64 = WIDTH - 28.0;
-/// The top and the bottom of each plot within its panel.
-const PRICE_PLOT: [f64; 2] = [100.0, 350.0];
-const PROFIT_PLOT: [f64; 2] = [400.0, 520.0];
+/// The top and the bottom of each plot, and the end of the panel, below the titles.
+const PRICE_PLOT: [f64; 2] = [44.0, 294.0];
+const PROFIT_PLOT: [f64; 2] = [344.0, 474.0];
+const BODY_HEIGHT: f64 = 520.0;
 
 /// Blue and orange stay apart for readers who confuse red with green.
 const STYLE: &str = "text{font:12px Helvetica,Arial,sans-serif;fill:#555}.title{font-size:17px;font-weight:bold;fill:#111}\
     .name{font-weight:bold;fill:#222}.grid{stroke:#e4e4e4}polyline{fill:none;stroke-linejoin:round}\
     .long{fill:#1764ab;stroke:#1764ab}.short{fill:#d9660b;stroke:#d9660b}rect.long,rect.short{opacity:.11;stroke:none}\
-    circle{stroke-width:1.6}circle.exit{fill:#fff}";
+    circle{stroke-width:1.6}circle.exit{fill:#fff}.best{stroke:#2b7a4b;stroke-width:1.8}.own{stroke:#8a2fa8;stroke-width:1.8}\
+    path.own{fill:#8a2fa8;stroke-width:1}path.sale{fill:#fff}";
 
-/// Maps ticks and values onto one plot.
-struct Plot {
-    last_tick: f64,
-    low: f64,
-    high: f64,
-    top: f64,
-    bottom: f64,
+/// A generous guess, since the font is the viewer's.
+fn width(words: &str, font_size: f64) -> f64 {
+    font_size * words.chars().map(|c| if c < '\u{1100}' { 0.6 } else { 1.05 }).sum::<f64>()
 }
 
-impl Plot {
-    fn new(panel: &Panel, values: impl Iterator<Item = f64> + Clone, [top, bottom]: [f64; 2]) -> Self {
-        let (low, high) = (values.clone().reduce(f64::min).unwrap_or(0.0), values.reduce(f64::max).unwrap_or(0.0));
-        let margin = if high > low { (high - low) * 0.05 } else { low.abs().max(1.0) * 0.01 };
-        let low = if low == 0.0 { low } else { low - margin };
-        Self { last_tick: (panel.tick_count as f64 - 1.0).max(1.0), low, high: high + margin, top, bottom }
+/// Writes `words` below `y` on as many lines as they need, and moves `y` past them.
+fn paragraph(words: &str, font_size: f64, attributes: &str, y: &mut f64) -> String {
+    let (mut svg, mut rest) = (String::new(), words);
+    while !rest.is_empty() {
+        let overflow = rest.char_indices().map(|(at, _)| at).find(|&at| width(&rest[..at], font_size) > RIGHT - LEFT);
+        let end = overflow
+            .map_or(rest.len(), |at| rest[..at].rfind("; ").or(rest[..at].rfind(' ')).map_or(at, |end| end + 1));
+        *y += 1.4 * font_size;
+        svg += &text(LEFT, *y, attributes, &rest[..end]);
+        rest = rest[end..].trim_start();
     }
-
-    fn x(&self, tick: f64) -> f64 {
-        LEFT + (RIGHT - LEFT) * tick / self.last_tick
-    }
-
-    fn y(&self, value: f64) -> f64 {
-        self.bottom - (self.bottom - self.top) * (value - self.low) / (self.high - self.low)
-    }
-
-    fn points(&self, points: &[Point]) -> String {
-        points.iter().map(|&(tick, value)| format!("{:.1},{:.1} ", self.x(tick), self.y(value))).collect()
-    }
-
-    /// Its name, and lines at round values about 45 pixels apart.
-    fn frame(&self, name: &str) -> String {
-        let rough = (self.high - self.low) * 36.0 / (self.bottom - self.top);
-        let power = 10_f64.powf(rough.log10().floor());
-        let step =
-            [1.0, 2.0, 5.0, 10.0].map(|factor| factor * power).into_iter().find(|&step| step >= rough).unwrap_or(power);
-        let decimals = (-step.log10().floor()).max(0.0) as usize;
-        let values = (0..12)
-            .map(|count| ((self.low / step).ceil() + f64::from(count)) * step)
-            .filter(|&value| value <= self.high);
-        let lines = values.map(|value| {
-            let (y, plain) = (self.y(value), format!("{:.decimals$}", value + 0.0));
-            let label = if plain.len() > 12 { format!("{value:.4e}") } else { plain };
-            format!(
-                r#"<path class="grid" d="M{LEFT} {y:.1}H{RIGHT}"/>{}"#,
-                text(LEFT - 8.0, y + 4.0, r#"text-anchor="end""#, &label)
-            )
-        });
-        lines.chain([text(LEFT, self.top - 10.0, r#"class="name""#, name)]).collect()
-    }
+    svg
 }
 
-fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
-    let content = printable(content).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    format!("<text x=\"{x:.1}\" y=\"{y:.1}\" {attributes}>{content}</text>\n")
-}
-
-fn marker(x: f64, y: f64, class: &str) -> String {
+fn circle((x, y): (f64, f64), class: &str) -> String {
     format!(r#"<circle class="{class}" cx="{x:.1}" cy="{y:.1}" r="3.6"/>"#)
 }
 
-fn draw_panel(panel: &Panel) -> String {
+/// Its tip is at the price: from below for a purchase, and from above for a sale.
+fn arrow((x, y): (f64, f64), class: &str, is_purchase: bool) -> String {
+    let (kind, height) = if is_purchase { ("purchase", 8) } else { ("sale", -8) };
+    format!(r#"<path class="{class} {kind}" d="M{x:.1} {y:.1}l4 {height}h-8z"/>"#)
+}
+
+/// Also adds their key to the entries of the legend.
+fn arrows(marks: &Marks, [class, whose]: [&str; 2], plot: &Plot<'_>, entries: &mut Vec<(String, String)>) -> String {
+    if marks.count > 0 {
+        entries.push((format!("{whose} buy"), arrow((0.0, -4.0), class, true)));
+        entries.push((format!("{whose} sell"), arrow((0.0, 4.0), class, false)));
+    }
+    marks.kept.iter().map(|&(point, is_purchase)| arrow(plot.place(point), class, is_purchase)).collect()
+}
+
+/// Each entry is a name and its symbol, drawn around the origin. They end at the right edge, above `plot`.
+fn legend(entries: Vec<(String, String)>, plot: &Plot<'_>) -> String {
+    let (mut x, y) = (RIGHT, plot.top - 14.0);
+    let entry = |(name, symbol): (String, String)| {
+        x -= width(&name, 12.0) + 18.0;
+        format!("<g transform=\"translate({x:.1} {y})\">{symbol}</g>{}", text(x + 10.0, y + 4.0, "", &name))
+    };
+    entries.into_iter().rev().map(entry).collect()
+}
+
+fn subtitle(panel: &Panel) -> String {
+    let mut words = format!("Rules: {}.", describe(panel.rules.terms()));
+    if panel.totals.trade_count > panel.trades.len() as u64 {
+        words += &format!(" The largest {} are marked.", counted(panel.trades.len() as u64, "trade"));
+    }
+    if panel.own_fills.count > panel.own_fills.kept.len() as u64 {
+        words += &format!(" {} of your {} fills are marked.", panel.own_fills.kept.len(), panel.own_fills.count);
+    }
+    words
+}
+
+fn draw_prices(panel: &Panel, axis: &Folded<'_>) -> String {
     let trades = || panel.trades.iter().map(|(_, trade)| trade);
-    let fills = trades().flat_map(|trade| [trade.entry, trade.exit]).map(|end| end.price.to_double());
-    let prices = Plot::new(panel, panel.prices.iter().map(|point| point.1).chain(fills), PRICE_PLOT);
-    let profits = Plot::new(panel, panel.profits.iter().map(|point| point.1), PROFIT_PLOT);
-    let mut svg = text(LEFT, 34.0, r#"class="title""#, &panel.title) + &text(LEFT, 55.0, "", &panel.subtitle);
-    svg += &(prices.frame("Price") + &profits.frame(panel.profit_name));
-    let mut markers = String::new();
+    let point = |end: Execution| (end.time.unwrap_or(end.index as i64), end.price.to_double());
+    let line = || panel.prices.iter().flat_map(|&[low, high]| if low.0 <= high.0 { [low, high] } else { [high, low] });
+    let marked = trades()
+        .flat_map(|trade| [trade.entry, trade.exit])
+        .map(point)
+        .chain(panel.own_fills.kept.iter().map(|mark| mark.0));
+    let is_log = panel.rules.terms().objective == Objective::LogReturn;
+    let plot = Plot::new(axis, line().chain(marked).map(|point| point.1), is_log, PRICE_PLOT);
+    let (mut svg, mut markers) = (plot.frame(if is_log { "Price, on a log scale" } else { "Price" }), String::new());
     for trade in trades() {
-        let class = side_name(trade.side);
-        let [(x, entry_y), (exit_x, exit_y)] =
-            [trade.entry, trade.exit].map(|end| (prices.x(end.index as f64), prices.y(end.price.to_double())));
-        let (top, width, height) = (prices.top, (exit_x - x).max(1.0), prices.bottom - prices.top);
+        let (class, [entry, exit]) =
+            (side_name(trade.side), [trade.entry, trade.exit].map(|end| plot.place(point(end))));
+        let (x, top, width, height) = (entry.0, plot.top, (exit.0 - entry.0).max(1.0), plot.bottom - plot.top);
         svg += &format!(r#"<rect class="{class}" x="{x:.1}" y="{top}" width="{width:.1}" height="{height}"/>"#);
-        markers = marker(exit_x, exit_y, &format!("{class} exit")) + &markers + &marker(x, entry_y, class);
+        markers = circle(exit, &format!("{class} exit")) + &markers + &circle(entry, class);
     }
-    svg += &format!(
-        "\n<polyline stroke=\"#333\" stroke-width=\"1.1\" points=\"{}\"/>\n{markers}\n",
-        prices.points(&panel.prices)
-    );
-    let (curve, floor) =
-        (profits.points(&panel.profits), profits.points(&[(panel.profits[panel.profits.len() - 1].0, 0.0)]));
-    svg += &format!("<polygon fill=\"#2b7a4b\" opacity=\".12\" points=\"{curve}{floor}\"/>\n");
-    svg += &format!("<polyline stroke=\"#2b7a4b\" stroke-width=\"1.8\" points=\"{curve}\"/>\n");
-    for (at, (tick, label)) in panel.time_labels.iter().enumerate() {
-        let anchor = if at == 0 {
-            "start"
-        } else if at + 1 == panel.time_labels.len() {
-            "end"
-        } else {
-            "middle"
-        };
-        svg += &format!("<path stroke=\"#999\" d=\"M{:.1} {}v5\"/>", profits.x(*tick), profits.bottom);
-        svg += &text(profits.x(*tick), profits.bottom + 20.0, &format!(r#"text-anchor="{anchor}""#), label);
+    svg +=
+        &format!("\n<polyline stroke=\"#333\" stroke-width=\"1.1\" points=\"{}\"/>\n{markers}\n", plot.points(line()));
+    let sides = [Side::Long, Side::Short].into_iter().filter(|&side| trades().any(|trade| trade.side == side));
+    let names = sides.flat_map(|side| ["entry", "exit"].map(|end| format!("{} {end}", side_name(side))));
+    let mut entries: Vec<_> = names.map(|name| (name.clone(), circle((0.0, 0.0), &name))).collect();
+    svg += &arrows(&panel.own_fills, ["own", "your"], &plot, &mut entries);
+    svg + &legend(entries, &plot)
+}
+
+fn draw_profits(panel: &Panel, axis: &Folded<'_>) -> String {
+    let values = panel.profits.iter().chain(&panel.achieved).map(|point| point.1).chain([0.0]);
+    let plot = Plot::new(axis, values, false, PROFIT_PLOT);
+    let mut svg = plot.frame(&format!("Running {}", profit_name(&panel.rules)));
+    let (best, zero) = (plot.points(panel.profits.iter().copied()), plot.y(0.0));
+    let end = panel.profits.last().map_or(LEFT, |&last| plot.place(last).0);
+    svg +=
+        &format!("<polygon fill=\"#2b7a4b\" opacity=\".12\" points=\"{LEFT},{zero:.1} {best}{end:.1},{zero:.1}\"/>\n");
+    let mut entries = Vec::new();
+    for (curve, class, name) in [(&panel.profits, "best", "best"), (&panel.achieved, "own", "yours")] {
+        if !curve.is_empty() {
+            svg += &format!("<polyline class=\"{class}\" points=\"{}\"/>\n", plot.points(curve.iter().copied()));
+            entries.push((name.into(), format!("<polyline class=\"{class}\" points=\"-7,0 6,0\"/>")));
+        }
     }
-    let sides = [Side::Short, Side::Long].into_iter().filter(|&side| trades().any(|trade| trade.side == side));
-    for (at, (side, end)) in sides.flat_map(|side| ["exit", "entry"].map(|end| (side_name(side), end))).enumerate() {
-        let (x, y, name) = (RIGHT - 66.0 - 92.0 * at as f64, prices.top - 14.0, format!("{side} {end}"));
-        svg += &(marker(x, y, &name) + &text(x + 9.0, y + 4.0, "", &name));
+    svg + &legend(entries, &plot)
+}
+
+fn draw_axis(panel: &Panel, axis: &Folded<'_>) -> String {
+    let (mut svg, mut free_from, bottom) = (String::new(), 0.0, PROFIT_PLOT[1]);
+    let labels = axis.labels();
+    for (at, (share, name)) in labels.iter().enumerate() {
+        let (x, half) = (LEFT + (RIGHT - LEFT) * share, width(name, 12.0) / 2.0);
+        let middle = x.min(WIDTH - half);
+        // The first label may be of a period that the series has only the end of. It then gives way to the second.
+        let is_crowded = at == 0
+            && labels
+                .get(1)
+                .is_some_and(|next| (RIGHT - LEFT) * (next.0 - share) < 2.0 * half + 8.0 && next.1.len() == name.len());
+        if middle - half >= free_from && !is_crowded {
+            svg += &format!("<path stroke=\"#999\" d=\"M{x:.1} {bottom}v5\"/>");
+            svg += &text(middle, bottom + 20.0, r#"text-anchor="middle""#, name);
+            free_from = middle + half + 8.0;
+        }
+    }
+    if panel.axis.is_time {
+        let zone = Some(&*panel.axis.time_zone).filter(|zone| !zone.is_empty()).unwrap_or("UTC");
+        let caption = format!("{zone}{}", if axis.has_folds() { ", with closed hours folded away" } else { "" });
+        svg += &text(RIGHT, bottom + 38.0, r#"text-anchor="end""#, &caption);
     }
     svg
 }
 
 pub fn draw(panels: &[Panel]) -> String {
-    let height = PANEL_HEIGHT * panels.len() as f64;
-    let placed = |(at, panel)| {
-        format!("<g transform=\"translate(0 {})\">\n{}</g>\n", PANEL_HEIGHT * at as f64, draw_panel(panel))
-    };
-    let body: String = panels.iter().enumerate().map(placed).collect();
+    let (mut body, mut height) = (String::new(), 0.0);
+    for panel in panels {
+        height += 10.0;
+        body += &paragraph(
+            &headline(panel.symbol.as_deref(), &panel.rules, &panel.totals),
+            17.0,
+            r#"class="title""#,
+            &mut height,
+        );
+        height += 4.0;
+        body += &paragraph(&subtitle(panel), 12.0, "", &mut height);
+        let axis = panel.axis.folded();
+        let plots = draw_prices(panel, &axis) + &draw_profits(panel, &axis) + &draw_axis(panel, &axis);
+        body += &format!("<g transform=\"translate(0 {height:.0})\">\n{plots}</g>\n");
+        height += BODY_HEIGHT;
+    }
     format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{height}\" viewBox=\"0 0 {WIDTH} {height}\">\n\
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{height:.0}\" viewBox=\"0 0 {WIDTH} {height:.0}\">\n\
          <style>{STYLE}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{body}</svg>\n"
     )
 }

@@ -9,11 +9,12 @@ use indicatif::ProgressBar;
 
 use super::{job::Job, outputs::Outputs, place::Reporter, suspects::warn_of_suspects};
 use crate::{
-    driver::Source,
+    chart::Panel,
+    driver::{Event, Source},
     model::{Include, Prices, Ticks},
     read::{Loaded, TickReader},
     report::{
-        Chart, Report, Reports, Subject,
+        Report, Reports, Subject,
         stderr::{hidden_progress, note_rounding, show_progress, warn},
     },
 };
@@ -30,27 +31,40 @@ pub struct Printed {
 }
 
 pub async fn solve_file(job: &Job, outputs: &Outputs, printed: impl FnOnce(&Loaded) -> Printed) -> anyhow::Result<()> {
-    let (terms, place) = (job.terms()?, job.place().await?);
-    let staged = outputs.stage(job.file.as_ref())?;
+    let (terms, schedule, place) = (job.terms()?, job.schedule()?, job.place().await?);
+    let reading = job.reading(&terms);
+    let staged = outputs.stage([job.file.as_ref(), reading.fills.as_ref()])?;
     let loaded = job.load(&terms, outputs.labels.is_some())?;
-    let (mut reports, printed) = (staged.reports(&loaded)?, printed(&loaded));
+    let time_zone = job.rules.time_zone.as_deref().or(loaded.zone().and_then(|zone| zone.iana_name()));
+    let (mut reports, printed) = (staged.reports(&loaded, time_zone.unwrap_or_default())?, printed(&loaded));
     reports.push(printed.report);
     let reports = RefCell::new(Reports(reports));
     let include = if outputs.is_empty() { printed.include } else { printed.include.with_trades() };
     for series in &loaded.series {
         let (rounded_count, count) = (&Cell::new(0), series.tick_count());
-        let mut batches = Batches {
-            reader: loaded.ticks(series),
+        let is_timed = reading.needs_times || (outputs.chart.is_some() && loaded.has_moments(series)?);
+        let batches = || Batches {
+            reader: if is_timed { loaded.timed_ticks(series) } else { loaded.ticks(series) },
             tick_count: count,
             next_tick: 0,
-            batch_ticks: if outputs.chart.is_some() { Chart::batch_ticks(count).min(BATCH_TICKS) } else { BATCH_TICKS },
+            batch_ticks: if outputs.chart.is_some() { Panel::batch_ticks(count).min(BATCH_TICKS) } else { BATCH_TICKS },
             rounded_count,
             crossed_count: 0,
             progress: printed.waits.then(|| (hidden_progress(), Instant::now())),
         };
-        let subject =
-            Subject { symbol: series.symbol.as_deref(), rules: &series.rules, times: &mut loaded.lookup(series) };
-        place.solve(&include, &mut batches, &mut Reporter { reports: &reports, subject, rounded_count }).await?;
+        let subject = Subject {
+            symbol: series.symbol.as_deref(),
+            rules: &series.rules,
+            periods: schedule.as_ref(),
+            times: &mut loaded.lookup(series),
+        };
+        let reporter = &mut Reporter { reports: &reports, subject, rounded_count };
+        if outputs.label_details {
+            let labels = place.label(&series.rules, &mut batches()).await?;
+            reporter.report([Event::Labels(labels)].into_iter())?;
+        }
+        let mut batches = batches();
+        place.solve(&include, &mut batches, reporter).await?;
         drop(batches.progress);
         if 2 * batches.crossed_count > count {
             let crossed = batches.crossed_count;

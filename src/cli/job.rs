@@ -9,9 +9,9 @@ use clap::error::ErrorKind;
 
 use super::{client, place::Place, rules::RuleFlags};
 use crate::{
-    model::{Decimal, Terms},
+    model::{Calendar, Decimal, Direction, Objective, PERIOD_FIELDS, Schedule, Terms},
     read::{self, Loaded, Source},
-    report::stderr::{hidden_progress, show_progress, tell},
+    report::stderr::{hidden_progress, note, show_progress, tell},
 };
 
 /// A file smaller than this is read before a bar could be seen.
@@ -27,13 +27,16 @@ pub struct Job {
     /// Print JSON, one object a line
     #[arg(long)]
     pub json: bool,
+    /// Also give the results of each such period: a span that divides a day, such as 4h, or 1d, 1w, 1mo, 3mo or 1y
+    #[arg(long, value_name = "EVERY")]
+    periods: Option<String>,
     /// Solve on this server instead of in this process
     #[arg(long, value_name = "URL")]
     server: Option<String>,
     #[command(flatten)]
-    rules: RuleFlags,
+    pub rules: RuleFlags,
     #[command(flatten)]
-    pub reading: read::Options,
+    reading: read::Options,
     #[command(flatten)]
     client: client::Options,
 }
@@ -44,7 +47,23 @@ impl Job {
         let terms = self.rules.over(&Terms::default());
         let scale = terms.scale.unwrap_or(terms.coarsest_scale());
         Terms { scale: Some(scale), ..terms.clone() }.check()?;
+        if terms.objective == Objective::LogReturn && terms.direction != Direction::Long {
+            note("under log return a short is an inverse payoff: from 100 to 50 it doubles, where a cash short makes 1.5 times".into());
+        }
         Ok(terms)
+    }
+
+    pub fn periods(&self) -> Option<Calendar> {
+        self.periods.as_deref().map(|every| self.rules.calendar(every))
+    }
+
+    pub fn schedule(&self) -> anyhow::Result<Option<Schedule>> {
+        Ok(self.periods().map(|calendar| calendar.check(PERIOD_FIELDS)).transpose()?)
+    }
+
+    pub fn reading(&self, terms: &Terms) -> read::Options {
+        let options = self.rules.reading(&self.reading, terms);
+        read::Options { needs_times: options.needs_times || self.periods.is_some(), ..options }
     }
 
     pub async fn place(&self) -> anyhow::Result<Place> {
@@ -65,7 +84,10 @@ impl Job {
                 )
                 .exit();
             }
-            return load_file(self.file.as_deref().unwrap_or("-".as_ref()), &self.reading, terms, keep_rows);
+            let mut loaded =
+                load_file(self.file.as_deref().unwrap_or("-".as_ref()), &self.reading(terms), terms, keep_rows)?;
+            self.rules.default_to_what_was_held(&mut loaded)?;
+            return Ok(loaded);
         };
         let prices = list.split([',', ' ']).filter(|price| !price.is_empty());
         for (number, price) in (1..).zip(prices.clone()) {
@@ -73,7 +95,7 @@ impl Job {
                 .parse::<Decimal>()
                 .map_err(|problem| anyhow::anyhow!("--prices: price {number}, {price:?}, is {problem}"))?;
         }
-        let options = read::Options { decimal: Some(read::Mark::Point), ..read::Options::default() };
+        let options = read::Options { decimal: Some(read::Mark::Point), ..self.reading(terms) };
         read::load(Source::memory("--prices", prices.collect::<Vec<_>>().join("\n").into()), &options, terms, keep_rows)
     }
 }

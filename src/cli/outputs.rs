@@ -6,7 +6,7 @@ use anyhow::ensure;
 
 use crate::{
     read::Loaded,
-    report::{Chart, Labels, Report, Staged, TradeList},
+    report::{Chart, LabelTable, Report, Staged, TradeList},
 };
 
 /// Endings that promise a format. Others, such as `.txt` or none, promise nothing.
@@ -21,7 +21,10 @@ pub struct Outputs {
     /// A CSV with the position held after each row of the input, in the input's order
     #[arg(long, value_name = "FILE")]
     pub labels: Option<PathBuf>,
-    /// An SVG of the price, the trades and the running best profit
+    /// Add to --labels what the wrong label costs, the running profit, and when each label became known
+    #[arg(long, requires = "labels")]
+    pub label_details: bool,
+    /// An SVG of the price, the trades and the running profit, with your own beside the best
     #[arg(long, value_name = "FILE")]
     pub chart: Option<PathBuf>,
 }
@@ -31,9 +34,9 @@ impl Outputs {
         self.trades.is_none() && self.labels.is_none() && self.chart.is_none()
     }
 
-    /// Fails before any work if a file cannot be written, or is `input` or another output.
-    pub fn stage(&self, input: Option<&PathBuf>) -> anyhow::Result<StagedOutputs> {
-        let mut taken = Vec::from_iter(input.and_then(|input| input.canonicalize().ok()));
+    /// Fails before any work if a file cannot be written, or is an input or another output.
+    pub fn stage(&self, inputs: [Option<&PathBuf>; 2]) -> anyhow::Result<StagedOutputs> {
+        let mut taken = Vec::from_iter(inputs.into_iter().flatten().filter_map(|input| input.canonicalize().ok()));
         let mut stage = |flag: &str, path: &Option<PathBuf>, format: &str| {
             path.as_deref().map(|path| check_format(flag, path, format)).transpose()?;
             let Some(staged) = path.as_deref().map(Staged::create).transpose()? else { return Ok(None) };
@@ -49,6 +52,7 @@ impl Outputs {
             trades: stage("--trades", &self.trades, "csv")?,
             labels: stage("--labels", &self.labels, "csv")?,
             chart: stage("--chart", &self.chart, "svg")?,
+            label_details: self.label_details,
         })
     }
 }
@@ -69,19 +73,20 @@ pub struct StagedOutputs {
     trades: Option<Staged>,
     labels: Option<Staged>,
     chart: Option<Staged>,
+    label_details: bool,
 }
 
 impl StagedOutputs {
-    pub fn reports(self, loaded: &Loaded) -> anyhow::Result<Vec<Box<dyn Report + '_>>> {
+    pub fn reports<'a>(self, loaded: &'a Loaded, time_zone: &str) -> anyhow::Result<Vec<Box<dyn Report + 'a>>> {
         let mut reports: Vec<Box<dyn Report>> = Vec::new();
         if let Some(out) = self.trades {
             reports.push(Box::new(TradeList::new(out, loaded)?));
         }
         if let Some(out) = self.labels {
-            reports.push(Box::new(Labels::new(out, loaded)));
+            reports.push(Box::new(LabelTable::new(out, loaded, self.label_details)));
         }
         if let Some(out) = self.chart {
-            reports.push(Box::new(Chart::new(out, loaded)?));
+            reports.push(Box::new(Chart::new(out, loaded, time_zone)?));
         }
         Ok(reports)
     }

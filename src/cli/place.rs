@@ -12,12 +12,14 @@ use tokio_stream::wrappers::ReceiverStream;
 use super::client::{self, Link, connect, explain};
 use crate::{
     driver::{Event, Events, Sink, Solver, Source, drive},
-    model::{Include, Ticks, Totals},
-    report::{Reports, Subject},
+    model::{Include, Labels, Rules, Ticks, Totals},
+    report::{Reports, Subject, stderr::warn},
     wire::{
         events::decode_piece,
+        labels::add_piece,
         pb::{self, profit_service_client::ProfitServiceClient},
     },
+    words::symbol_prefix,
 };
 
 /// Batches sent ahead of their answers. This hides the round trip, yet their trades stay below what a server holds for
@@ -33,14 +35,28 @@ pub struct Reporter<'a, 'r> {
 }
 
 impl Reporter<'_, '_> {
-    fn report(&mut self, events: impl Iterator<Item = Event>) -> anyhow::Result<()> {
+    pub fn report(&mut self, events: impl Iterator<Item = Event>) -> anyhow::Result<()> {
         let rounded_count = self.rounded_count.get();
+        let symbol = self.subject.symbol;
         let events = events.map(|event| match event {
             Event::Totals(totals) => Event::Totals(Totals { rounded_count, ..totals }),
-            Event::Done(totals) => Event::Done(Totals { rounded_count, ..totals }),
+            Event::Done(totals) => {
+                warn_of_broken_rules(symbol, &totals);
+                Event::Done(Totals { rounded_count, ..totals })
+            }
             other => other,
         });
         self.reports.borrow_mut().take(events, &mut self.subject)
+    }
+}
+
+fn warn_of_broken_rules(symbol: Option<&str>, totals: &Totals) {
+    let flags = Vec::from_iter(totals.broken_rules.names().map(|name| format!("--{}", name.replace('_', "-"))));
+    if !flags.is_empty() {
+        let (prefix, flags) = (symbol_prefix(symbol), flags.join(" and "));
+        warn(format!(
+            "{prefix}your trading broke {flags}, which the best must keep, so the percentage compares unlike things"
+        ));
     }
 }
 
@@ -80,6 +96,50 @@ impl Place {
             Self::Here => drive(Solver::new(sink.subject.rules, include)?, source, sink).await,
             Self::Server(client) => relay((**client).clone(), include, source, sink).await,
         }
+    }
+
+    pub async fn label(&self, rules: &Rules, source: &mut impl Source<anyhow::Error>) -> anyhow::Result<Box<Labels>> {
+        let mut labels = KeptLabels::default();
+        let Self::Server(client) = self else {
+            drive(Solver::new(rules, &Include::default().with_labels())?, source, &mut labels).await?;
+            return Ok(labels.0);
+        };
+        let (requests, queue) = mpsc::channel(1);
+        let send = async move {
+            let mut ticks = Some(Ticks::default());
+            while let Some(batch) = ticks {
+                let request = pb::LabelTicksRequest { rules: Some(rules.into()), ticks: Some(batch.into()) };
+                // If the call has ended, its responses say why.
+                ticks = if requests.send(request).await.is_ok() { source.next().await? } else { None };
+            }
+            anyhow::Ok(())
+        };
+        let receive = async {
+            let mut responses =
+                client.clone().label_ticks(ReceiverStream::new(queue)).await.map_err(explain)?.into_inner();
+            loop {
+                let response =
+                    responses.message().await.map_err(explain)?.context("the server ended the call early")?;
+                add_piece(&mut labels.0, response.labels.unwrap_or_default());
+                if response.done {
+                    return Ok(());
+                }
+            }
+        };
+        tokio::try_join!(send, receive)?;
+        Ok(labels.0)
+    }
+}
+
+#[derive(Default)]
+struct KeptLabels(Box<Labels>);
+
+impl Sink<anyhow::Error> for KeptLabels {
+    async fn take(&mut self, mut events: Events) -> anyhow::Result<()> {
+        if let Some(Event::Labels(labels)) = events.next() {
+            self.0 = labels;
+        }
+        Ok(())
     }
 }
 

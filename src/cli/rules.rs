@@ -1,6 +1,11 @@
 //! The trading rules as flags.
 
-use crate::model::{Decimal, Direction, Field, Objective, Terms};
+use crate::{
+    model::{Calendar, Decimal, Direction, Field, Objective, Terms, quantity},
+    read::{self, Held, Loaded},
+    report::stderr::note,
+    words::symbol_prefix,
+};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DirectionFlag {
@@ -36,6 +41,18 @@ pub struct RuleFlags {
     /// Money on one unit, or growth with everything reinvested [default: profit]
     #[arg(long)]
     objective: Option<ObjectiveFlag>,
+    /// The quantity that may be held, long or short [default: 1, or the most that you held]
+    #[arg(long, value_name = "Q", allow_negative_numbers = true)]
+    max_position: Option<Decimal>,
+    /// Be flat at the end of each such period: a span that divides a day, such as 4h, or 1d, 1w, 1mo, 3mo or 1y
+    #[arg(long, value_name = "EVERY")]
+    session: Option<String>,
+    /// The zone of sessions and periods, such as America/New_York [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = |name: &str| read::time_zone(name).map(|_| name.to_owned()))]
+    pub time_zone: Option<String>,
+    /// The local time at which a day of sessions and periods begins [default: 00:00]
+    #[arg(long, value_name = "HH:MM")]
+    day_starts: Option<String>,
     /// Decimals of the price grid [default: from the data of a file; 9 for a feed or a stored series]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=18))]
     scale: Option<u32>,
@@ -61,14 +78,69 @@ impl RuleFlags {
             direction: direction.unwrap_or(base.direction),
             objective: objective.unwrap_or(base.objective),
             scale: self.scale.or(base.scale),
+            max_position: self.max_position.or(base.max_position),
+            session: self.session.as_deref().map(|every| self.calendar(every)).or(base.session.clone()),
         }
+    }
+
+    pub fn calendar(&self, every: &str) -> Calendar {
+        let [zone, start] = [&self.time_zone, &self.day_starts].map(|flag| flag.as_deref().unwrap_or_default());
+        Calendar::every(every).in_zone(zone).starting_at(start)
+    }
+
+    /// `options` with what `terms` and the calendar flags mean for reading a file.
+    pub fn reading(&self, options: &read::Options, terms: &Terms) -> read::Options {
+        let name = self.time_zone.as_ref().or(terms.session.as_ref().map(|session| &session.time_zone));
+        let calendar_zone = name.and_then(|name| read::time_zone(name).ok());
+        read::Options { calendar_zone, needs_times: terms.session.is_some(), ..options.clone() }
+    }
+
+    /// Where no flag says otherwise, the best is found for the size and the sides that the user really held.
+    pub fn default_to_what_was_held(&self, loaded: &mut Loaded) -> anyhow::Result<()> {
+        const MAX_NOTES: usize = 5;
+        let traded = loaded
+            .series
+            .iter_mut()
+            .filter_map(|series| Some((series.own.held.filter(|held| held.least < held.most)?, series)));
+        for (number, (Held { least, most }, series)) in traded.enumerate() {
+            let (mut terms, mut told) = (series.rules.terms().clone(), Vec::new());
+            if self.max_position.is_none() {
+                told.push(format!(
+                    "--max-position {}",
+                    terms.max_position.insert(quantity::from_units(most.max(-least)))
+                ));
+            }
+            if self.direction.is_none() {
+                let name;
+                (terms.direction, name) = match (least, most) {
+                    (0, _) => (Direction::Long, "long"),
+                    (_, 0) => (Direction::Short, "short"),
+                    _ => (Direction::Both, "both"),
+                };
+                told.push(format!("--direction {name}"));
+            }
+            if !told.is_empty() && number < MAX_NOTES {
+                note(format!(
+                    "{}the best is for what you held: {}",
+                    symbol_prefix(series.symbol.as_deref()),
+                    told.join(" ")
+                ));
+            }
+            series.rules = terms.check()?;
+        }
+        Ok(())
     }
 }
 
 /// What the command line calls an input that an error speaks of.
 pub fn flag_name(field: Field) -> String {
     match field {
-        Field::Rule(name) | Field::Include(name) => format!("--{}", name.replace('_', "-")),
+        Field::Rule(name) | Field::Include(name) => match name.split_once('.') {
+            Some((_, "time_zone")) => "--time-zone".into(),
+            Some((_, "starts_at")) => "--day-starts".into(),
+            Some((calendar, _)) => format!("--{calendar}"),
+            None => format!("--{}", name.replace('_', "-")),
+        },
         other => other.name().into(),
     }
 }

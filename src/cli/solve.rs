@@ -15,6 +15,7 @@ const EXAMPLES: &str = "Examples:
   profit solve --prices 1,3,2,8,4,9 --fee 2
   profit solve export.csv --max-trades 5 --chart best.svg
   profit solve quotes.parquet --fee-rate 0.0005 --direction both --labels labels.csv
+  profit solve prices.csv --fills fills.csv --periods 1mo
   profit solve backtest.csv --position-column position --json";
 
 #[derive(clap::Args)]
@@ -35,7 +36,12 @@ pub struct Solve {
 impl Solve {
     pub fn run(self) -> anyhow::Result<()> {
         block_on(solve_file(&self.job, &self.outputs, |loaded| {
-            let mut include = Include { trades: !self.totals_only, frontier: self.frontier };
+            let mut include = Include {
+                trades: !self.totals_only,
+                frontier: self.frontier,
+                periods: self.job.periods(),
+                labels: false,
+            };
             let report: Box<dyn Report> = match loaded.series.len() {
                 _ if self.job.json => Box::new(JsonLines::new(include.clone())),
                 1 => Box::new(Table::new(include.clone())),

@@ -2,9 +2,10 @@
 
 use crate::{
     driver::{Events, Sink, Solver, Source, drive},
-    model::{Decimal, Include, Ticks},
+    model::{Decimal, Include, Terms, Ticks},
     read::{Loaded, Series, Suspect, TickReader},
-    report::{stderr::warn, words::symbol_prefix},
+    report::stderr::warn,
+    words::symbol_prefix,
 };
 
 const BATCH_TICKS: usize = 1 << 15;
@@ -39,7 +40,9 @@ pub async fn warn_of_suspects(loaded: &Loaded) -> anyhow::Result<()> {
 async fn best(loaded: &Loaded, series: &Series, without: Option<&Suspect>) -> anyhow::Result<Decimal> {
     let mend = without.map(|suspect| suspect.mender(series.rules.terms().objective));
     let (mut source, mut best) = (Batches { reader: loaded.ticks(series), mend }, Best::default());
-    drive(Solver::new(&series.rules, &Include::default())?, &mut source, &mut best).await?;
+    // Mended ticks are only prices.
+    let rules = Terms { session: None, ..series.rules.terms().clone() }.check()?;
+    drive(Solver::new(&rules, &Include::default())?, &mut source, &mut best).await?;
     Ok(best.0)
 }
 

@@ -26,7 +26,8 @@ pub struct Watch {
 
 impl Watch {
     pub fn run(self) -> anyhow::Result<()> {
-        let (is_feed, include) = (!self.job.is_finite(), Include::default().with_trades());
+        let (is_feed, include) =
+            (!self.job.is_finite(), Include { periods: self.job.periods(), ..Include::default().with_trades() });
         let report = Box::new(Screen::new(self.job.json, is_feed));
         if !is_feed {
             // A file is read whole first, like `solve` reads it, so a newest-first one is still right.

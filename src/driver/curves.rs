@@ -1,9 +1,9 @@
 //! The forward and reverse profit tables.
 
-use super::solver::Solver;
+use super::{setup::check_is_one_plan, solver::Solver};
 use crate::{
     engine::Supervisor,
-    model::{Decimal, Error, Include, Prices, Rules, Ticks},
+    model::{Decimal, Error, Field, Include, Prices, Rules, Ticks},
 };
 
 /// The best profit over each beginning and each ending of a series.
@@ -20,7 +20,8 @@ pub fn curves(rules: &Rules, ticks: &Ticks<'_>, supervisor: &mut dyn Supervisor)
     fn backwards<T: Copy>(column: &[T]) -> Vec<T> {
         column.iter().rev().copied().collect()
     }
-    ticks.check_lengths(0)?;
+    check_is_one_plan(rules, Field::Include("curves"))?;
+    ticks.check_shape(0)?;
     let forward = running_profits(rules, ticks, supervisor)?;
     let reversed = match &ticks.prices {
         Prices::Doubles(quotes) => Prices::Doubles(quotes.map(backwards)),
@@ -33,6 +34,6 @@ pub fn curves(rules: &Rules, ticks: &Ticks<'_>, supervisor: &mut dyn Supervisor)
 
 fn running_profits(rules: &Rules, ticks: &Ticks<'_>, supervisor: &mut dyn Supervisor) -> Result<Vec<Decimal>, Error> {
     let mut solver = Solver::new(rules, &Include::default())?;
-    let profit_after = |at| Ok(solver.feed_supervised(&ticks.slice(at..at + 1), supervisor)?.totals().profit);
+    let profit_after = |at| Ok(solver.feed_supervised(&ticks.slice(0, at..at + 1), supervisor)?.totals().profit);
     (0..ticks.len()).map(profit_after).collect()
 }

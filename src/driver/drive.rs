@@ -14,7 +14,7 @@ use crate::{
     model::{Error, Ticks},
 };
 
-/// Where trades settle, a longer batch is solved in parts, so that no more of them pile up before the sink has a say.
+/// Where trades settle or periods close, a longer batch is solved in parts, so that few pile up before the sink has a say.
 const PART_TICKS: usize = 1 << 15;
 
 /// Where batches come from: a request stream, a stored series, a file or a feed.
@@ -65,7 +65,13 @@ impl Host for Solver {
     }
 
     async fn feed(&mut self, batch: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Events, Error> {
-        self.feed_supervised(&batch.slice(part), &mut { Limits::DEFAULT })
+        let ticks = batch.slice(self.next_index() - part.start as u64, part);
+        // Labels are wanted in full, and the process is the user's own.
+        if self.makes_labels() {
+            Solver::feed(self, &ticks)
+        } else {
+            self.feed_supervised(&ticks, &mut { Limits::DEFAULT })
+        }
     }
 
     async fn finish(self) -> Result<Events, Error> {
@@ -91,12 +97,12 @@ pub async fn catch_up<E: From<Error>>(
     sink: &mut impl Sink<E>,
 ) -> Result<(), E> {
     while let Some(batch) = next_batch(source, sink).await? {
-        batch.check_lengths(host.solver().next_index())?;
+        batch.check_shape(host.solver().next_index())?;
         host.hold_batch(batch.bytes())?;
         sink.note_batch(&batch);
         // An empty batch is answered too, so it counts as one part.
         let (length, batch) = (batch.len(), Arc::new(batch));
-        let part_ticks = if host.solver().settles_trades() { PART_TICKS } else { length.max(1) };
+        let part_ticks = if host.solver().piles_up_events() { PART_TICKS } else { length.max(1) };
         for start in (0..length.max(1)).step_by(part_ticks) {
             let events = host.feed(&batch, start..length.min(start + part_ticks)).await?;
             sink.take(events).await?;

@@ -4,15 +4,19 @@ use std::collections::VecDeque;
 
 use crate::{
     engine::Trades,
-    model::{Decimal, Solution, Totals, Trade},
+    model::{Decimal, Labels, Period, Solution, Totals, Trade},
 };
 
 /// One thing that a [`Solver`](crate::Solver) has found out.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
     /// The next trade of the best plan. No later price can change it.
     Trade(Trade),
+    /// A period has closed, since a later one has begun or the input has ended.
+    Period(Period),
+    /// The labels of the whole series. They come only at the end.
+    Labels(Box<Labels>),
     /// The best profit with at most one trade, then two, and so on. These come only at the end.
     Frontier(Decimal),
     /// The totals over the ticks so far. This is the last event of each batch.
@@ -28,6 +32,8 @@ impl Solution {
         for event in events {
             match event {
                 Event::Trade(trade) => solution.trades.push(trade),
+                Event::Period(period) => solution.periods.push(period),
+                Event::Labels(labels) => solution.labels = *labels,
                 Event::Frontier(profit) => solution.frontier.push(profit),
                 Event::Totals(totals) | Event::Done(totals) => solution.totals = totals,
             }
@@ -39,21 +45,31 @@ impl Solution {
 /// The events of one batch, or of the end of the input, in order. They stay compact until they are read.
 #[derive(Clone, Debug)]
 pub struct Events {
-    trades: Trades,
-    frontier: VecDeque<Decimal>,
-    totals: Totals,
+    pub(super) trades: Trades,
+    pub(super) periods: VecDeque<Period>,
+    pub(super) frontier: VecDeque<Decimal>,
+    pub(super) labels: Option<Box<Labels>>,
+    pub(super) totals: Totals,
     is_end: bool,
     totals_are_unread: bool,
 }
 
 impl Events {
-    pub(super) fn of_batch(trades: Trades, totals: Totals) -> Self {
-        Self { trades, frontier: VecDeque::new(), totals, is_end: false, totals_are_unread: true }
+    pub(super) fn new(trades: Trades, totals: Totals) -> Self {
+        Self {
+            trades,
+            periods: VecDeque::new(),
+            frontier: VecDeque::new(),
+            labels: None,
+            totals,
+            is_end: false,
+            totals_are_unread: true,
+        }
     }
 
     /// Makes these the last events of their series.
-    pub(super) fn into_end(self, frontier: Vec<Decimal>) -> Self {
-        Self { frontier: frontier.into(), is_end: true, ..self }
+    pub(super) fn into_end(self) -> Self {
+        Self { is_end: true, ..self }
     }
 
     /// The totals that these events end with, for a caller that needs nothing else.
@@ -71,10 +87,11 @@ impl Events {
         self.is_end
     }
 
-    /// Adds the same solver's next events. Every trade is kept, and the later totals replace the earlier ones.
-    pub(crate) fn followed_by(mut self, later: Self) -> Self {
+    /// Adds the same solver's next events. Every trade and period is kept, and the later totals replace the earlier ones.
+    pub(crate) fn followed_by(mut self, mut later: Self) -> Self {
+        self.periods.append(&mut later.periods);
         self.trades.append(later.trades);
-        Self { trades: self.trades, ..later }
+        Self { trades: self.trades, periods: self.periods, ..later }
     }
 
     pub(crate) fn drop_trades(&mut self) {
@@ -83,7 +100,11 @@ impl Events {
 
     /// The memory that they hold.
     pub(crate) fn bytes(&self) -> usize {
-        self.trades.bytes() + self.frontier.capacity() * size_of::<Decimal>()
+        let labels = self.labels.as_ref().map_or(0, |labels| labels.bytes());
+        self.trades.bytes()
+            + self.periods.capacity() * size_of::<Period>()
+            + labels
+            + self.frontier.capacity() * size_of::<Decimal>()
     }
 }
 
@@ -95,6 +116,12 @@ impl Iterator for Events {
         if let Some(trade) = self.trades.next() {
             return Some(Event::Trade(trade));
         }
+        if let Some(period) = self.periods.pop_front() {
+            return Some(Event::Period(period));
+        }
+        if let Some(labels) = self.labels.take() {
+            return Some(Event::Labels(labels));
+        }
         if let Some(profit) = self.frontier.pop_front() {
             return Some(Event::Frontier(profit));
         }
@@ -103,7 +130,11 @@ impl Iterator for Events {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let count = self.trades.len() + self.frontier.len() + usize::from(self.totals_are_unread);
+        let count = self.trades.len()
+            + self.periods.len()
+            + self.frontier.len()
+            + usize::from(self.labels.is_some())
+            + usize::from(self.totals_are_unread);
         (count, Some(count))
     }
 }

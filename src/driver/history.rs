@@ -2,17 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    engine::Backend,
-    model::{Error, Ticks},
-};
+use super::setup::Setup;
+use crate::model::{Error, Field, Objective, Ticks, Wording, wording};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
     first_index: u64,
     pub tick_count: u64,
     last_time: Option<i64>,
-    has_positions: bool,
+    pub has_positions: bool,
 }
 
 impl History {
@@ -25,8 +23,8 @@ impl History {
     }
 
     /// Checks everything but the prices, and counts the batch in.
-    pub fn admit(&mut self, ticks: &Ticks<'_>, backend: Backend) -> Result<(), Error> {
-        ticks.check_lengths(self.next_index())?;
+    pub fn admit(&mut self, ticks: &Ticks<'_>, setup: &Setup) -> Result<(), Error> {
+        ticks.check_shape(self.next_index())?;
         if ticks.is_empty() {
             return Ok(());
         }
@@ -40,9 +38,25 @@ impl History {
                 return refuse(name, 0, format!("send {name} with every batch of a series, or with none"));
             }
         }
+        if let Some(input) = setup.needs_times().filter(|_| times.is_empty()) {
+            return Err(Error::invalid_tick(
+                "times",
+                self.next_index(),
+                wording![input, " needs the time of every tick"],
+            ));
+        }
+        if let Some(fill) = ticks.fills.first() {
+            let beside =
+                |rival: Wording| Err(Error::invalid_tick("fills", fill.index, wording!["cannot go with ", rival]));
+            if !positions.is_empty() {
+                return beside(wording![Field::Column("positions"), "; send one or the other"]);
+            } else if setup.rules.terms().objective == Objective::LogReturn {
+                return beside(wording!["log return; change ", Field::Rule("objective"), ", or send positions"]);
+            }
+        }
         let step_back = match (self.last_time, times.first()) {
             (Some(last), Some(&first)) if first < last => Some((0, last)),
-            _ => backend.first_step_back(times).map(|at| (at, times[at - 1])),
+            _ => setup.backend.first_step_back(times).map(|at| (at, times[at - 1])),
         };
         if let Some((at, before)) = step_back {
             let problem = format!("{} is before the previous time, {before}; send ticks oldest first", times[at]);

@@ -7,11 +7,15 @@ mod curves;
 mod drive;
 mod events;
 mod history;
+mod labeler;
+mod setup;
 mod solver;
+mod state;
 #[cfg(test)]
 mod tests;
 
 pub use curves::{Curves, curves};
 pub use drive::{Host, OneBatch, Sink, Source, catch_up, drive};
 pub use events::{Event, Events};
-pub use solver::{Solver, State, solve};
+pub use solver::{Solver, solve};
+pub use state::State;

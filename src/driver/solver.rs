@@ -1,15 +1,10 @@
 //! One series under one set of rules, from its first batch to its answer.
 
-use serde::{Deserialize, Serialize};
-
-use super::{events::Events, history::History};
+use super::{events::Events, history::History, labeler::Labeler, setup::Setup, state::State};
 use crate::{
-    engine::{Backend, Limits, Planner, Score, Steps, Supervisor, to_grid},
-    model::{Error, Field, Include, Rules, Solution, Ticks, Totals, wording},
+    engine::{Limits, Steps, Supervisor},
+    model::{Decimal, Error, Include, Rules, Solution, Ticks},
 };
-
-/// Totals stay below this many of their smallest units. No batch can carry one from here to overflow.
-const MAX_TOTAL: u128 = 10_u128.pow(37);
 
 /// Solves a whole series at once.
 ///
@@ -45,98 +40,35 @@ pub fn solve(rules: &Rules, include: &Include, ticks: &Ticks<'_>) -> Result<Solu
 /// later call returns that error again. To be able to go back, keep a clone from before the batch.
 #[derive(Clone, Debug)]
 pub struct Solver {
-    rules: Rules,
-    include: Include,
+    setup: Setup,
     state: State,
-    backend: Backend,
+    labeler: Option<Box<Labeler>>,
     failure: Option<Error>,
-}
-
-/// All that a solver remembers of its ticks, which is what a checkpoint saves.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct State {
-    history: History,
-    planner: Planner,
-    score: Option<Score>,
-    rounded_count: u64,
-}
-
-impl State {
-    /// Names the serialised form. It changes whenever a saved state would be read differently.
-    pub const VERSION: u32 = 4;
-
-    /// Whether it can go on under `limits`. One that was saved under lower limits may have given up its cap.
-    pub fn suits(&self, limits: &Limits) -> bool {
-        self.planner.suits(limits.work)
-    }
-
-    fn feed(
-        &mut self,
-        ticks: &Ticks<'_>,
-        rules: &Rules,
-        backend: Backend,
-        supervisor: &mut dyn Supervisor,
-    ) -> Result<Events, Error> {
-        let Self { history, planner, score, rounded_count } = self;
-        let first_index = history.next_index();
-        history.admit(ticks, backend)?;
-        if !ticks.is_empty() {
-            let mut batch = planner.begin_batch(backend, supervisor);
-            *rounded_count += to_grid(ticks, first_index, rules, backend, |ticks| {
-                planner.feed(ticks, &mut batch)?;
-                if !ticks.positions.is_empty() {
-                    score.get_or_insert_default().feed(ticks, planner.valuation());
-                }
-                Ok(())
-            })?;
-            planner.end_batch(&mut batch)?;
-        }
-        let totals = self.totals();
-        if [Some(totals.profit), totals.achieved_profit]
-            .iter()
-            .flatten()
-            .any(|total| total.parts().0.unsigned_abs() >= MAX_TOTAL)
-        {
-            let problem =
-                wording!["the total has reached 37 digits; lower ", Field::Rule("scale"), " or start a new series"];
-            return Err(Error::limit(problem));
-        }
-        Ok(Events::of_batch(self.planner.take_settled(), totals))
-    }
-
-    #[inline]
-    fn totals(&self) -> Totals {
-        let ((profit, trade_count), valuation) = (self.planner.best(), self.planner.valuation());
-        Totals {
-            profit,
-            trade_count,
-            tick_count: self.history.tick_count,
-            rounded_count: self.rounded_count,
-            achieved_profit: self.score.as_ref().map(|score| valuation.money(score.achieved(valuation))),
-        }
-    }
 }
 
 impl Solver {
     /// A solver that has seen no ticks. It is an error if the rules cannot give what is to be included.
     pub fn new(rules: &Rules, include: &Include) -> Result<Self, Error> {
-        let planner = Planner::new(rules, include);
-        Ok(Self::resume(rules, include, State { history: History::default(), planner, score: None, rounded_count: 0 }))
+        let setup = Setup::new(rules, include)?;
+        let labeler = include.labels.then(|| Box::new(Labeler::new(rules)));
+        Ok(Self { state: State::new(&setup), setup, labeler, failure: None })
     }
 
-    /// Takes the next batch. The events are the trades that it settled, if trades are included, and then the totals.
+    /// Takes the next batch. The events are the trades that it settled and the periods that it closed, where those are
+    /// included, and then the totals.
     pub fn feed(&mut self, ticks: &Ticks<'_>) -> Result<Events, Error> {
         // A library's caller owns its process, so only the work is limited.
         self.feed_supervised(ticks, &mut Limits { state_bytes: usize::MAX, ..Limits::DEFAULT })
     }
 
-    /// Ends the input. The events are the remaining trades and the frontier, where included, and then the totals.
-    pub fn finish(mut self) -> Result<Events, Error> {
+    /// Ends the input. The events are all else that was included, and then the totals.
+    pub fn finish(self) -> Result<Events, Error> {
         self.failure.map_or(Ok(()), Err)?;
-        let (totals, planner) = (self.state.totals(), &mut self.state.planner);
-        let trades = if self.include.trades { planner.take_unsettled() } else { planner.take_settled() };
-        let frontier = if self.include.frontier { planner.frontier() } else { Vec::new() };
-        Ok(Events::of_batch(trades, totals).into_end(frontier))
+        let events = self.state.finish(&self.setup)?;
+        match self.labeler {
+            Some(labeler) => labeler.finish(events, &self.setup),
+            None => Ok(events),
+        }
     }
 
     /// [`Self::feed`] under the caller's limits.
@@ -146,14 +78,16 @@ impl Solver {
         supervisor: &mut dyn Supervisor,
     ) -> Result<Events, Error> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        self.state
-            .feed(ticks, &self.rules, self.backend, supervisor)
-            .inspect_err(|error| self.failure = Some(error.clone()))
+        let events = match &mut self.labeler {
+            Some(labeler) => labeler.feed(&mut self.state, ticks, &self.setup, supervisor),
+            None => self.state.feed(ticks, &self.setup, supervisor),
+        };
+        events.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
-    /// Goes on from the state of a solver that had the same `rules` and `include`.
-    pub(crate) fn resume(rules: &Rules, include: &Include, state: State) -> Self {
-        Self { rules: rules.clone(), include: include.clone(), state, backend: Backend::default(), failure: None }
+    /// Goes on from the state of a solver that had the same rules.
+    pub(crate) fn resuming(self, state: State) -> Self {
+        Self { state, ..self }
     }
 
     /// `None` once it has failed.
@@ -168,12 +102,13 @@ impl Solver {
     }
 
     #[cfg(test)]
-    pub(super) fn with_backend(self, backend: Backend) -> Self {
-        Self { backend, ..self }
+    pub(super) fn with_backend(mut self, backend: crate::engine::Backend) -> Self {
+        self.setup.backend = backend;
+        self
     }
 
     pub(crate) fn rules(&self) -> &Rules {
-        &self.rules
+        &self.setup.rules
     }
 
     /// The index that the next tick will have.
@@ -181,9 +116,19 @@ impl Solver {
         self.state.history.next_index()
     }
 
-    /// Whether a batch can settle trades, which then take memory until somebody reads them.
-    pub(crate) fn settles_trades(&self) -> bool {
-        self.include.trades && self.rules.terms().max_trades.is_none()
+    /// What the caller's own trading holds now.
+    pub(crate) fn position(&self) -> Decimal {
+        self.state.score.as_ref().map_or(Decimal::default(), |score| score.position())
+    }
+
+    /// Whether a batch can give events that then take memory until somebody reads them.
+    pub(crate) fn piles_up_events(&self) -> bool {
+        let Setup { rules, include, session, periods, .. } = &self.setup;
+        periods.is_some() || (include.trades && (rules.terms().max_trades.is_none() || session.is_some()))
+    }
+
+    pub(crate) fn makes_labels(&self) -> bool {
+        self.labeler.is_some()
     }
 
     /// The work in a batch of `tick_count` ticks.
@@ -191,8 +136,16 @@ impl Solver {
         self.state.planner.steps(tick_count)
     }
 
+    /// About how many pieces a batch is cut into beyond the first. Each costs as much as a small batch.
+    pub(crate) fn cuts(&self, ticks: &Ticks<'_>) -> u64 {
+        let elapsed = ticks.times.last().zip(ticks.times.first()).map_or(0, |(last, first)| last.abs_diff(*first));
+        let schedules = [&self.setup.session, &self.setup.periods].into_iter().flatten();
+        let boundaries = schedules.map(|schedule| elapsed / schedule.shortest().unsigned_abs()).sum();
+        (ticks.len() as u64).min(if self.makes_labels() { u64::MAX } else { boundaries })
+    }
+
     /// The memory that grows with the input.
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.state.planner.heap_bytes()
+        self.state.planner.heap_bytes() + self.labeler.as_ref().map_or(0, |labeler| labeler.bytes())
     }
 }

@@ -62,7 +62,8 @@ impl DeferredCap {
             return None;
         }
         let may_bind = max_trades.filter(|&cap| cap <= max_cap);
-        let include = Include { trades: include.trades && may_bind.is_some(), frontier: with_frontier };
+        let include =
+            Include { trades: include.trades && may_bind.is_some(), frontier: with_frontier, ..Include::default() };
         let layers = may_bind.or(with_frontier.then_some(max_cap));
         Some(Self {
             capped: layers.map(|cap| Algorithm::new(rules, Some(cap), &include, valuation)),
@@ -102,8 +103,7 @@ impl DeferredCap {
         if self.running {
             context.other_bytes += self.backlog.bytes();
             let Backlog { first_index, ref bids, ref asks, ref times } = std::mem::take(&mut self.backlog);
-            capped
-                .feed(GridTicks { first_index, bids, asks, times, positions: &[], names: ["bids", "asks"] }, context)?;
+            capped.feed(GridTicks { first_index, bids, asks, times, ..GridTicks::default() }, context)?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use crate::model::{Decimal, Error, Field, Prices, Rules, Ticks, beyond_grid, wor
 const CONVERSION_TICKS: usize = 2048;
 
 /// Consecutive ticks in grid units. Their prices may be out of range: the search checks that as it passes over them.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct GridTicks<'a> {
     pub first_index: u64,
     pub bids: &'a [i64],

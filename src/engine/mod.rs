@@ -2,8 +2,9 @@
 //!
 //! [`valuation`] says what buying and selling are worth at a tick, and [`select`] picks one of the [`algorithms`] for
 //! the rules. The [`skipper`] gives it only the ticks that the vector [`scan`] cannot rule out. [`Planner`] ties them
-//! together, and [`Score`] values the caller's own positions.
+//! together, and [`Score`] values the caller's own trading. [`advantages`] are for labels.
 
+mod advantages;
 mod algorithms;
 mod deferred_cap;
 mod grid;
@@ -18,7 +19,8 @@ mod supervisor;
 mod trades;
 mod valuation;
 
-pub use grid::to_grid;
+pub use advantages::Advantages;
+pub use grid::{GridTicks, to_grid};
 pub use planner::{Planner, Steps};
 pub use scan::Backend;
 pub use score::Score;

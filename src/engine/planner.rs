@@ -14,7 +14,10 @@ use super::{
     trades::Trades,
     valuation::Valuation,
 };
-use crate::model::{Decimal, Direction, Error, Include, Rules};
+use crate::model::{
+    Decimal, Direction, Error, Include, Rules,
+    quantity::{self, Units},
+};
 
 /// How many states some ticks would update if none of them could be skipped.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +40,8 @@ pub struct Planner {
     /// The settled trades of an uncapped `main`, withheld because the deferred cap may yet undo them.
     withheld: Vec<PackedTrade>,
     cap: Option<u32>,
+    /// What each trade holds, where the rules say.
+    max_position: Option<Units>,
     is_general: bool,
     is_short_only: bool,
     has_times: bool,
@@ -53,6 +58,7 @@ impl Planner {
             deferred_cap,
             withheld: Vec::new(),
             cap,
+            max_position: rules.terms().max_position.map(|_| rules.position_units()),
             is_general: needs_general(rules),
             is_short_only: rules.terms().direction == Direction::Short,
             has_times: false,
@@ -95,9 +101,22 @@ impl Planner {
     }
 
     /// The best profit so far, and the fewest trades that make it.
-    pub fn best(&self) -> (Decimal, u64) {
+    /// `None` is past 37 digits.
+    #[inline]
+    pub fn best(&self) -> Option<(Decimal, u64)> {
         let best = self.binding().unwrap_or(&self.main).best();
-        (self.valuation.money(best.profit), best.trades)
+        Some((self.money(best.profit)?, best.trades))
+    }
+
+    /// What a worth for one unit makes on the whole position.
+    #[inline]
+    fn money(&self, worth: i128) -> Option<Decimal> {
+        self.valuation.money_on(worth, self.quantity())
+    }
+
+    #[inline]
+    fn quantity(&self) -> Option<Decimal> {
+        self.max_position.map(|units| quantity::from_units(units).trimmed())
     }
 
     /// Removes the trades that settled since the last call. None settles under a cap.
@@ -108,17 +127,19 @@ impl Planner {
 
     /// The trades that are left once the settled ones were taken, if the input ends here. Call it once.
     pub fn take_unsettled(&mut self) -> Trades {
-        let packed = match self.binding() {
+        let mut packed: Vec<PackedTrade> = match self.binding() {
             Some(capped) => capped.unsettled(),
             None => std::mem::take(&mut self.withheld).into_iter().chain(self.main.unsettled()).collect(),
         };
+        // A deferred cap could have undone any of them.
+        packed.iter_mut().for_each(|trade| trade.settled_index = None);
         self.unpacking(packed)
     }
 
     /// The best profit with at most 1, 2, ... trades.
     pub fn frontier(&self) -> Vec<Decimal> {
         let source = self.deferred_cap.as_ref().and_then(|deferred| deferred.frontier_source()).unwrap_or(&self.main);
-        source.frontier().into_iter().map(|profit| self.valuation.money(profit)).collect()
+        source.frontier().into_iter().map(|profit| self.money(profit).expect("it is at most the total")).collect()
     }
 
     pub fn steps(&self, tick_count: usize) -> Steps {
@@ -157,7 +178,7 @@ impl Planner {
             valuation: self.valuation,
             mirrored: self.is_short_only,
             timed: self.has_times,
-            capped: self.cap.is_some(),
+            quantity: self.quantity(),
         }
     }
 }

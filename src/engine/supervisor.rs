@@ -37,7 +37,7 @@ impl Supervisor for Limits {
         Err(Error::limit(wording![
             format!("this series needs more than the {} bytes of state that one call may hold; ", self.state_bytes),
             wording!["lower ", Field::Rule("max_trades"), " or ", Field::Rule("reentry_delay")],
-            ", or ask for neither the trades nor the frontier",
+            ", or ask for no trades, frontier or labels",
         ]))
     }
 }

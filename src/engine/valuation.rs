@@ -164,6 +164,15 @@ impl Valuation {
         Decimal::new(worth, self.worth_decimals)
     }
 
+    /// What a worth for one unit makes on `quantity`. `None` is past 37 digits. Trailing zeros are not dropped to make
+    /// it fit, so that whatever is less than a total that fits will fit too.
+    #[inline]
+    pub fn money_on(&self, worth: i128, quantity: Option<Decimal>) -> Option<Decimal> {
+        let (digits, exponent) = quantity.map_or((1, 0), Decimal::parts);
+        let digits = if digits == 1 { worth } else { worth.checked_mul(digits)? };
+        Some(Decimal::from_parts(digits, exponent - self.worth_decimals as i32)).filter(|money| money.fits_total())
+    }
+
     pub fn price(&self, units: i64) -> Decimal {
         Decimal::new(units.into(), self.scale)
     }

@@ -100,6 +100,12 @@ impl Error {
         Self::new(ErrorKind::Limit, None, None, problem)
     }
 
+    /// For a sum of money that no longer fits. `field` is the input that made it so large.
+    pub(crate) fn total_too_large(field: Field, index: u64) -> Self {
+        let remedy = wording!["lower ", Field::Rule("scale"), " or the quantities, or start a new series"];
+        Self::limit(wording!["by tick ", index.to_string(), ", ", field, " has taken a total past 37 digits; ", remedy])
+    }
+
     pub(crate) fn cancelled() -> Self {
         Self::new(ErrorKind::Cancelled, None, None, "the call was cancelled")
     }

@@ -1,20 +1,29 @@
 //! The vocabulary that every other module shares.
 
+mod calendar;
 mod decimal;
 mod error;
 mod field;
+mod fill;
 mod include;
+mod labels;
+pub mod quantity;
 mod rules;
+mod side_words;
 mod solution;
+pub mod span;
 mod ticks;
 
-pub use decimal::{Decimal, MAX_GRID_UNITS, NotDecimal};
+pub use calendar::{Calendar, PERIOD_FIELDS, SESSION_FIELDS, Schedule};
+pub use decimal::{Decimal, MAX_GRID_UNITS, NotDecimal, SavedDecimal};
 pub(crate) use error::wording;
 pub use error::{Error, ErrorKind, Wording};
 pub use field::Field;
+pub use fill::Fill;
 pub use include::Include;
+pub use labels::Labels;
 pub use rules::{
     DEFAULT_SCALE, Direction, MAX_SCALE, Objective, RATE_DECIMALS, Rules, RulesBuilder, Terms, beyond_grid,
 };
-pub use solution::{Execution, Side, Solution, Totals, Trade};
+pub use solution::{BrokenRules, Execution, Period, Side, Solution, Totals, Trade};
 pub use ticks::{Prices, Quotes, Ticks};

@@ -1,9 +1,11 @@
 //! What the trader may do, and what it costs.
 
 use super::{
+    calendar::{Calendar, SESSION_FIELDS},
     decimal::Decimal,
     error::{Error, wording},
     field::Field,
+    quantity::{self, ONE_UNIT, Units},
 };
 
 /// The scale of rules that state none.
@@ -49,6 +51,8 @@ pub struct Terms {
     pub direction: Direction,
     pub objective: Objective,
     pub scale: Option<u32>,
+    pub max_position: Option<Decimal>,
+    pub session: Option<Calendar>,
 }
 
 impl Terms {
@@ -91,8 +95,25 @@ impl Terms {
         if !fee_rate.to_units(RATE_DECIMALS).is_some_and(|units| (0..10_i128.pow(RATE_DECIMALS)).contains(&units)) {
             return refuse("fee_rate", wording![format!("{fee_rate} is outside [0, 1); write 0.1% as 0.001")]);
         }
+        check_quantity("max_position", self.max_position)?;
+        if self.objective == Objective::LogReturn && self.max_position.is_some() {
+            return refuse(
+                "max_position",
+                wording!["log return reinvests everything; leave it out, or change ", Field::Rule("objective")],
+            );
+        }
+        self.session.as_ref().map(|calendar| calendar.check(SESSION_FIELDS)).transpose()?;
         Ok(Rules(self))
     }
+}
+
+fn check_quantity(rule: &'static str, quantity: Option<Decimal>) -> Result<(), Error> {
+    let problem = match quantity.map(|quantity| (quantity, quantity::to_units(quantity))) {
+        None | Some((_, Ok(1..))) => return Ok(()),
+        Some((quantity, Ok(_))) => format!("must be above 0, not {quantity}"),
+        Some((_, Err(problem))) => problem,
+    };
+    Err(Error::invalid(Field::Rule(rule), problem))
 }
 
 /// How an error says that a price does not fit the grid.
@@ -119,6 +140,11 @@ impl Rules {
     /// The decimals of the price grid.
     pub(crate) fn grid_scale(&self) -> u32 {
         self.0.scale.unwrap_or(DEFAULT_SCALE)
+    }
+
+    /// The most that may be held.
+    pub(crate) fn position_units(&self) -> Units {
+        self.0.max_position.map_or(ONE_UNIT, |most| quantity::to_units(most).expect("it was checked"))
     }
 
     /// The rules that give the same trades when time runs backwards.
@@ -173,6 +199,16 @@ impl RulesBuilder {
     /// The decimals of the price grid, from 0 to 18. The default is 9, but ticks in grid units need it stated.
     pub fn scale(self, decimals: u32) -> Self {
         Self(Terms { scale: Some(decimals), ..self.0 })
+    }
+
+    /// The quantity that may be held, long or short. The default is 1. The fee is for each unit.
+    pub fn max_position(self, quantity: Decimal) -> Self {
+        Self(Terms { max_position: Some(quantity), ..self.0 })
+    }
+
+    /// The trader is flat at the last tick of each period of `calendar`. The cap and the delay then start afresh.
+    pub fn session(self, calendar: Calendar) -> Self {
+        Self(Terms { session: Some(calendar), ..self.0 })
     }
 
     /// Checks the rules, each by itself and against the others.

@@ -1,6 +1,6 @@
-//! The answer: totals and trades.
+//! The answer: totals, trades and periods.
 
-use super::decimal::Decimal;
+use super::{decimal::Decimal, labels::Labels};
 
 /// Which way a trade goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,10 +33,12 @@ pub struct Trade {
     pub entry: Execution,
     /// Where it closes.
     pub exit: Execution,
+    /// Set where the rules have a `max_position`.
+    pub quantity: Option<Decimal>,
     /// Net of costs.
     pub profit: Decimal,
-    /// The tick at which it became known that no later price could change it. `None` under a cap, and for a trade
-    /// that only the end of the input settled.
+    /// The tick at which it became known that no later price could change it. `None` for a trade that only the end
+    /// of the input settled, which under a cap is every trade of the last session.
     pub settled_index: Option<u64>,
 }
 
@@ -52,20 +54,65 @@ pub struct Totals {
     pub tick_count: u64,
     /// Values that rounding onto the grid changed.
     pub rounded_count: u64,
-    /// The caller's own result, where the series has positions.
+    /// The caller's own result, where the series has positions or fills.
     pub achieved_profit: Option<Decimal>,
+    /// The rules that the caller's own trading broke.
+    pub broken_rules: BrokenRules,
+    /// The period that is still open, where periods are included.
+    pub current_period: Option<Period>,
 }
 
 impl Totals {
     /// Achieved over best, once both mean something.
     pub fn capture_ratio(&self) -> Option<f64> {
-        let achieved = self.achieved_profit.filter(|_| !self.profit.is_zero())?;
-        Some(achieved.to_double() / self.profit.to_double())
+        capture_ratio(self.achieved_profit, self.profit)
+    }
+}
+
+fn capture_ratio(achieved: Option<Decimal>, best: Decimal) -> Option<f64> {
+    Some(achieved.filter(|_| !best.is_zero())?.to_double() / best.to_double())
+}
+
+/// The rules that the caller's own trading broke, so that the capture ratio compares unlike things. No others are checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BrokenRules(pub(crate) [bool; 3]);
+
+impl BrokenRules {
+    pub(crate) const NAMES: [&str; 3] = ["direction", "max_position", "session"];
+
+    /// Those of `direction`, `max_position` and `session` that were broken, in that order.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        Self::NAMES.into_iter().zip(self.0).filter_map(|(name, is_broken)| is_broken.then_some(name))
+    }
+
+    pub(crate) fn from_names(names: &[String]) -> Self {
+        Self(Self::NAMES.map(|known| names.iter().any(|name| name == known)))
+    }
+}
+
+/// How the totals grew during one period of a calendar. Periods add up to the totals exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Period {
+    /// Its boundary, in Unix nanoseconds.
+    pub start_time: i64,
+    /// Its ticks. A period without any is left out.
+    pub tick_count: u64,
+    /// The growth of the best profit.
+    pub profit: Decimal,
+    /// The growth of the caller's own result, once there is one.
+    pub achieved_profit: Option<Decimal>,
+}
+
+impl Period {
+    /// Achieved over best. Trades cross boundaries, so it may pass 1.
+    pub fn capture_ratio(&self) -> Option<f64> {
+        capture_ratio(self.achieved_profit, self.profit)
     }
 }
 
 /// The answer for a whole series.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Solution {
     /// The best profit and its counts.
@@ -74,4 +121,8 @@ pub struct Solution {
     pub trades: Vec<Trade>,
     /// The best profit with at most 1, 2, ... trades, if it was included.
     pub frontier: Vec<Decimal>,
+    /// In time order, if they were included.
+    pub periods: Vec<Period>,
+    /// Empty unless they were included.
+    pub labels: Labels,
 }

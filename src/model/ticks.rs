@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use super::error::Error;
+use super::{
+    error::Error,
+    fill::{Fill, check_fills},
+};
 
 /// Bids with asks, or one column of prices that stand for both.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,6 +70,7 @@ pub struct Ticks<'a> {
     pub(crate) times: Cow<'a, [i64]>,
     /// What the caller held after each tick, or empty.
     pub(crate) positions: Cow<'a, [i32]>,
+    pub(crate) fills: Cow<'a, [Fill]>,
 }
 
 impl<'a> Ticks<'a> {
@@ -103,6 +107,13 @@ impl<'a> Ticks<'a> {
         Self { positions: positions.into(), ..self }
     }
 
+    /// Adds what the caller really traded at these ticks, in order, to be scored against the best. Any batch may have
+    /// some, unless the series has positions.
+    #[must_use]
+    pub fn with_fills(self, fills: impl Into<Cow<'a, [Fill]>>) -> Self {
+        Self { fills: fills.into(), ..self }
+    }
+
     pub(crate) fn new(prices: Prices<'a>) -> Self {
         Self { prices, ..Self::default() }
     }
@@ -135,13 +146,15 @@ impl<'a> Ticks<'a> {
         }
     }
 
-    /// Refuses columns that differ in length. `first_index` is the batch's place in its series.
+    /// Refuses columns that differ in length, and misplaced fills. `first_index` is the batch's place in its series.
     #[inline]
-    pub(crate) fn check_lengths(&self, first_index: u64) -> Result<(), Error> {
+    pub(crate) fn check_shape(&self, first_index: u64) -> Result<(), Error> {
         let (length, asks) = self.column_lengths();
         let sent = |length: usize| Some(length).filter(|&length| length > 0);
         let others = [asks, sent(self.times.len()), sent(self.positions.len())].map(|other| other.unwrap_or(length));
-        let Some(at) = others.iter().position(|&other| other != length) else { return Ok(()) };
+        let Some(at) = others.iter().position(|&other| other != length) else {
+            return check_fills(&self.fills, first_index..first_index.saturating_add(length as u64));
+        };
         let [bids_name, asks_name] = self.column_names();
         let (name, other) = ([asks_name, "times", "positions"][at], others[at]);
         let problem = format!("this batch has {other} {name} for {length} {bids_name}; send columns of equal length");
@@ -151,7 +164,7 @@ impl<'a> Ticks<'a> {
     /// The memory that the columns take.
     pub(crate) fn bytes(&self) -> usize {
         let (bids, asks) = self.column_lengths();
-        8 * (bids + asks.unwrap_or(0) + self.times.len()) + 4 * self.positions.len()
+        8 * (bids + asks.unwrap_or(0) + self.times.len()) + 4 * self.positions.len() + size_of_val(&*self.fills)
     }
 
     /// Whether `other` has the same columns, so that the two can be joined.
@@ -169,11 +182,12 @@ impl<'a> Ticks<'a> {
         }
         self.times.to_mut().extend(&*later.times);
         self.positions.to_mut().extend(&*later.positions);
+        self.fills.to_mut().extend(&*later.fills);
     }
 
-    /// Borrows some ticks of a batch whose columns are of equal length.
+    /// Borrows some ticks of a batch that is in shape, and whose own first tick is `first_index` of its series.
     #[inline]
-    pub(crate) fn slice(&self, range: Range<usize>) -> Ticks<'_> {
+    pub(crate) fn slice(&self, first_index: u64, range: Range<usize>) -> Ticks<'_> {
         fn part<'c, T>(column: &'c [T], range: &Range<usize>) -> &'c [T] {
             column.get(range.clone()).unwrap_or_default()
         }
@@ -181,7 +195,14 @@ impl<'a> Ticks<'a> {
             Prices::Doubles(quotes) => Prices::Doubles(quotes.map(|column| part(column, &range))),
             Prices::Fixed(quotes) => Prices::Fixed(quotes.map(|column| part(column, &range))),
         };
-        Ticks { prices, times: part(&self.times, &range).into(), positions: part(&self.positions, &range).into() }
+        let before = |at: usize| self.fills.partition_point(|fill| fill.index < first_index + at as u64);
+        let fills = self.fills[before(range.start)..before(range.end)].into();
+        Ticks {
+            prices,
+            times: part(&self.times, &range).into(),
+            positions: part(&self.positions, &range).into(),
+            fills,
+        }
     }
 
     /// A copy that borrows nothing.
@@ -190,6 +211,11 @@ impl<'a> Ticks<'a> {
             Prices::Doubles(quotes) => Prices::Doubles(quotes.map(<[_]>::to_vec)),
             Prices::Fixed(quotes) => Prices::Fixed(quotes.map(<[_]>::to_vec)),
         };
-        Ticks { prices, times: self.times.to_vec().into(), positions: self.positions.to_vec().into() }
+        Ticks {
+            prices,
+            times: self.times.to_vec().into(),
+            positions: self.positions.to_vec().into(),
+            fills: self.fills.to_vec().into(),
+        }
     }
 }

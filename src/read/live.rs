@@ -3,7 +3,7 @@
 use anyhow::{anyhow, bail, ensure};
 
 use super::{
-    batch::{Batch, Numbers},
+    batch::{Batch, Extra, Numbers},
     cells::{
         number::{Mark, approximately},
         time::{Parser, Shape, Zone},
@@ -14,10 +14,14 @@ use super::{
     order::Order,
     outliers::Outliers,
     parallel::{Jobs, one_by_one},
+    positions,
     source::Source,
     survey::Survey,
 };
-use crate::model::{Objective, Rules, beyond_grid};
+use crate::model::{
+    Objective, Rules, beyond_grid,
+    quantity::{ONE_UNIT, Units},
+};
 
 /// What a feed yields.
 pub enum Live {
@@ -36,7 +40,7 @@ pub struct LiveTick {
     /// Set where the feed has quotes.
     pub ask: Option<i64>,
     /// Set where the feed has positions.
-    pub position: Option<i32>,
+    pub position: Option<Units>,
     /// Set where the row leaves no doubt of its time.
     pub time: Option<(i64, Shape)>,
     /// Its prices that rounding changed.
@@ -56,6 +60,7 @@ impl Live {
             options.from.is_none() && options.to.is_none(),
             "--from and --to need a whole file; give it by its name"
         );
+        ensure!(options.fills.is_none(), "--fills needs a whole file of prices; for a feed, use --position-column");
         Survey::run(source, options, true, |survey, jobs, notes| {
             follow(
                 Feed { parser: survey.layout.parser.clone(), survey, options, rules, notes, series: Vec::new() },
@@ -102,6 +107,7 @@ struct Followed {
     warned: [bool; 2],
     /// The price, or the bid and the ask. A side that a row leaves empty is unchanged.
     latest: [Option<i64>; 2],
+    position: Units,
 }
 
 struct Feed<'a> {
@@ -131,9 +137,10 @@ impl Feed<'_> {
         }
         self.series.resize_with(self.series.len().max(number + 1), Followed::default);
         let (line, scale, time) = (batch.lines[row] as u64, self.rules.grid_scale(), self.time(number, batch, row)?);
-        let is_unsure = prices.iter().any(|column| column.is_unsure(row));
+        let is_unsure =
+            prices.iter().chain(batch.extras.iter().map(|extra| &extra.1)).any(|column| column.is_unsure(row));
         let mark = if is_unsure { self.survey.style.commit(&mut self.notes, line)? } else { Mark::Point };
-        let (Followed { latest, outliers, warned, .. }, mut rounded_count) = (&mut self.series[number], 0);
+        let (Followed { latest, outliers, warned, position, .. }, mut rounded_count) = (&mut self.series[number], 0);
         for ((column, latest), outliers) in prices.iter().zip(&mut *latest).zip(outliers) {
             let Some(price) = column.get(row, mark) else { continue };
             if let Some(kind) = outliers
@@ -155,7 +162,18 @@ impl Feed<'_> {
             (*latest, rounded_count) = (Some(price.units), rounded_count + u64::from(price.rounded));
         }
         let (bid, ask) = (latest[0].filter(|_| latest[prices.len() - 1].is_some()), latest[1]);
-        let position = batch.positions.get(row).map(|&position| position as i32);
+        if let Some(stated) = batch.extra(Extra::Position).and_then(|column| column.get(row, mark)) {
+            *position = positions::units(stated, line)?;
+            ensure!(
+                [-ONE_UNIT, 0, ONE_UNIT].contains(position) || self.rules.terms().objective != Objective::LogReturn,
+                "line {line}: under log return a position is -1, 0 or 1"
+            );
+        }
+        let position = batch.extra(Extra::Position).map(|_| *position);
+        ensure!(
+            time.is_some() || !self.options.needs_times,
+            "line {line}: the rules or --periods need a date and time here that leave no doubt; see --time-column and --date-order"
+        );
         Ok(bid.map(|bid| LiveTick {
             symbol: self.survey.name_of(number, true),
             bid,

@@ -14,6 +14,7 @@ mod options;
 mod order;
 mod outliers;
 mod parallel;
+mod positions;
 mod range;
 mod rows;
 mod source;
@@ -27,6 +28,7 @@ pub use cells::{
 };
 pub use live::{Live, LiveTick};
 pub use notes::Note;
-pub use options::Options;
+pub use options::{Options, time_zone};
+pub use positions::PositionFills;
 pub use source::Source;
-pub use whole::{Loaded, Lookup, Series, Suspect, TickReader, load};
+pub use whole::{Held, Loaded, Lookup, Series, Suspect, TickReader, load};

@@ -1,5 +1,7 @@
 //! The flags that settle what a file leaves open.
 
+use std::path::PathBuf;
+
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 
@@ -25,9 +27,12 @@ pub struct Options {
     /// The time column; "none" takes the rows in the file's order
     #[arg(long, value_name = "NAME|N")]
     pub time_column: Option<String>,
-    /// The column of what you held after each row (-1, 0 or 1), to score against the best
+    /// The column of what you held after each row, to score against the best; a blank is no change
     #[arg(long, value_name = "NAME|N")]
     pub position_column: Option<String>,
+    /// Your own trades, to score against the best: a table of time, quantity and optional side, price, fee and symbol
+    #[arg(long, value_name = "FILE", conflicts_with = "position_column")]
+    pub fills: Option<PathBuf>,
     /// The column that tells series apart; repeat it where that takes several; "none" reads the file as one series
     #[arg(long, value_name = "NAME|N")]
     pub symbol_column: Vec<String>,
@@ -43,7 +48,7 @@ pub struct Options {
     /// The order of day, month and year, where dates such as 01/02/03 leave it open
     #[arg(long, value_name = "ORDER")]
     pub date_order: Option<DateOrder>,
-    /// The zone of times that are written without one, such as America/New_York [default: UTC]
+    /// The zone of times that are written without one, such as America/New_York [default: --time-zone, or UTC]
     #[arg(long, value_name = "ZONE", value_parser = time_zone)]
     pub file_time_zone: Option<TimeZone>,
     /// Start at this year, month, day or time, such as 2024-03 or 2024-03-11T09:30
@@ -61,6 +66,18 @@ pub struct Options {
     /// Sort rows by time; rows with equal times keep their order
     #[arg(long)]
     pub sort: bool,
+    /// From `--time-zone`.
+    #[arg(skip)]
+    pub calendar_zone: Option<TimeZone>,
+    /// Whether the rules or the periods cannot do without times.
+    #[arg(skip)]
+    pub needs_times: bool,
+    /// Whether this is the file that `--fills` names.
+    #[arg(skip)]
+    pub holds_fills: bool,
+    /// The decimals of prices in another file, which the grid must suit too.
+    #[arg(skip)]
+    pub other_decimals: u32,
 }
 
 fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
@@ -68,6 +85,6 @@ fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
         .ok_or("expected a label such as windows-1252, shift_jis, gbk or utf-16")
 }
 
-fn time_zone(name: &str) -> Result<TimeZone, &'static str> {
+pub fn time_zone(name: &str) -> Result<TimeZone, &'static str> {
     TimeZone::get(name).map_err(|_| "expected an IANA name such as America/New_York, Asia/Tokyo or UTC")
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, anyhow, bail};
 use indexmap::IndexSet;
 
 use super::{
-    batch::{BATCH_ROWS, Batch},
+    batch::{BATCH_ROWS, Batch, Extra},
     cells::{
         kind::Kind,
         number::{self, Evidence, Number},
@@ -15,6 +15,7 @@ use super::{
     notes::{Tally, quoted},
     style::Witness,
 };
+use crate::model::Side;
 
 /// A batch, with what was learnt of the file while it was decoded.
 #[derive(Default)]
@@ -30,7 +31,7 @@ pub struct Decoded {
 
 impl Decoded {
     pub fn new(layout: &Layout) -> Self {
-        Self { batch: Batch::new(layout.prices.len()), ..Self::default() }
+        Self { batch: Batch::new(layout.prices.len(), layout.extras.iter().map(|extra| extra.0)), ..Self::default() }
     }
 
     #[inline]
@@ -62,6 +63,7 @@ pub fn decode(
         parser: layout.parser.clone(),
         decoded: Decoded::new(layout),
         prices: Vec::new(),
+        extras: Vec::new(),
         joined: Vec::new(),
     };
     let result = rows(&mut |record| {
@@ -83,6 +85,7 @@ struct Decoder<'a> {
     parser: Parser,
     decoded: Decoded,
     prices: Vec<Option<Number>>,
+    extras: Vec<Option<Number>>,
     /// Holds a time or a symbol that has several parts.
     joined: Vec<u8>,
 }
@@ -116,13 +119,25 @@ impl Decoder<'_> {
             check_missing(layout, record)?;
         }
         let priced = complete || self.prices.iter().any(Option::is_some);
-        let position =
-            layout.position.map(|column| if priced { position(record.cell(column)) } else { Ok(0) }).transpose()?;
+        self.extras.clear();
+        for &(kind, column) in &layout.extras {
+            self.extras
+                .push(extra(kind, record.cell(column)).or_else(|error| if priced { Err(error) } else { Ok(None) })?);
+        }
         let Decoded { batch, witnesses, .. } = &mut self.decoded;
         for ((numbers, &price), &column) in batch.prices.iter_mut().zip(&self.prices).zip(&layout.prices) {
             numbers.push(price);
             let evidence = price.map_or(Evidence::Neither, |price| price.evidence);
             if evidence != Evidence::Neither && witnesses.iter().all(|witness| witness.evidence != evidence) {
+                witnesses.push(Witness { evidence, line: record.line, text: quoted(record.cell(column)) });
+            }
+        }
+        for (((_, numbers), &value), &(_, column)) in batch.extras.iter_mut().zip(&self.extras).zip(&layout.extras) {
+            numbers.push(value);
+            // The prices settle the decimal mark. These only must not be read one way by chance.
+            if let Some(evidence @ Evidence::Unsure(_)) = value.map(|value| value.evidence)
+                && witnesses.iter().all(|witness| witness.evidence != evidence)
+            {
                 witnesses.push(Witness { evidence, line: record.line, text: quoted(record.cell(column)) });
             }
         }
@@ -135,7 +150,6 @@ impl Decoder<'_> {
         }
         batch.lines.push(record.line as i64);
         batch.symbols.extend(place);
-        batch.positions.extend(position);
         Ok(())
     }
 
@@ -193,8 +207,14 @@ fn check_missing(layout: &Layout, record: &Record) -> anyhow::Result<()> {
     }
 }
 
-fn position(cell: &[u8]) -> anyhow::Result<i64> {
-    let units =
-        number::parse(cell).and_then(|number| number.value.to_units(0)).filter(|units| (-1..=1).contains(units));
-    units.map(|units| units as i64).with_context(|| format!("{} is not a position; use -1, 0 or 1", quoted(cell)))
+fn extra(kind: Extra, cell: &[u8]) -> anyhow::Result<Option<Number>> {
+    if kind == Extra::Side {
+        let side = Side::of_fill(&String::from_utf8_lossy(cell))
+            .with_context(|| format!("{} is neither buy nor sell", quoted(cell)))?;
+        return Ok(number::parse(if side == Side::Long { b"1" } else { b"-1" }));
+    }
+    match number::parse(cell) {
+        None if !number::is_missing(cell) => bail!("{} is not a number", quoted(cell)),
+        value => Ok(value),
+    }
 }

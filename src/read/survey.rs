@@ -6,7 +6,7 @@ use anyhow::{Context, anyhow, bail};
 use indexmap::IndexSet;
 
 use super::{
-    batch::Batch,
+    batch::{Batch, Extra},
     cells::record::Sample,
     formats,
     layout::{self, Layout},
@@ -30,6 +30,8 @@ pub struct Survey {
     missing: Tally,
     one_sided: Tally,
     short: Tally,
+    unpriced_positions: Tally,
+    has_blank_positions: bool,
     footer: Option<(u64, String)>,
 }
 
@@ -64,9 +66,23 @@ impl Survey {
         let has_names = matches!(sample, Sample { names: Some(_), .. });
         let mut layout = layout::detect(sample, options, notes)?;
         let used = has_names.then(|| layout.project());
-        let (layout, [missing, one_sided, short]) = (Arc::new(layout), [Tally::default(); 3]);
+        let (layout, [missing, one_sided, short, unpriced_positions]) = (Arc::new(layout), [Tally::default(); 4]);
         let (jobs, style) = (body(layout.clone(), used), layout.style.clone());
-        Ok((Self { layout, style, symbols: IndexSet::new(), is_large, missing, one_sided, short, footer: None }, jobs))
+        Ok((
+            Self {
+                layout,
+                style,
+                symbols: IndexSet::new(),
+                is_large,
+                missing,
+                one_sided,
+                short,
+                unpriced_positions,
+                has_blank_positions: false,
+                footer: None,
+            },
+            jobs,
+        ))
     }
 
     /// Takes the next batch. Its symbols then refer to the survey's, and its witnesses are still to be heard.
@@ -84,11 +100,18 @@ impl Survey {
                 "the file has over {MAX_SYMBOLS} symbols; if the column is not one of symbols, add --symbol-column none"
             );
         }
+        let positions = batch.extra(Extra::Position);
+        self.has_blank_positions |= positions.is_some_and(|column| column.has_missing());
         if batch.prices.iter().any(|column| column.has_missing()) {
             for row in 0..batch.len() {
                 match batch.prices.iter().filter(|column| column.is_missing(row)).count() {
                     0 => {}
-                    count if count == batch.prices.len() => self.missing.add(batch.lines[row] as u64),
+                    count if count == batch.prices.len() => {
+                        self.missing.add(batch.lines[row] as u64);
+                        if positions.is_some_and(|column| !column.is_missing(row)) {
+                            self.unpriced_positions.add(batch.lines[row] as u64);
+                        }
+                    }
                     _ if self.layout.has_quotes() => self.one_sided.add(batch.lines[row] as u64),
                     _ => {}
                 }
@@ -132,6 +155,9 @@ impl Survey {
                 .map(Note::Remark),
         );
         notes.extend(self.short.describe("with fewer fields than the header").map(Note::Warning));
+        // Where every row states its position, the next one with a price makes up for it.
+        let lost = self.unpriced_positions.describe("with a position that does not count for lack of a price");
+        notes.extend(lost.filter(|_| self.has_blank_positions).map(Note::Warning));
         let mut by_letters = HashMap::new();
         let mut twins = self.symbols.iter().filter_map(|symbol| {
             Some((by_letters.insert(String::from_utf8_lossy(symbol).to_lowercase(), symbol)?, symbol))
@@ -143,7 +169,7 @@ impl Survey {
                 quoted(second)
             )));
         }
-        if let Some(wanted) = &self.layout.wanted_symbol
+        if let Some(wanted) = self.layout.wanted_symbol.as_ref().filter(|_| !self.layout.symbols.is_empty())
             && !self.symbols.iter().any(|symbol| self.layout.wants(symbol))
         {
             let some: Vec<_> = self.symbols.iter().take(40).map(|symbol| quoted(symbol)).collect();

@@ -2,11 +2,12 @@
 
 use std::io;
 
-use super::{staged::Staged, words::printable};
+use super::staged::Staged;
 use crate::{
     driver::Event,
-    model::{Execution, Rules, Ticks, Trade},
+    model::{Execution, Period, Rules, Schedule, Ticks, Trade},
     read::Lookup,
+    words::printable,
 };
 
 /// One output. A file's series come to it one after another, and a feed's interleaved.
@@ -53,6 +54,8 @@ impl Times for Lookup<'_> {
 pub struct Subject<'a> {
     pub symbol: Option<&'a str>,
     pub rules: &'a Rules,
+    /// The calendar of its periods.
+    pub periods: Option<&'a Schedule>,
     pub times: &'a mut dyn Times,
 }
 
@@ -67,6 +70,10 @@ impl Subject<'_> {
             None if time.is_empty() => format!("tick {}", tick.index),
             None => time,
         })
+    }
+
+    pub fn period_name(&self, period: &Period) -> String {
+        self.periods.map(|schedule| schedule.name(period.start_time)).unwrap_or_default()
     }
 
     /// The trade with the times that the input is sure of, and no others.

@@ -8,11 +8,11 @@ use tempfile::SpooledTempFile;
 use super::{
     interface::{Report, Subject},
     staged::Staged,
-    words::growth,
 };
 use crate::{
     driver::Event,
-    model::{Include, Rules, Side, Totals, Trade},
+    model::{Include, Period, Rules, Side, Totals, Trade},
+    words::growth,
 };
 
 const IN_MEMORY_BYTES: usize = 4 << 20;
@@ -26,6 +26,8 @@ pub struct TradeJson {
     exit_price: String,
     profit: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    quantity: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     entry_time: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     exit_time: Option<i64>,
@@ -34,7 +36,7 @@ pub struct TradeJson {
 }
 
 impl From<&Trade> for TradeJson {
-    fn from(&Trade { side, entry, exit, profit, settled_index }: &Trade) -> Self {
+    fn from(&Trade { side, entry, exit, quantity, profit, settled_index }: &Trade) -> Self {
         Self {
             side: if side == Side::Long { "SIDE_LONG" } else { "SIDE_SHORT" },
             entry_index: entry.index,
@@ -42,9 +44,33 @@ impl From<&Trade> for TradeJson {
             entry_price: entry.price.into(),
             exit_price: exit.price.into(),
             profit: profit.into(),
+            quantity: quantity.map(String::from),
             entry_time: entry.time,
             exit_time: exit.time,
             settled_index,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct PeriodJson {
+    start_time: i64,
+    tick_count: u64,
+    profit: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    achieved_profit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    capture_ratio: Option<f64>,
+}
+
+impl From<&Period> for PeriodJson {
+    fn from(period: &Period) -> Self {
+        Self {
+            start_time: period.start_time,
+            tick_count: period.tick_count,
+            profit: period.profit.into(),
+            achieved_profit: period.achieved_profit.map(String::from),
+            capture_ratio: period.capture_ratio(),
         }
     }
 }
@@ -62,6 +88,12 @@ pub struct TotalsJson {
     #[serde(skip_serializing_if = "Option::is_none")]
     capture_ratio: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    broken_rules: Option<Vec<&'static str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    current_period: Option<PeriodJson>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    periods: Option<Vec<PeriodJson>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     frontier: Option<Vec<String>>,
 }
 
@@ -75,6 +107,9 @@ impl TotalsJson {
             growth: growth(rules, totals),
             achieved_profit: totals.achieved_profit.map(String::from),
             capture_ratio: totals.capture_ratio(),
+            broken_rules: totals.achieved_profit.map(|_| totals.broken_rules.names().collect()),
+            current_period: totals.current_period.as_ref().map(Into::into),
+            periods: None,
             frontier: None,
         }
     }
@@ -103,11 +138,12 @@ pub struct JsonLines {
     /// The current series' trades wait here, since its totals go first.
     trades: Option<BufWriter<SpooledTempFile>>,
     frontier: Vec<String>,
+    periods: Vec<PeriodJson>,
 }
 
 impl JsonLines {
     pub fn new(shows: Include) -> Self {
-        Self { out: BufWriter::new(Staged::stdout()), shows, trades: None, frontier: Vec::new() }
+        Self { out: BufWriter::new(Staged::stdout()), shows, trades: None, frontier: Vec::new(), periods: Vec::new() }
     }
 
     fn add_trade(&mut self, trade: &Trade) -> io::Result<()> {
@@ -119,7 +155,8 @@ impl JsonLines {
 
     fn write(&mut self, subject: &Subject<'_>, totals: &Totals) -> io::Result<()> {
         let frontier = self.shows.frontier.then(|| std::mem::take(&mut self.frontier));
-        let body = TotalsJson { frontier, ..TotalsJson::new(subject.rules, totals) };
+        let periods = self.shows.periods.as_ref().map(|_| std::mem::take(&mut self.periods));
+        let body = TotalsJson { frontier, periods, ..TotalsJson::new(subject.rules, totals) };
         let totals = Tagged { event: None, symbol: subject.symbol, body };
         if !self.shows.trades {
             return write_line(&mut self.out, &totals);
@@ -140,6 +177,7 @@ impl Report for JsonLines {
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
         match event {
             Event::Trade(trade) if self.shows.trades => self.add_trade(&subject.timed(*trade)?)?,
+            Event::Period(period) => self.periods.push(period.into()),
             Event::Frontier(profit) => self.frontier.push(profit.to_string()),
             Event::Done(totals) => self.write(subject, totals)?,
             _ => {}

@@ -1,4 +1,4 @@
-//! `--labels`: a CSV with the position held after each row of the input.
+//! `--labels`: a CSV with the position held after each row of the input, and with `--label-details` the other labels.
 
 use super::{
     csv_cells::{as_text, heading},
@@ -7,56 +7,106 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Side, Trade},
+    model::{
+        Labels, Side,
+        quantity::{self, Units},
+    },
     read::Loaded,
 };
 
-pub struct Labels<'a> {
-    out: Staged,
-    loaded: &'a Loaded,
-    /// For each series, the position after each tick.
-    positions: Vec<Vec<i8>>,
-    current_series: usize,
+type Column = fn(&Labels) -> &[f64];
+
+/// The columns of doubles that `--label-details` adds.
+const DETAILS: [(&str, Column); 4] = [
+    ("long_advantage", |labels| &labels.long_advantages),
+    ("short_advantage", |labels| &labels.short_advantages),
+    ("profit", |labels| &labels.profits),
+    ("achieved_profit", |labels| &labels.achieved_profits),
+];
+
+#[derive(Default)]
+struct SeriesLabels {
+    /// Each tick at which the plan's position changes, and that position.
+    changes: Vec<(u64, Units)>,
+    details: Box<Labels>,
 }
 
-impl<'a> Labels<'a> {
-    pub fn new(out: Staged, loaded: &'a Loaded) -> Self {
-        let positions = loaded.series.iter().map(|series| vec![0; series.tick_count()]).collect();
-        Self { out, loaded, positions, current_series: 0 }
+impl SeriesLabels {
+    fn position_after(&self, tick: u64) -> Units {
+        self.changes[..self.changes.partition_point(|change| change.0 <= tick)].last().map_or(0, |change| change.1)
     }
 }
 
-impl Report for Labels<'_> {
-    fn take(&mut self, event: &Event, _: &mut Subject<'_>) -> anyhow::Result<()> {
-        match *event {
-            Event::Trade(Trade { side, entry, exit, .. }) => {
-                let held = &mut self.positions[self.current_series][entry.index as usize..exit.index as usize];
-                held.fill(if side == Side::Long { 1 } else { -1 });
+pub struct LabelTable<'a> {
+    out: Staged,
+    loaded: &'a Loaded,
+    has_details: bool,
+    series: Vec<SeriesLabels>,
+    current: SeriesLabels,
+}
+
+impl<'a> LabelTable<'a> {
+    pub fn new(out: Staged, loaded: &'a Loaded, has_details: bool) -> Self {
+        Self { out, loaded, has_details, series: Vec::new(), current: SeriesLabels::default() }
+    }
+}
+
+impl Report for LabelTable<'_> {
+    fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
+        match event {
+            Event::Trade(trade) => {
+                let held = subject.rules.position_units() * if trade.side == Side::Long { 1 } else { -1 };
+                self.current.changes.extend([(trade.entry.index, held), (trade.exit.index, 0)]);
             }
-            Event::Done(_) => self.current_series += 1,
+            Event::Labels(labels) => self.current.details = labels.clone(),
+            Event::Done(_) => self.series.push(std::mem::take(&mut self.current)),
             _ => {}
         }
         Ok(())
     }
 
     fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
-        let Self { out, loaded, positions, .. } = *self;
+        let Self { out, loaded, has_details, series, .. } = *self;
         let (has_times, has_quotes) = (loaded.has_times(), loaded.has_quotes());
+        let mut details = DETAILS.to_vec();
+        details.retain(|(_, column)| series.iter().any(|series| !column(&series.details).is_empty()));
         let mut writer = csv::Writer::from_writer(out);
-        writer.write_record(heading([
+        let first = heading([
             ("symbol", loaded.series[0].symbol.is_some()),
             ("time", has_times),
             ("price", !has_quotes),
             ("bid,ask", has_quotes),
             ("position", true),
-        ]))?;
+        ]);
+        let last = heading([("known_index", has_details), ("known_time", has_details && has_times)]);
+        writer.write_record(first.chain(details.iter().map(|detail| detail.0)).chain(last))?;
+        let mut lookups =
+            Vec::from_iter(loaded.series.iter().filter(|_| has_details).map(|series| loaded.lookup(series)));
         loaded.for_each_row(|row| {
-            let symbol = loaded.series[row.series].symbol.as_deref().map(str::as_bytes);
+            let (symbol, labels) =
+                (loaded.series[row.series].symbol.as_deref().map(str::as_bytes), &series[row.series]);
             let texts = symbol.into_iter().chain(has_times.then_some(row.time));
             texts.map(as_text).try_for_each(|text| writer.write_field(text))?;
             row.prices.iter().try_for_each(|price| writer.write_field(price.map(String::from).unwrap_or_default()))?;
-            Ok(writer
-                .write_record([itoa::Buffer::new().format(row.tick.map_or(0, |tick| positions[row.series][tick]))])?)
+            let position = row.tick.map_or(0, |tick| labels.position_after(tick as u64));
+            writer.write_field(String::from(quantity::from_units(position)))?;
+            // A row without a price is no tick, so it has no details.
+            let tick = row.tick.filter(|_| row.prices.iter().any(Option::is_some));
+            for (_, column) in &details {
+                let value = tick.and_then(|tick| column(&labels.details).get(tick)).filter(|value| !value.is_nan());
+                writer.write_field(value.map(f64::to_string).unwrap_or_default())?;
+            }
+            if let Some(lookup) = lookups.get_mut(row.series) {
+                let known = tick.map(|tick| labels.details.known_indices[tick] as usize);
+                writer.write_field(known.map(|index| index.to_string()).unwrap_or_default())?;
+                if has_times {
+                    let time = known
+                        .filter(|&index| index < labels.details.positions.len())
+                        .map(|index| lookup.time_text(index));
+                    writer.write_field(as_text(time.transpose()?.unwrap_or_default().as_bytes()))?;
+                }
+            }
+            Ok(writer.write_record(None::<&[u8]>)?)
         })?;
         Ok(Some(writer.into_inner().map_err(csv::IntoInnerError::into_error)?))
     }

@@ -1,14 +1,15 @@
-//! What `profit solve` prints of several symbols: one row for each, and their frontiers.
+//! What `profit solve` prints of several symbols: one row for each, and their periods and frontiers.
 
 use std::io::{self, BufWriter, Write};
 
 use super::{
     columns::write_columns,
     interface::{Report, Subject},
+    periods::PeriodTable,
     staged::Staged,
-    words::{growth, printable},
 };
 use crate::driver::Event;
+use crate::words::{for_the_eye, growth, percent, printable};
 
 #[derive(Default)]
 pub struct Overview {
@@ -16,6 +17,7 @@ pub struct Overview {
     rows: Vec<Vec<String>>,
     frontiers: Vec<Vec<String>>,
     frontier_length: usize,
+    periods: PeriodTable,
 }
 
 impl Report for Overview {
@@ -28,20 +30,30 @@ impl Report for Overview {
         match event {
             Event::Frontier(profit) => {
                 self.frontier_length += 1;
-                self.frontiers.push(vec![symbol(), self.frontier_length.to_string(), profit.to_string()]);
+                self.frontiers.push(vec![
+                    symbol(),
+                    self.frontier_length.to_string(),
+                    for_the_eye(subject.rules, *profit),
+                ]);
             }
+            Event::Period(period) => self.periods.add(period, subject),
             Event::Done(totals) => {
                 let growth = growth(subject.rules, totals);
                 let mut cells = vec![
                     ("symbol", symbol()),
                     ("ticks", totals.tick_count.to_string()),
                     ("trades", totals.trade_count.to_string()),
-                    (if growth.is_some() { "best log return" } else { "best profit" }, totals.profit.to_string()),
+                    (
+                        if growth.is_some() { "best log return" } else { "best profit" },
+                        for_the_eye(subject.rules, totals.profit),
+                    ),
                 ];
                 cells.extend(growth.map(|growth| ("growth", growth)));
                 if let Some(achieved) = totals.achieved_profit {
-                    let percent = totals.capture_ratio().map_or(String::new(), |ratio| format!("{:.1}", 100.0 * ratio));
-                    cells.extend([("achieved", achieved.to_string()), ("% of perfect", percent)]);
+                    cells.extend([
+                        ("achieved", for_the_eye(subject.rules, achieved)),
+                        ("% of perfect", percent(totals.capture_ratio())),
+                    ]);
                 }
                 let (headings, row): (Vec<_>, _) = cells.into_iter().unzip();
                 // A series without ticks has no score, so its row may be the shorter one.
@@ -60,6 +72,7 @@ impl Report for Overview {
         let (mut out, width) = (BufWriter::new(Staged::stdout()), self.headings.len());
         self.rows.iter_mut().for_each(|row| row.resize(width, String::new()));
         write_columns(&mut out, &self.headings, &Vec::from_iter(1..width), self.rows)?;
+        self.periods.write(&mut out)?;
         if !self.frontiers.is_empty() {
             writeln!(out)?;
             write_columns(&mut out, &["symbol", "trades", self.headings[3]], &[1, 2], self.frontiers)?;

@@ -4,12 +4,15 @@ use std::io::{self, BufWriter, Stdout, Write};
 
 use super::{
     interface::{Report, Subject},
-    json::{Tagged, TotalsJson, TradeJson, write_line},
+    json::{PeriodJson, Tagged, TotalsJson, TradeJson, write_line},
     staged::Staged,
     stderr::show_status,
-    words::{headline, side_name, symbol_prefix},
 };
-use crate::{driver::Event, model::Trade};
+use crate::{
+    driver::Event,
+    model::{Period, Trade},
+    words::{for_the_eye, headline, percent, profit_name, side_name, symbol_prefix},
+};
 
 pub struct Screen {
     out: BufWriter<Stdout>,
@@ -31,9 +34,12 @@ impl Screen {
                 let body = TradeJson::from(&subject.timed(*trade)?);
                 return write_line(out, &Tagged { event: Some("trade"), symbol, body });
             }
+            Event::Period(period) => {
+                return write_line(out, &Tagged { event: Some("period"), symbol, body: PeriodJson::from(period) });
+            }
             Event::Totals(totals) => ("profit", totals),
             Event::Done(totals) => ("done", totals),
-            Event::Frontier(_) => return Ok(()),
+            Event::Frontier(_) | Event::Labels(_) => return Ok(()),
         };
         write_line(out, &Tagged { event: Some(name), symbol, body: TotalsJson::new(subject.rules, totals) })
     }
@@ -44,21 +50,34 @@ impl Screen {
             show_status("");
         }
         match *event {
-            Event::Trade(Trade { side, entry, exit, profit, settled_index }) => {
+            Event::Trade(Trade { side, entry, exit, profit, settled_index, .. }) => {
                 let (prefix, side) = (symbol_prefix(subject.symbol), side_name(side));
                 let [entry, exit] =
                     [entry, exit].map(|end| subject.readable_time(&end).map(|time| format!("{} at {time}", end.price)));
                 let settled = settled_index.map_or(String::new(), |index| format!(", settled at tick {index}"));
-                writeln!(self.out, "{prefix}{side} from {} to {}: profit {profit}{settled}", entry?, exit?)
+                let (name, profit) = (profit_name(subject.rules), for_the_eye(subject.rules, profit));
+                writeln!(self.out, "{prefix}{side} from {} to {}: {name} {profit}{settled}", entry?, exit?)
+            }
+            Event::Period(period) => {
+                writeln!(self.out, "{}{}", symbol_prefix(subject.symbol), period_line(&period, subject))
             }
             Event::Totals(totals) => {
                 self.status = headline(subject.symbol, subject.rules, &totals);
+                self.status.extend(totals.current_period.map(|period| format!("; {}", period_line(&period, subject))));
                 Ok(())
             }
             Event::Done(totals) => writeln!(self.out, "{}", headline(subject.symbol, subject.rules, &totals)),
-            Event::Frontier(_) => Ok(()),
+            Event::Frontier(_) | Event::Labels(_) => Ok(()),
         }
     }
+}
+
+fn period_line(period: &Period, subject: &Subject<'_>) -> String {
+    let money = |value| for_the_eye(subject.rules, value);
+    let mut line = format!("{}: best {}", subject.period_name(period), money(period.profit));
+    line.extend(period.achieved_profit.map(|achieved| format!(", achieved {}", money(achieved))));
+    line.extend(period.capture_ratio().map(|ratio| format!(", {}% of perfect", percent(Some(ratio)))));
+    line
 }
 
 impl Report for Screen {

@@ -4,8 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
-use super::words::counted;
-use crate::read::Note;
+use crate::{read::Note, words::counted};
 
 /// A line on stderr. Nothing can be done if that is closed.
 pub fn tell(line: impl std::fmt::Display) {

@@ -4,31 +4,33 @@ use super::{
     csv_cells::{as_text, heading},
     interface::{Report, Subject},
     staged::Staged,
-    words::side_name,
 };
-use crate::{driver::Event, model::Trade, read::Loaded};
+use crate::{driver::Event, model::Trade, read::Loaded, words::side_name};
 
 pub struct TradeList {
     writer: csv::Writer<Staged>,
     has_times: bool,
+    has_quantities: bool,
 }
 
 impl TradeList {
     pub fn new(out: Staged, loaded: &Loaded) -> anyhow::Result<Self> {
+        let has_quantities = loaded.series.iter().any(|series| series.rules.terms().max_position.is_some());
         let mut writer = csv::Writer::from_writer(out);
         writer.write_record(heading([
             ("symbol", loaded.series[0].symbol.is_some()),
             ("side,entry_index,exit_index", true),
             ("entry_time,exit_time", loaded.has_times()),
             ("entry_price,exit_price,profit,settled_index", true),
+            ("quantity", has_quantities),
         ]))?;
-        Ok(Self { writer, has_times: loaded.has_times() })
+        Ok(Self { writer, has_times: loaded.has_times(), has_quantities })
     }
 }
 
 impl Report for TradeList {
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
-        let &Event::Trade(Trade { side, entry, exit, profit, settled_index }) = event else { return Ok(()) };
+        let &Event::Trade(Trade { side, entry, exit, quantity, profit, settled_index }) = event else { return Ok(()) };
         let writer = &mut self.writer;
         subject.symbol.iter().try_for_each(|symbol| writer.write_field(as_text(symbol.as_bytes())))?;
         writer.write_field(side_name(side))?;
@@ -37,7 +39,10 @@ impl Report for TradeList {
             writer.write_field(as_text(subject.times.text(end)?.as_bytes()))?;
         }
         let settled = settled_index.map(|index| index.to_string()).unwrap_or_default();
-        Ok(writer.write_record([entry.price.into(), exit.price.into(), profit.into(), settled])?)
+        let quantity = self.has_quantities.then(|| quantity.unwrap_or(1.into()).into());
+        Ok(writer.write_record(
+            [entry.price.into(), exit.price.into(), profit.into(), settled].into_iter().chain(quantity),
+        )?)
     }
 
     fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {

@@ -1,6 +1,6 @@
 //! Estimates of what work costs, which decide where it runs. The unit is one tick under the simplest rules.
 
-use crate::{driver::Solver, engine::Steps};
+use crate::{driver::Solver, engine::Steps, model::Ticks};
 
 /// Work up to this effort usually takes under a tenth of a millisecond, less than handing it to a worker would.
 pub const LIGHT: u64 = 1 << 15;
@@ -8,6 +8,7 @@ pub const LIGHT: u64 = 1 << 15;
 pub const CLASSES: [u64; 3] = [1 << 20, 1 << 24, 1 << 28];
 
 const A_GENERAL_STEP: u64 = 4;
+const A_CUT: u64 = 64;
 const AN_EVENT: u64 = 32;
 /// Reading a plan out of a solver, or saving it, takes about one unit for this many bytes of its state.
 const STATE_BYTES_A_UNIT: u64 = 4;
@@ -17,9 +18,9 @@ fn weight(steps: Steps) -> u64 {
 }
 
 /// The most that solving a batch could cost.
-pub fn of_batch(solver: &Solver, tick_count: usize) -> u64 {
-    let steps = solver.steps(tick_count);
-    weight(steps) * steps.most
+pub fn of_batch(solver: &Solver, ticks: &Ticks<'_>) -> u64 {
+    let steps = solver.steps(ticks.len());
+    weight(steps) * steps.most + A_CUT * solver.cuts(ticks) + AN_EVENT * ticks.fills.len() as u64
 }
 
 /// What solving ticks again would cost as things stand.

@@ -104,7 +104,7 @@ impl Metered {
     pub async fn curves(&mut self, ticks: Ticks<'static>) -> Result<(Curves, Ticks<'static>), Error> {
         // The ticks are held twice, once backwards, beside the two tables.
         self.hold_batch(2 * (ticks.bytes() + ticks.len() * size_of::<Decimal>()))?;
-        let effort = effort::of_events(1) * effort::of_batch(self.solver(), ticks.len());
+        let effort = effort::of_events(1) * effort::of_batch(self.solver(), &ticks);
         self.run(effort, |solver, meter| Ok((curves(solver.rules(), &ticks, meter)?, ticks))).await
     }
 }
@@ -121,8 +121,9 @@ impl Host for Metered {
     }
 
     async fn feed(&mut self, batch: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Events, Error> {
-        let (effort, batch) = (effort::of_batch(self.solver(), part.len()), batch.clone());
-        self.run(effort, move |solver, meter| solver.feed_supervised(&batch.slice(part), meter)).await
+        let first_index = self.solver().next_index() - part.start as u64;
+        let (effort, batch) = (effort::of_batch(self.solver(), &batch.slice(first_index, part.clone())), batch.clone());
+        self.run(effort, move |solver, meter| solver.feed_supervised(&batch.slice(first_index, part), meter)).await
     }
 
     async fn finish(self) -> Result<Events, Error> {

@@ -157,7 +157,7 @@ impl Appender {
         receipts: &Receipts,
     ) -> Result<usize, Error> {
         check_name(name)?;
-        ticks.check_lengths(offset)?;
+        ticks.check_shape(offset)?;
         // The batch, then its encoded blocks.
         let bytes = 2 * (size_of::<Append>() + ticks.bytes());
         let (lease, queued_bytes) = (self.writer.resources.budget.charge(bytes)?, self.queued_bytes.clone());

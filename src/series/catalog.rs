@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     error::{SeriesError, StoreError},
-    format::{decode_rules, decode_totals, encode_rules},
+    format::{Unreadable, decode_rules, decode_totals, encode_rules},
     store::{Row, Store},
 };
 use crate::model::{Error, Field, Rules, Terms, Totals};
@@ -39,10 +39,15 @@ impl TryFrom<Row> for Series {
 
     fn try_from(row: Row) -> Result<Self, SeriesError> {
         let name = String::from_utf8_lossy(&row.name).into_owned();
-        match (decode_rules(&name, &row.rules), decode_totals(row.id, row.tick_count, &row.totals)) {
-            (Some(rules), Some(totals)) => Ok(Self { id: row.id, name, rules, totals }),
-            _ => Err(StoreError::Damaged(format!("the record of series {name:?} fails its checksum")).into()),
-        }
+        let unreadable = |fault| match fault {
+            Unreadable::Damaged => StoreError::Damaged(format!("the record of series {name:?} fails its checksum")),
+            Unreadable::Newer => {
+                StoreError::Unusable(format!("series {name:?} has a rule from a newer release; upgrade profit"))
+            }
+        };
+        let rules = decode_rules(&name, &row.rules).map_err(unreadable)?;
+        let totals = decode_totals(row.id, row.tick_count, &row.totals).map_err(unreadable)?;
+        Ok(Self { id: row.id, name, rules, totals })
     }
 }
 

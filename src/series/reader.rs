@@ -5,12 +5,12 @@ use std::{collections::VecDeque, ops::Range, sync::Arc};
 use super::{
     catalog::{Catalog, Series},
     error::{SeriesError, StoreError},
-    format::{MAX_BLOCK_TICKS, decode_block},
+    format::{Contents, MAX_BLOCK_TICKS, decode_block},
     store::Block,
 };
 use crate::{
     driver::Source,
-    model::{Error, Field, Ticks},
+    model::{Error, Field, Fill, Ticks},
     resources::{Budget, Lease},
 };
 
@@ -31,12 +31,20 @@ pub struct Cursor<'a> {
     series: &'a Series,
     unread: Range<u64>,
     page: VecDeque<Block>,
+    /// Whether the next tick is the first that a solver sees.
+    begins_series: bool,
     lease: Lease,
 }
 
 impl<E: From<SeriesError>> Source<E> for Cursor<'_> {
     async fn next(&mut self) -> Result<Option<Ticks<'static>>, E> {
-        Ok(self.next_block().await?)
+        let index = self.index();
+        let Some(Contents { mut ticks, opening_position }) = self.next_block().await? else { return Ok(None) };
+        // A position that is carried in counts as opened at the first tick.
+        if std::mem::take(&mut self.begins_series) && !opening_position.is_zero() {
+            ticks.fills.to_mut().insert(0, Fill::new(index, opening_position));
+        }
+        Ok(Some(ticks))
     }
 }
 
@@ -47,7 +55,7 @@ impl Cursor<'_> {
     }
 
     /// The next block's ticks that are in range.
-    pub(super) async fn next_block(&mut self) -> Result<Option<Ticks<'static>>, SeriesError> {
+    pub(super) async fn next_block(&mut self) -> Result<Option<Contents<'static>>, SeriesError> {
         let Range { start, end } = self.unread;
         if start >= end {
             return Ok(None);
@@ -57,14 +65,19 @@ impl Cursor<'_> {
             self.lease.resize(self.page.iter().map(|block| size_of::<Block>() + block.bytes.len()).sum())?;
         }
         let decoded = self.page.pop_front().and_then(|block| {
-            let ticks = decode_block(self.series.id, block.first_index, &block.bytes)?;
-            let skip = start.checked_sub(block.first_index).filter(|&skip| skip < ticks.len() as u64)?;
-            let wanted = skip as usize..(end - block.first_index).min(ticks.len() as u64) as usize;
-            Some(if wanted.len() == ticks.len() { ticks } else { ticks.slice(wanted).copied() })
+            let contents = decode_block(self.series.id, block.first_index, &block.bytes)?;
+            let length = contents.ticks.len();
+            let skip = start.checked_sub(block.first_index).filter(|&skip| skip < length as u64)?;
+            let wanted = skip as usize..(end - block.first_index).min(length as u64) as usize;
+            if wanted.len() == length {
+                return Some(contents);
+            }
+            let Contents { ticks, opening_position } = contents.slice(block.first_index, wanted);
+            Some(Contents { ticks: ticks.copied(), opening_position })
         });
-        let Some(ticks) = decoded else { return Err(self.explain_loss().await) };
-        self.unread.start += ticks.len() as u64;
-        Ok(Some(ticks))
+        let Some(contents) = decoded else { return Err(self.explain_loss().await) };
+        self.unread.start += contents.ticks.len() as u64;
+        Ok(Some(contents))
     }
 
     /// Blocks are also missing when the series was deleted while it was being read.
@@ -95,7 +108,14 @@ impl Reader {
 
     /// `range` lies within the stored ticks.
     pub(super) fn cursor<'a>(&'a self, series: &'a Series, range: Range<u64>) -> Cursor<'a> {
-        Cursor { catalog: &self.catalog, series, unread: range, page: VecDeque::new(), lease: self.budget.lease() }
+        Cursor {
+            catalog: &self.catalog,
+            series,
+            unread: range,
+            page: VecDeque::new(),
+            begins_series: false,
+            lease: self.budget.lease(),
+        }
     }
 
     /// The ticks of `series` that lie within `selection`.
@@ -114,7 +134,7 @@ impl Reader {
         if let Some(time) = selection.end_time {
             range.end = self.first_from(series, range.clone(), "end_time", time).await?;
         }
-        Ok(self.cursor(series, range))
+        Ok(Cursor { begins_series: true, ..self.cursor(series, range) })
     }
 
     /// The first index in `range` whose time is `time` or later, by bisection.
@@ -127,7 +147,7 @@ impl Reader {
     ) -> Result<u64, SeriesError> {
         while !range.is_empty() {
             let middle = range.start.midpoint(range.end);
-            let tick = self.cursor(series, middle..middle + 1).next_block().await?.unwrap_or_default();
+            let tick = self.cursor(series, middle..middle + 1).next_block().await?.unwrap_or_default().ticks;
             match tick.times.first() {
                 None => {
                     return Err(Error::invalid(

@@ -6,7 +6,7 @@ use super::{
     catalog::{Catalog, Series},
     committer::Committer,
     error::SeriesError,
-    format::{MAX_BLOCK_TICKS, decode_checkpoint, encode_block, encode_checkpoint, encode_totals},
+    format::{Contents, MAX_BLOCK_TICKS, decode_checkpoint, encode_block, encode_checkpoint, encode_totals},
     reader::Reader,
     store::{Block, Write},
     watchers::Watchers,
@@ -14,7 +14,7 @@ use super::{
 use crate::{
     driver::{Events, Host, Sink, Solver, catch_up},
     engine::{Backend, Supervisor, to_grid},
-    model::{Error, Include, Rules, Ticks, Totals},
+    model::{Decimal, Error, Fill, Include, Rules, Ticks, Totals},
     resources::{Metered, Resources, effort},
 };
 
@@ -110,8 +110,8 @@ impl Writer {
     async fn compare(&self, series: &Series, offset: u64, ticks: &Ticks<'_>, count: usize) -> Result<(), SeriesError> {
         let mut cursor = self.reader.cursor(series, offset..offset + count as u64);
         let mut at = 0;
-        while let Some(stored) = cursor.next_block().await? {
-            let (index, sent) = (offset + at as u64, ticks.slice(at..at + stored.len()));
+        while let Some(Contents { ticks: stored, .. }) = cursor.next_block().await? {
+            let (index, sent) = (offset + at as u64, ticks.slice(offset, at..at + stored.len()));
             if let Some(place) = first_difference(&stored, &sent, index, &series.rules)? {
                 let (name, next_offset) = (series.name.clone(), series.totals.tick_count);
                 return Err(SeriesError::OtherTicks { name, index: index + place as u64, next_offset });
@@ -144,7 +144,8 @@ impl Writer {
         let state =
             self.resources.workers.run(effort::of_state(bytes.len()), move || decode_checkpoint(id, &bytes)).await;
         let state = state.filter(|state| state.suits(&self.resources.limits));
-        if let Some(solver) = state.map(|state| Solver::resume(&series.rules, &include, state)) {
+        let fresh = Solver::new(&series.rules, &include)?;
+        if let Some(solver) = state.map(|state| fresh.clone().resuming(state)) {
             // Another replica may have appended since `series` was read. But a checkpoint that is ahead of the series
             // even on a second look belongs to other ticks, as after a partial restore.
             let count = solver.next_index();
@@ -152,7 +153,7 @@ impl Writer {
                 return Ok(solver);
             }
         }
-        Ok(Solver::new(&series.rules, &include)?)
+        Ok(fresh)
     }
 
     /// Stores `ticks` from `skip` on. `None` means that the series had moved on or gone.
@@ -163,20 +164,18 @@ impl Writer {
         skip: usize,
     ) -> Result<Option<(Open, Totals)>, SeriesError> {
         let (id, start, new, ticks) = (open.id, open.tick_count(), skip..ticks.len(), ticks.clone());
+        let position = if ticks.positions.is_empty() { open.metered.solver().position() } else { Decimal::default() };
         let totals = open.metered.feed(&ticks, new.clone()).await?.totals();
         open.count_replay(1, new.len());
         let state_bytes = open.metered.solver().heap_bytes();
         let saves = open.replay_effort >= CHECKPOINT_EFFORT.max(state_bytes as u64);
         let effort = new.len() as u64 + if saves { effort::of_state(state_bytes) } else { 0 };
         let encode = move |solver: &mut Solver, _: &mut dyn Supervisor| {
-            let block = |at: usize| {
-                let (first_index, end) = (start + (at - skip) as u64, ticks.len().min(at + MAX_BLOCK_TICKS));
-                Block { first_index, bytes: encode_block(id, first_index, &ticks.slice(at..end)) }
-            };
+            let contents = Contents { ticks: ticks.slice(start - skip as u64, new), opening_position: position };
             Write {
                 series_id: id,
                 ticks: start..totals.tick_count,
-                blocks: new.step_by(MAX_BLOCK_TICKS).map(block).collect(),
+                blocks: blocks(id, start, contents),
                 totals: encode_totals(id, &totals),
                 checkpoint: solver.state().filter(|_| saves).map(|state| encode_checkpoint(id, state)),
             }
@@ -191,6 +190,18 @@ impl Writer {
         }
         Ok(Some((open, totals)))
     }
+}
+
+/// Cuts ticks that start at `start` into blocks.
+fn blocks(series_id: i64, start: u64, mut rest: Contents<'_>) -> Vec<Block> {
+    let length = rest.ticks.len();
+    let block = |at: usize| {
+        let (first_index, ticks) = (start + at as u64, rest.ticks.slice(start, at..length.min(at + MAX_BLOCK_TICKS)));
+        let contents = Contents { ticks, opening_position: rest.opening_position };
+        rest.opening_position = contents.closing_position();
+        Block { first_index, bytes: encode_block(series_id, first_index, &contents) }
+    };
+    (0..length).step_by(MAX_BLOCK_TICKS).map(block).collect()
 }
 
 /// Prices are compared on the grid, so a retry may use another encoding.
@@ -212,8 +223,14 @@ fn first_difference(
         .map(|_| quotes)
     };
     let (old, new) = (quotes(stored)?, quotes(sent)?);
+    let on_grid = |fill: &Fill| {
+        (fill.quantity, fill.price.map(|price| price.to_grid(rules.grid_scale()).map(|price| price.units)), fill.fee)
+    };
+    let fills =
+        |ticks: &Ticks<'_>, at: usize| Vec::from_iter(ticks.slice(first_index, at..at + 1).fills.iter().map(on_grid));
     Ok((0..stored.len()).find(|&at| {
-        (old[at], stored.times.get(at), stored.positions.get(at))
-            != (new[at], sent.times.get(at), sent.positions.get(at))
+        fills(stored, at) != fills(sent, at)
+            || (old[at], stored.times.get(at), stored.positions.get(at))
+                != (new[at], sent.times.get(at), sent.positions.get(at))
     }))
 }

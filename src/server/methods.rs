@@ -42,6 +42,7 @@ pub const METHODS: &[Method] = {
         method("/profit.v1.ProfitService/MaxProfit", "MaxProfit", Unary, Read),
         method("/profit.v1.ProfitService/StreamMaxProfit", "StreamMaxProfit", ClientStreams, Read),
         method("/profit.v1.ProfitService/WatchMaxProfit", "WatchMaxProfit", ClientStreams, Read),
+        method("/profit.v1.ProfitService/LabelTicks", "LabelTicks", ClientStreams, Read),
         method("/profit.v1.SeriesService/CreateSeries", "CreateSeries", Unary, Write),
         method("/profit.v1.SeriesService/AppendTicks", "AppendTicks", Unary, Write),
         method("/profit.v1.SeriesService/StreamTicks", "StreamTicks", ClientStreams, Write),

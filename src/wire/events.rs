@@ -5,7 +5,7 @@ use prost::Message;
 use super::pb;
 use crate::{
     driver::{Event, Events},
-    model::{Execution, NotDecimal, Side, Totals, Trade},
+    model::{BrokenRules, Decimal, Execution, NotDecimal, Period, Side, Totals, Trade},
 };
 
 /// The most events in one response: few enough to make without holding up other calls. The totals count as an event,
@@ -21,6 +21,8 @@ impl pb::Solution {
             rounded_count: totals.rounded_count,
             achieved_profit: totals.achieved_profit.map(String::from).unwrap_or_default(),
             capture_ratio: totals.capture_ratio(),
+            broken_rules: totals.broken_rules.names().map(String::from).collect(),
+            current_period: totals.current_period.map(Into::into),
             ..self
         }
     }
@@ -30,8 +32,9 @@ impl pb::Solution {
     pub fn add(&mut self, event: Event) -> Option<usize> {
         match event {
             Event::Trade(trade) => Some(self.trades.push_mut(trade.into()).encoded_len()),
+            Event::Period(period) => Some(self.periods.push_mut(period.into()).encoded_len()),
             Event::Frontier(profit) => Some(self.frontier.push_mut(profit.into()).len()),
-            Event::Totals(_) | Event::Done(_) => None,
+            Event::Labels(_) | Event::Totals(_) | Event::Done(_) => None,
         }
     }
 }
@@ -49,8 +52,9 @@ pub fn encode_piece(events: &mut Events) -> (pb::Solution, bool) {
 /// The events that [`encode_piece`] took.
 pub fn decode_piece(solution: &pb::Solution, done: bool) -> Result<Vec<Event>, NotDecimal> {
     let trades = solution.trades.iter().map(|trade| trade.try_into().map(Event::Trade));
+    let periods = solution.periods.iter().map(|period| period.try_into().map(Event::Period));
     let frontier = solution.frontier.iter().map(|profit| profit.parse().map(Event::Frontier));
-    let mut events: Vec<Event> = trades.chain(frontier).collect::<Result<_, _>>()?;
+    let mut events: Vec<Event> = trades.chain(periods).chain(frontier).collect::<Result<_, _>>()?;
     if done {
         events.push(Event::Done(solution.try_into()?));
     } else if events.len() < PIECE_EVENTS {
@@ -69,19 +73,20 @@ impl TryFrom<&pb::Solution> for Totals {
     type Error = NotDecimal;
 
     fn try_from(solution: &pb::Solution) -> Result<Self, NotDecimal> {
-        let achieved = Some(&solution.achieved_profit).filter(|text| !text.is_empty());
         Ok(Self {
             profit: solution.profit.parse()?,
             trade_count: solution.trade_count,
             tick_count: solution.tick_count,
             rounded_count: solution.rounded_count,
-            achieved_profit: achieved.map(|text| text.parse()).transpose()?,
+            achieved_profit: optional(&solution.achieved_profit)?,
+            broken_rules: BrokenRules::from_names(&solution.broken_rules),
+            current_period: solution.current_period.as_ref().map(Period::try_from).transpose()?,
         })
     }
 }
 
 impl From<Trade> for pb::Trade {
-    fn from(Trade { side, entry, exit, profit, settled_index }: Trade) -> Self {
+    fn from(Trade { side, entry, exit, quantity, profit, settled_index }: Trade) -> Self {
         Self {
             side: if side == Side::Long { pb::Side::Long } else { pb::Side::Short }.into(),
             entry_index: entry.index,
@@ -92,6 +97,7 @@ impl From<Trade> for pb::Trade {
             entry_time: entry.time,
             exit_time: exit.time,
             settled_index,
+            quantity: quantity.map(String::from).unwrap_or_default(),
         }
     }
 }
@@ -104,8 +110,38 @@ impl TryFrom<&pb::Trade> for Trade {
             side: if trade.side() == pb::Side::Short { Side::Short } else { Side::Long },
             entry: Execution { index: trade.entry_index, price: trade.entry_price.parse()?, time: trade.entry_time },
             exit: Execution { index: trade.exit_index, price: trade.exit_price.parse()?, time: trade.exit_time },
+            quantity: optional(&trade.quantity)?,
             profit: trade.profit.parse()?,
             settled_index: trade.settled_index,
         })
     }
+}
+
+impl From<Period> for pb::Period {
+    fn from(period: Period) -> Self {
+        Self {
+            start_time: period.start_time,
+            tick_count: period.tick_count,
+            profit: period.profit.into(),
+            achieved_profit: period.achieved_profit.map(String::from).unwrap_or_default(),
+            capture_ratio: period.capture_ratio(),
+        }
+    }
+}
+
+impl TryFrom<&pb::Period> for Period {
+    type Error = NotDecimal;
+
+    fn try_from(period: &pb::Period) -> Result<Self, NotDecimal> {
+        Ok(Self {
+            start_time: period.start_time,
+            tick_count: period.tick_count,
+            profit: period.profit.parse()?,
+            achieved_profit: optional(&period.achieved_profit)?,
+        })
+    }
+}
+
+fn optional(text: &str) -> Result<Option<Decimal>, NotDecimal> {
+    Some(text).filter(|text| !text.is_empty()).map(str::parse).transpose()
 }

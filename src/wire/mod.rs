@@ -1,6 +1,8 @@
 //! The protobuf messages, and their conversion to and from the model. The server and the client share them.
 
 pub mod events;
+mod fills;
+pub mod labels;
 mod packed;
 pub mod pb;
 pub mod rules;

@@ -2,9 +2,11 @@
 
 use bytes::{Buf, BufMut};
 use prost::{
-    DecodeError,
+    DecodeError, Message,
     encoding::{self, DecodeContext, WireType, sint32},
 };
+
+use super::pb;
 
 /// A `repeated sint32`, as its varints.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -68,5 +70,46 @@ impl From<&[i32]> for PackedIntegers {
         let mut packed = Self::default();
         values.iter().for_each(|&value| packed.push(value));
         packed
+    }
+}
+
+/// A `repeated Fill`, as its messages, each after its length.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PackedFills {
+    messages: Vec<u8>,
+    count: usize,
+}
+
+impl PackedFills {
+    pub fn len(&self) -> usize {
+        self.count
+    }
+
+    pub fn push(&mut self, fill: &pb::Fill) {
+        fill.encode_length_delimited(&mut self.messages).expect("a vector grows");
+        self.count += 1;
+    }
+
+    pub fn merge(
+        &mut self,
+        wire_type: WireType,
+        buf: &mut impl Buf,
+        context: DecodeContext,
+    ) -> Result<(), DecodeError> {
+        let mut fill = pb::Fill::default();
+        encoding::message::merge(wire_type, &mut fill, buf, context).map(|()| self.push(&fill))
+    }
+
+    pub fn encode(&self, tag: u32, buf: &mut impl BufMut) {
+        self.unpack().for_each(|fill| encoding::message::encode(tag, &fill, buf));
+    }
+
+    pub fn encoded_len(&self, tag: u32) -> usize {
+        self.count * encoding::key_len(tag) + self.messages.len()
+    }
+
+    pub fn unpack(&self) -> impl ExactSizeIterator<Item = pb::Fill> {
+        let mut rest = &self.messages[..];
+        (0..self.count).map(move |_| pb::Fill::decode_length_delimited(&mut rest).expect("`push` wrote it"))
     }
 }

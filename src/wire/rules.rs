@@ -1,7 +1,7 @@
 //! `Rules` and `Include` between the wire and the model.
 
 use super::pb;
-use crate::model::{Decimal, Direction, Error, Field, Include, Objective, Rules, Terms};
+use crate::model::{Calendar, Decimal, Direction, Error, Field, Include, Objective, Rules, Terms};
 
 /// Three times the digits that any decimal can use.
 const MAX_DECIMAL_BYTES: usize = 128;
@@ -22,11 +22,7 @@ pub fn decode_rules(rules: &pb::Rules) -> Result<Rules, Error> {
 
 /// Rules that are well formed, and not yet checked against each other.
 pub fn decode_terms(rules: &pb::Rules) -> Result<Terms, Error> {
-    let cost = |rule, text| {
-        Ok::<_, Error>(
-            decode_decimal(text).map_err(|problem| Error::invalid(Field::Rule(rule), problem))?.unwrap_or_default(),
-        )
-    };
+    let decimal = |rule, text| decode_decimal(text).map_err(|problem| Error::invalid(Field::Rule(rule), problem));
     let unknown =
         |rule, value: i32, known: &str| Error::invalid(Field::Rule(rule), format!("{value} is unknown; use {known}"));
     let direction = match pb::Direction::try_from(rules.direction) {
@@ -44,12 +40,14 @@ pub fn decode_terms(rules: &pb::Rules) -> Result<Terms, Error> {
     };
     Ok(Terms {
         max_trades: rules.max_trades,
-        fee: cost("fee", &rules.fee)?,
-        fee_rate: cost("fee_rate", &rules.fee_rate)?,
+        fee: decimal("fee", &rules.fee)?.unwrap_or_default(),
+        fee_rate: decimal("fee_rate", &rules.fee_rate)?.unwrap_or_default(),
         reentry_delay: rules.reentry_delay,
         direction,
         objective,
         scale: rules.scale,
+        max_position: decimal("max_position", &rules.max_position)?,
+        session: rules.session.clone().map(Calendar::from),
     })
 }
 
@@ -61,12 +59,30 @@ pub fn decode_include(include: pb::Include) -> Result<Include, Error> {
             "the reverse table needs the whole series at once; call MaxProfit",
         ));
     }
-    Ok(Include { trades: include.trades, frontier: include.frontier })
+    Ok(Include {
+        trades: include.trades,
+        frontier: include.frontier,
+        periods: include.periods.map(Calendar::from),
+        labels: false,
+    })
 }
 
 impl From<&Include> for pb::Include {
-    fn from(&Include { trades, frontier }: &Include) -> Self {
-        Self { trades, frontier, curves: false }
+    fn from(include: &Include) -> Self {
+        let periods = include.periods.clone().map(Into::into);
+        Self { trades: include.trades, frontier: include.frontier, curves: false, periods }
+    }
+}
+
+impl From<pb::Calendar> for Calendar {
+    fn from(pb::Calendar { every, time_zone, starts_at }: pb::Calendar) -> Self {
+        Self { every, time_zone, starts_at }
+    }
+}
+
+impl From<Calendar> for pb::Calendar {
+    fn from(Calendar { every, time_zone, starts_at }: Calendar) -> Self {
+        Self { every, time_zone, starts_at }
     }
 }
 
@@ -92,6 +108,8 @@ impl From<&Rules> for pb::Rules {
             direction: direction.into(),
             objective: objective.into(),
             scale: rules.scale,
+            max_position: rules.max_position.map(String::from).unwrap_or_default(),
+            session: rules.session.clone().map(Into::into),
         }
     }
 }

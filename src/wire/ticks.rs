@@ -6,8 +6,8 @@ use prost::{
     encoding::{self, DecodeContext, WireType, double, sfixed64},
 };
 
-use super::packed::PackedIntegers;
-use crate::model::{Error, Field, Prices, Quotes, Ticks};
+use super::packed::{PackedFills, PackedIntegers};
+use crate::model::{Error, Field, Fill, Prices, Quotes, Ticks};
 
 /// The columns as they were sent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,9 +17,11 @@ pub struct WireTicks {
     /// Fields 4 to 7: the same in grid units, then times.
     fixed: [Vec<i64>; 4],
     positions: PackedIntegers,
+    fills: PackedFills,
 }
 
 const POSITIONS_TAG: u32 = 8;
+const FILLS_TAG: u32 = 9;
 
 /// Batches are joined up to this many ticks, past which the cost of a batch is small beside that of its ticks.
 const JOINED_TICKS: usize = 256;
@@ -32,7 +34,8 @@ impl WireTicks {
 
     /// The memory that making [`Ticks`] of it would add, if that is worth counting.
     pub fn bytes_to_unpack(&self) -> Option<usize> {
-        Some(self.positions.len() * size_of::<i32>()).filter(|&bytes| bytes > 1 << 16)
+        Some(self.positions.len() * size_of::<i32>() + self.fills.len() * size_of::<Fill>())
+            .filter(|&bytes| bytes > 1 << 16)
     }
 
     /// Whether it is worth joining with the next batch.
@@ -40,13 +43,16 @@ impl WireTicks {
         self.lengths().into_iter().all(|length| length < JOINED_TICKS)
     }
 
-    /// Adds `later` if it is small, has the same columns, and neither batch is ragged.
+    /// Adds `later` if it is small, has the same columns and no fills, and neither batch is ragged.
     #[inline]
     pub fn join(&mut self, later: &Self) -> bool {
         let (ours, theirs) = (self.lengths(), later.lengths());
         let [our_ticks, their_ticks] = [ours, theirs].map(|lengths| lengths.into_iter().fold(0, usize::max));
         let fits = |pair| pair == (0, 0) || pair == (our_ticks, their_ticks);
-        if !(1..JOINED_TICKS).contains(&their_ticks) || !ours.into_iter().zip(theirs).all(fits) {
+        if self.fills.len() + later.fills.len() > 0
+            || !(1..JOINED_TICKS).contains(&their_ticks)
+            || !ours.into_iter().zip(theirs).all(fits)
+        {
             return false;
         }
         fn add<T: Copy>(column: &mut Vec<T>, later: &[T]) {
@@ -85,6 +91,7 @@ impl Message for WireTicks {
         (1..).zip(&self.doubles).for_each(|(tag, column)| put_packed(tag, column, buf, f64::to_le_bytes));
         (4..).zip(&self.fixed).for_each(|(tag, column)| put_packed(tag, column, buf, i64::to_le_bytes));
         self.positions.encode(POSITIONS_TAG, buf);
+        self.fills.encode(FILLS_TAG, buf);
     }
 
     fn merge_field(
@@ -100,6 +107,7 @@ impl Message for WireTicks {
             tag @ 4..=7 if take_packed(wire_type, &mut self.fixed[tag - 4], buf, i64::from_le_bytes) => Ok(()),
             tag @ 4..=7 => sfixed64::merge_repeated(wire_type, &mut self.fixed[tag - 4], buf, context),
             _ if tag == POSITIONS_TAG => self.positions.merge(wire_type, buf, context),
+            _ if tag == FILLS_TAG => self.fills.merge(wire_type, buf, context),
             _ => encoding::skip_field(wire_type, tag, buf, context),
         }
     }
@@ -107,7 +115,9 @@ impl Message for WireTicks {
     fn encoded_len(&self) -> usize {
         let doubles = (1..).zip(&self.doubles).map(|(tag, column)| double::encoded_len_packed(tag, column));
         let fixed = (4..).zip(&self.fixed).map(|(tag, column)| sfixed64::encoded_len_packed(tag, column));
-        doubles.chain(fixed).sum::<usize>() + self.positions.encoded_len(POSITIONS_TAG)
+        doubles.chain(fixed).sum::<usize>()
+            + self.positions.encoded_len(POSITIONS_TAG)
+            + self.fills.encoded_len(FILLS_TAG)
     }
 
     fn clear(&mut self) {
@@ -124,6 +134,7 @@ impl TryFrom<WireTicks> for Ticks<'static> {
             doubles: [prices, bids, asks],
             fixed: [fixed_prices, fixed_bids, fixed_asks, times],
             positions,
+            fills,
         } = wire;
         let sent = [prices.len(), bids.len() + asks.len(), fixed_prices.len(), fixed_bids.len() + fixed_asks.len()];
         let ticks = match sent {
@@ -141,12 +152,16 @@ impl TryFrom<WireTicks> for Ticks<'static> {
                 ));
             }
         };
-        Ok(ticks.with_times(times).with_positions(positions.unpack()))
+        let mut own = Vec::with_capacity(fills.len());
+        for fill in fills.unpack() {
+            own.push(Fill { time: None, ..Fill::try_from(&fill)? });
+        }
+        Ok(ticks.with_times(times).with_positions(positions.unpack()).with_fills(own))
     }
 }
 
 impl From<Ticks<'_>> for WireTicks {
-    fn from(Ticks { prices, times, positions }: Ticks<'_>) -> Self {
+    fn from(Ticks { prices, times, positions, fills: own }: Ticks<'_>) -> Self {
         fn columns<T: Copy>(Quotes { bids, asks }: Quotes<'_, T>) -> [Vec<T>; 3] {
             match asks {
                 None => [bids.into(), Vec::new(), Vec::new()],
@@ -157,7 +172,9 @@ impl From<Ticks<'_>> for WireTicks {
             Prices::Doubles(quotes) => (columns(quotes), Default::default()),
             Prices::Fixed(quotes) => (Default::default(), columns(quotes)),
         };
-        Self { doubles, fixed: [prices, bids, asks, times.into()], positions: (*positions).into() }
+        let mut fills = PackedFills::default();
+        own.iter().for_each(|fill| fills.push(&fill.into()));
+        Self { doubles, fixed: [prices, bids, asks, times.into()], positions: (*positions).into(), fills }
     }
 }
 
@@ -177,7 +194,7 @@ mod tests {
             let packed = random.u8(..4) > 0;
             let length = if packed { 8 * random.usize(0..20) + usize::from(random.u8(..20) == 0) } else { 8 };
             let wire_type = if packed { WireType::LengthDelimited } else { WireType::SixtyFourBit };
-            encoding::encode_key(random.u32(1..=9), wire_type, &mut bytes);
+            encoding::encode_key(random.u32(1..=12), wire_type, &mut bytes);
             if packed {
                 encoding::encode_varint(length as u64, &mut bytes);
             }
@@ -200,6 +217,6 @@ mod tests {
             }
             accepted += usize::from(expected.is_some());
         }
-        assert!((1500..2900).contains(&accepted), "{accepted} messages were well formed");
+        assert!((1200..2900).contains(&accepted), "{accepted} messages were well formed");
     }
 }

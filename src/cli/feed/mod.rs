@@ -22,8 +22,8 @@ use super::{
 };
 use crate::{
     driver,
-    model::{DEFAULT_SCALE, Include, Prices, Quotes, Rules, Terms, Ticks},
-    read::{Live, LiveTick, Source},
+    model::{DEFAULT_SCALE, Include, Objective, Prices, Quotes, Rules, Schedule, Terms, Ticks},
+    read::{Live, LiveTick, PositionFills, Source},
     report::{
         Report, Reports, Subject,
         stderr::{note_rounding, show_status, tell},
@@ -41,6 +41,7 @@ struct Feed {
     place: Place,
     rules: Rules,
     include: Include,
+    schedule: Option<Schedule>,
     reports: RefCell<Reports<'static>>,
 }
 
@@ -48,7 +49,13 @@ pub async fn follow(job: &Job, include: Include, report: Box<dyn Report>) -> any
     let (terms, place) = (job.terms()?, job.place().await?);
     let rules = Terms { scale: terms.scale.or(Some(DEFAULT_SCALE)), ..terms }.check()?;
     let (mut interrupted, mut arrivals) = (pin!(interruption()?), read_in_background(job, &rules)?);
-    let feed = Rc::new(Feed { place, rules, include, reports: RefCell::new(Reports(vec![report])) });
+    let feed = Rc::new(Feed {
+        place,
+        rules,
+        include,
+        schedule: job.schedule()?,
+        reports: RefCell::new(Reports(vec![report])),
+    });
     let (mut symbols, mut tasks) =
         (IndexMap::<Option<String>, (mpsc::Sender<Rows>, Vec<LiveTick>)>::new(), JoinSet::new());
     let (mut group, mut ending) = (Vec::new(), Ok(()));
@@ -98,7 +105,7 @@ pub async fn follow(job: &Job, include: Include, report: Box<dyn Report>) -> any
 /// The thread is left blocked in its read when the process ends first.
 fn read_in_background(job: &Job, rules: &Rules) -> anyhow::Result<mpsc::Receiver<anyhow::Result<Live>>> {
     let source = Source::open(job.file.as_deref().unwrap_or("-".as_ref()), &ProgressBar::hidden())?;
-    let (options, rules, (sender, arrivals)) = (job.reading.clone(), rules.clone(), mpsc::channel(BATCH_ROWS));
+    let (options, rules, (sender, arrivals)) = (job.reading(rules.terms()), rules.clone(), mpsc::channel(BATCH_ROWS));
     thread::spawn(move || {
         let emit = |read| sender.blocking_send(Ok(read)).map_err(|_| anyhow!("nobody is watching"));
         if let Err(error) = Live::follow(source, &options, &rules, emit) {
@@ -114,9 +121,15 @@ impl Feed {
         let (feed, (sender, rows)) = (self.clone(), mpsc::channel(1));
         tasks.spawn_local(async move {
             let (times, rounded_count) = (&RefCell::default(), &Cell::new(0));
-            let subject = Subject { symbol: symbol.as_deref(), rules: &feed.rules, times: &mut { times } };
+            let subject = Subject {
+                symbol: symbol.as_deref(),
+                rules: &feed.rules,
+                periods: feed.schedule.as_ref(),
+                times: &mut { times },
+            };
             let mut reporter = Reporter { reports: &feed.reports, subject, rounded_count };
-            feed.place.solve(&feed.include, &mut Batches { rows, times, rounded_count }, &mut reporter).await?;
+            let fills = (feed.rules.terms().objective != Objective::LogReturn).then(PositionFills::default);
+            feed.place.solve(&feed.include, &mut Batches { rows, times, rounded_count, fills }, &mut reporter).await?;
             note_rounding(rounded_count.get(), feed.rules.grid_scale());
             Ok(())
         });
@@ -129,6 +142,8 @@ struct Batches<'a> {
     rows: mpsc::Receiver<Rows>,
     times: &'a RefCell<FeedTimes>,
     rounded_count: &'a Cell<u64>,
+    /// A later position may be of any size, so all become fills, except under log return, which takes none.
+    fills: Option<PositionFills>,
 }
 
 impl driver::Source<anyhow::Error> for Batches<'_> {
@@ -138,6 +153,10 @@ impl driver::Source<anyhow::Error> for Batches<'_> {
         let bids: Vec<i64> = rows.iter().map(|row| row.bid).collect();
         let ticks = Ticks::new(Prices::Fixed(Quotes::new(bids, rows.iter().map(|row| row.ask).collect())));
         let times = Vec::from_iter(rows.iter().map(|row| self.times.borrow_mut().add(row.time)));
-        Ok(Some(ticks.with_times(times).with_positions(Vec::from_iter(rows.iter().filter_map(|row| row.position)))))
+        let (ticks, positions) = (ticks.with_times(times), rows.iter().filter_map(|row| row.position));
+        Ok(Some(match &mut self.fills {
+            Some(fills) => ticks.with_fills(Vec::from_iter(positions.flat_map(|position| fills.next(position)))),
+            None => ticks.with_positions(Vec::from_iter(positions.map(|units| units.signum() as i32))),
+        }))
     }
 }

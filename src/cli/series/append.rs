@@ -10,11 +10,9 @@ use crate::{
     cli::{client::explain, job::load_file, rules::RuleFlags, suspects::warn_of_suspects},
     model::{DEFAULT_SCALE, Decimal, Prices, Terms},
     read,
-    report::{
-        stderr::{note, note_rounding},
-        words::{counted, describe},
-    },
+    report::stderr::{note, note_rounding},
     wire::pb,
+    words::{counted, describe},
 };
 
 /// Each batch waits for the disk, so they are large; four columns of them still fit 4 MiB.
@@ -55,13 +53,21 @@ impl Append {
             "series {name:?} has other rules ({}); leave the rule flags out",
             describe(&base)
         );
-        let loaded = load_file(&self.file, &self.reading, rules.terms(), false)?;
+        let mut loaded =
+            load_file(&self.file, &self.rules.reading(&self.reading, rules.terms()), rules.terms(), false)?;
+        if existing.is_none() {
+            self.rules.default_to_what_was_held(&mut loaded)?;
+        }
         let [series] = &loaded.series[..] else { bail!("the file has several symbols; pick one with --symbol") };
         warn_of_suspects(&loaded).await?;
         let with_times = loaded.has_times() && !self.no_times;
         if let Some(doubt) = series.time_doubt().filter(|_| with_times) {
             bail!("the times cannot be stored: {doubt}; --no-times stores the prices alone");
         }
+        ensure!(
+            !with_times || series.tick_count() == 0 || loaded.has_moments(series)?,
+            "a time is outside the years 1678 to 2262; add --no-times"
+        );
         let in_doubles = existing.as_ref().is_some_and(|stored| stored.rules.terms().scale.is_none());
         if in_doubles {
             // Checked beforehand, so that a refusal stores nothing.
@@ -73,20 +79,16 @@ impl Append {
         let mut stored = match existing {
             Some(stored) => stored,
             None => {
-                let request = pb::CreateSeriesRequest { name: name.clone(), rules: Some((&rules).into()) };
+                let request = pb::CreateSeriesRequest { name: name.clone(), rules: Some((&series.rules).into()) };
                 client.create_series(request).await.map_err(explain)?.into_inner().series.try_into()?
             }
         };
-        let (mut reader, mut lookup, before) = (loaded.ticks(series), loaded.lookup(series), stored.totals.tick_count);
+        let mut reader = if with_times { loaded.timed_ticks(series) } else { loaded.ticks(series) };
+        let before = stored.totals.tick_count;
         let count = series.tick_count();
         for start in (0..count).step_by(APPEND_TICKS) {
             let mut ticks = reader.next(APPEND_TICKS)?.unwrap_or_default();
-            for tick in (start..start + ticks.len()).filter(|_| with_times) {
-                ticks
-                    .times
-                    .to_mut()
-                    .push(lookup.moment(tick)?.context("a time is outside the years 1678 to 2262; add --no-times")?);
-            }
+            ticks.fills.to_mut().iter_mut().for_each(|fill| fill.index = fill.index.saturating_add(self.offset));
             if in_doubles {
                 ticks.prices = as_doubles(&ticks.prices)?;
             }

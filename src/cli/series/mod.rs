@@ -11,11 +11,9 @@ use stored::{Client, Stored};
 
 use super::client::{Target, block_on, connect, explain};
 use crate::{
-    report::{
-        words::{describe, printable},
-        write_columns,
-    },
+    report::write_columns,
     wire::pb::{self, series_service_client::SeriesServiceClient},
+    words::{describe, printable},
 };
 
 const EXAMPLES: &str = "Examples:

@@ -8,11 +8,9 @@ use serde::Serialize;
 use crate::{
     cli::client::Link,
     model::{Rules, Totals},
-    report::{
-        json::{TotalsJson, write_line},
-        words::{describe, headline},
-    },
+    report::json::{TotalsJson, write_line},
     wire::{pb, rules::decode_rules},
+    words::{describe, headline},
 };
 
 pub type Client = pb::series_service_client::SeriesServiceClient<Link>;
@@ -56,7 +54,7 @@ impl Stored {
             );
         }
         let wire = pb::Rules::from(rules);
-        let rules = serde_json::json!({
+        let mut rules = serde_json::json!({
             "max_trades": wire.max_trades,
             "fee": rules.terms().fee.to_string(),
             "fee_rate": rules.terms().fee_rate.to_string(),
@@ -65,6 +63,14 @@ impl Stored {
             "objective": wire.objective().max(pb::Objective::Profit).as_str_name(),
             "scale": rules.grid_scale(),
         });
+        if let Some(pb::Calendar { every, time_zone, starts_at }) = wire.session {
+            rules["session"] = serde_json::json!({ "every": every, "time_zone": time_zone, "starts_at": starts_at });
+        }
+        for (name, value) in [("max_position", wire.max_position)] {
+            if !value.is_empty() {
+                rules[name] = value.into();
+            }
+        }
         write_line(out, &Line { name, rules, totals: TotalsJson::new(&self.rules, totals) })
     }
 }

@@ -9,11 +9,16 @@ use crate::{
     model::{Decimal, Direction, Include, MAX_GRID_UNITS, Objective, Prices, Quotes, Rules, Solution, Terms, Ticks},
 };
 
-pub const EVERYTHING: Include = Include { trades: true, frontier: true };
+pub const EVERYTHING: Include = Include { trades: true, frontier: true, periods: None, labels: false };
 pub const SHAPES: usize = 8;
 
 pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
+}
+
+/// Two ticks share each second.
+pub fn time_of(index: i64) -> i64 {
+    (index / 2 - 5) * 1_000_000_000
 }
 
 /// Walk, noise, flat, rising, sawtooth, narrowing, widening, and a walk with jumps.
@@ -47,6 +52,7 @@ pub fn case(random: &mut Rng, prices: Vec<i64>, caps: &[u32]) -> Case {
         direction: pick(random, &[Direction::Long, Direction::Long, Direction::Short, Direction::Both]),
         objective: if log { Objective::LogReturn } else { Objective::Profit },
         scale: Some(scale),
+        ..Terms::default()
     };
     Case { terms, bids, asks }
 }
@@ -70,7 +76,7 @@ impl Case {
 
     pub fn ticks(&self) -> Ticks<'_> {
         let quotes = Quotes::new(&self.bids, Some(&self.asks).filter(|&asks| *asks != self.bids));
-        Ticks::new(Prices::Fixed(quotes)).with_times(Vec::from_iter((0..self.bids.len() as i64).map(|at| at / 2 - 3)))
+        Ticks::new(Prices::Fixed(quotes)).with_times(Vec::from_iter((0..self.bids.len() as i64).map(time_of)))
     }
 
     pub fn solve(&self, include: Include) -> Solution {

@@ -6,7 +6,7 @@ use crate::{
     model::{Direction, Error, ErrorKind, Include, Terms, Ticks},
 };
 
-const TRADES: Include = Include { trades: true, frontier: false };
+const TRADES: Include = Include { trades: true, frontier: false, periods: None, labels: false };
 
 fn run(terms: Terms, include: Include, prices: impl Iterator<Item = i64>, mut limits: Limits) -> Result<Solver, Error> {
     let mut solver = Solver::new(&Terms { scale: Some(0), ..terms }.check()?, &include)?;
@@ -60,7 +60,7 @@ fn a_series_that_narrows_forever_needs_no_more_state_than_its_cap() {
 #[test]
 fn state_past_the_limit_is_refused() {
     let small = Limits { state_bytes: 100_000, ..Limits::DEFAULT };
-    let frontier = Include { trades: false, frontier: true };
+    let frontier = Include { trades: false, frontier: true, periods: None, labels: false };
     assert_limit(run(Terms::default(), frontier, narrowing(100_000), small), "100000 bytes");
     assert_limit(run(Terms::default(), TRADES, zigzag(100_000), small), "100000 bytes");
     let terms = Terms { reentry_delay: u32::MAX, ..Terms::default() };

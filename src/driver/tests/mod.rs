@@ -1,8 +1,10 @@
 //! Seeded property tests of the driver and the engine together.
 
 mod cases;
+mod labels;
 mod limits;
 mod oracle;
+mod scoring;
 
 use cases::{EVERYTHING, long_case, pick, shape, short_case};
 use fastrand::Rng;
@@ -29,7 +31,7 @@ fn assert_legal(case: &Case, answer: &Solution) {
         let columns = if trade.side == Side::Long { [&case.asks, &case.bids] } else { [&case.bids, &case.asks] };
         for (end, column) in [trade.entry, trade.exit].iter().zip(columns) {
             assert_eq!(end.price, Decimal::new(column[end.index as usize].into(), case.terms.scale.unwrap()));
-            assert_eq!(end.time, Some(end.index as i64 / 2 - 3));
+            assert_eq!(end.time, Some(cases::time_of(end.index as i64)));
         }
         assert_close(case, trade.profit, case.gain(trade.side, entry, exit));
         assert!(case.terms.max_trades.is_none() || trade.settled_index.is_none());
@@ -67,8 +69,16 @@ fn every_machine_agrees_with_the_textbook_table_on_long_series() {
         answer.frontier.iter().zip(table).for_each(|(&got, expected)| assert_close(&case, got, expected));
         assert_legal(&case, &answer);
         assert_eq!(case.solve(Include::default()).totals, answer.totals, "{case:?}");
-        assert_eq!(case.solve(Include { trades: true, frontier: false }).trades, answer.trades, "{case:?}");
-        assert_eq!(case.solve(Include { trades: false, frontier: true }).frontier, answer.frontier, "{case:?}");
+        assert_eq!(
+            case.solve(Include { trades: true, frontier: false, periods: None, labels: false }).trades,
+            answer.trades,
+            "{case:?}"
+        );
+        assert_eq!(
+            case.solve(Include { trades: false, frontier: true, periods: None, labels: false }).frontier,
+            answer.frontier,
+            "{case:?}"
+        );
     }
 }
 
@@ -84,7 +94,7 @@ fn the_machines_agree_with_each_other_on_very_long_series() {
             let general = Case { terms: Terms { reentry_delay: 1, ..case.terms.clone() }, ..case.clone() };
             let expected = case.solve(Include::default()).totals;
             for case in [case, general] {
-                let answer = case.solve(Include { trades: true, frontier: false });
+                let answer = case.solve(Include { trades: true, frontier: false, periods: None, labels: false });
                 assert_eq!(answer.totals, expected, "shape {kind}, cap {max_trades:?}");
                 assert_legal(&case, &answer);
             }
@@ -105,7 +115,9 @@ fn long_runs_agree_with_the_textbook_recurrence_on_every_back_end() {
         for (backend, trades) in
             Backend::supported().into_iter().flat_map(|backend| [(backend, false), (backend, true)])
         {
-            let totals = case.solve_in(&[case.ticks()], Include { trades, frontier: false }, backend).totals;
+            let totals = case
+                .solve_in(&[case.ticks()], Include { trades, frontier: false, periods: None, labels: false }, backend)
+                .totals;
             assert_close(&case, totals.profit, profit);
             assert!(case.is_log() || totals.trade_count as i64 == -fewest, "{backend:?}: {case:?}");
         }
@@ -124,7 +136,7 @@ fn batching_encoding_and_back_end_never_change_an_answer() {
             let (mut batches, mut start) = (Vec::new(), 0);
             while start < ticks.len() {
                 let end = ticks.len().min(start + random.usize(0..=longest));
-                let mut batch = ticks.slice(start..end);
+                let mut batch = ticks.slice(0, start..end);
                 if let (Prices::Fixed(quotes), true) = (&batch.prices, fits_doubles && random.bool()) {
                     let double = |&units: &i64| Decimal::new(units.into(), case.terms.scale.unwrap()).to_double();
                     batch.prices = Prices::Doubles(quotes.map(|column| column.iter().map(double).collect::<Vec<_>>()));
@@ -157,7 +169,7 @@ fn no_continuation_changes_a_settled_trade() {
     for number in 0..800 {
         let mut case = long_case(&mut random, number);
         case.terms.max_trades = None;
-        let include = Include { trades: true, frontier: false };
+        let include = Include { trades: true, frontier: false, periods: None, labels: false };
         let length = random.usize(..case.bids.len());
         let mut settled = case.slice(0..length).solve(include.clone()).trades;
         settled.retain(|trade| trade.settled_index.is_some());
@@ -236,7 +248,7 @@ fn achieved_profit_is_the_sum_of_the_callers_round_trips() {
             entry = exit;
         }
         let ticks = case.ticks().with_positions(positions);
-        let batches = [ticks.slice(0..20), ticks.slice(20..ticks.len())];
+        let batches = [ticks.slice(0, 0..20), ticks.slice(0, 20..ticks.len())];
         let totals = case.solve_in(&batches, Include::default(), Backend::default()).totals;
         assert_close(&case, totals.achieved_profit.unwrap(), expected);
     }
@@ -250,10 +262,10 @@ fn a_saved_solver_goes_on_as_the_original_would() {
         let case = long_case(&mut random, number);
         let (ticks, rules, include) = (case.ticks(), case.rules(), Include::default());
         let mut solver = Solver::new(&rules, &include).unwrap();
-        solver.feed(&ticks.slice(0..40)).unwrap();
+        solver.feed(&ticks.slice(0, 0..40)).unwrap();
         let saved = postcard::to_stdvec(solver.state().unwrap()).unwrap();
-        let mut restored = Solver::resume(&rules, &include, postcard::from_bytes(&saved).unwrap());
-        let totals = restored.feed(&ticks.slice(40..ticks.len())).unwrap().totals();
+        let mut restored = Solver::new(&rules, &include).unwrap().resuming(postcard::from_bytes(&saved).unwrap());
+        let totals = restored.feed(&ticks.slice(0, 40..ticks.len())).unwrap().totals();
         assert_eq!(totals, case.solve(include).totals, "{case:?}");
     }
 }

@@ -68,6 +68,32 @@ impl Case {
         best
     }
 
+    /// Tries every plan with no cap and no delay. For each tick, the best total of those that are flat, long and short after it.
+    pub fn best_through_each_state(&self) -> Vec<[Option<i128>; 3]> {
+        fn visit(case: &Case, earliest: usize, total: i128, states: &mut [usize], best: &mut [[Option<i128>; 3]]) {
+            for (best, &state) in best.iter_mut().zip(&*states) {
+                best[state] = best[state].max(Some(total));
+            }
+            for entry in earliest..states.len() {
+                for exit in entry + 1..states.len() {
+                    for &side in case.sides() {
+                        states[entry..exit].fill(1 + side as usize);
+                        visit(case, exit, total + case.gain(side, entry, exit), states, best);
+                        states[entry..exit].fill(0);
+                    }
+                }
+            }
+        }
+        let mut best = vec![[None; 3]; self.bids.len()];
+        visit(self, 0, 0, &mut vec![0; self.bids.len()], &mut best);
+        best
+    }
+
+    /// An amount in the oracle's units, as money.
+    pub fn money(&self, units: i128) -> Decimal {
+        Decimal::new(units, if self.is_log() { 12 } else { self.terms.scale.unwrap() + EXTRA })
+    }
+
     /// One side with no cap and no delay: the best so far, and the best entry so far with the best before it.
     pub fn uncapped(&self) -> Rank {
         let (mut best, mut held) = ((0, 0), (0, (0, 0)));

@@ -11,6 +11,17 @@ pub use times::{Spelling, TimeForm, Times};
 /// Rows in one batch: enough to make handing it on cheap, and few enough to stay in the cache.
 pub const BATCH_ROWS: usize = 1 << 15;
 
+/// A number that a row may have beside its prices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Extra {
+    Position,
+    /// This and the rest are for a file of fills, whose quantities take the place of prices.
+    FillPrice,
+    Fee,
+    /// 1 for a purchase and -1 for a sale.
+    Side,
+}
+
 /// A column that the file lacks is empty.
 #[derive(Clone, Default)]
 pub struct Batch {
@@ -20,14 +31,20 @@ pub struct Batch {
     /// An adjusted close beside the close, which shows where the shares were split.
     pub adjusted: Numbers,
     pub times: Times,
-    pub positions: Vec<i64>,
+    pub extras: Vec<(Extra, Numbers)>,
     /// Each row's place in a list of symbols.
     pub symbols: Vec<i64>,
 }
 
 impl Batch {
-    pub fn new(price_columns: usize) -> Self {
-        Self { prices: vec![Numbers::default(); price_columns], ..Self::default() }
+    pub fn new(price_columns: usize, extras: impl Iterator<Item = Extra>) -> Self {
+        let extras = extras.map(|extra| (extra, Numbers::default())).collect();
+        Self { prices: vec![Numbers::default(); price_columns], extras, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn extra(&self, wanted: Extra) -> Option<&Numbers> {
+        self.extras.iter().find(|(extra, _)| *extra == wanted).map(|(_, column)| column)
     }
 
     pub fn len(&self) -> usize {
@@ -36,13 +53,14 @@ impl Batch {
 
     /// The memory that its values take, roughly.
     pub fn bytes(&self) -> usize {
-        self.len() * (24 + 9 * self.prices.len()) + self.times.text_bytes()
+        self.len() * (24 + 9 * (self.prices.len() + self.extras.len())) + self.times.text_bytes()
     }
 
     /// Adds some rows of `other`, with the price columns `prices`, and without their symbols.
     pub fn extend_from(&mut self, other: &Self, prices: &[Numbers], rows: &[usize]) {
         self.lines.extend(rows.iter().map(|&row| other.lines[row]));
-        self.positions.extend(rows.iter().filter_map(|&row| other.positions.get(row)));
+        self.extras.extend(other.extras[self.extras.len()..].iter().map(|(extra, _)| (*extra, Numbers::default())));
+        self.extras.iter_mut().zip(&other.extras).for_each(|(column, other)| column.1.extend_from(&other.1, rows));
         self.prices.resize_with(prices.len(), Numbers::default);
         self.prices.iter_mut().zip(prices).for_each(|(column, other)| column.extend_from(other, rows));
         if other.adjusted.len() > 0 {
@@ -53,8 +71,9 @@ impl Batch {
 
     /// What solving needs, as bytes.
     pub fn pack_values(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        put_column(&mut bytes, &self.positions);
+        let mut bytes =
+            postcard::to_stdvec(&Vec::from_iter(self.extras.iter().map(|(extra, _)| extra))).expect("a vector grows");
+        self.extras.iter().for_each(|(_, column)| column.pack(&mut bytes));
         self.prices.iter().for_each(|column| column.pack(&mut bytes));
         bytes
     }
@@ -69,8 +88,10 @@ impl Batch {
         bytes
     }
 
-    pub fn unpack_values(&mut self, mut bytes: &[u8]) -> Option<()> {
-        self.positions = take_column(&mut bytes)?;
+    pub fn unpack_values(&mut self, bytes: &[u8]) -> Option<()> {
+        let (extras, mut bytes) = postcard::take_from_bytes::<Vec<Extra>>(bytes).ok()?;
+        self.extras =
+            extras.into_iter().map(|extra| Some((extra, Numbers::unpack(&mut bytes)?))).collect::<Option<_>>()?;
         self.prices.clear();
         while !bytes.is_empty() {
             self.prices.push(Numbers::unpack(&mut bytes)?);

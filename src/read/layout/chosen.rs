@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 
 use super::times::TimeColumns;
 use crate::read::{
+    batch::Extra,
     cells::{record::Record, time::Parser},
     style::Style,
 };
@@ -20,7 +21,7 @@ pub struct Layout {
     pub time: TimeColumns,
     /// Together they name a row's series.
     pub symbols: Vec<usize>,
-    pub position: Option<usize>,
+    pub extras: Vec<(Extra, usize)>,
     pub parser: Parser,
     /// The zone of times that have none. Without one they count as UTC.
     pub zone: Option<TimeZone>,
@@ -43,7 +44,7 @@ impl Layout {
         let others = self
             .symbols
             .iter_mut()
-            .chain(&mut self.position)
+            .chain(self.extras.iter_mut().map(|extra| &mut extra.1))
             .chain(self.adjusted.iter_mut().map(|adjusted| &mut adjusted.0));
         let mut used = IndexSet::new();
         for column in self.prices.iter_mut().chain(&mut self.time.columns).chain(others) {
@@ -51,6 +52,10 @@ impl Layout {
         }
         self.padded_width = used.len();
         used.into_iter().collect()
+    }
+
+    pub fn has(&self, wanted: Extra) -> bool {
+        self.extras.iter().any(|(extra, _)| *extra == wanted)
     }
 
     pub fn has_quotes(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod chosen;
 mod columns;
+mod fills;
 mod header;
 mod prices;
 mod symbols;
@@ -17,11 +18,13 @@ use prices::Choice;
 use times::TimeColumns;
 
 use super::{
+    batch::Extra,
     cells::{
         kind::Kind,
         names,
         number::{Evidence, Mark},
         record::Sample,
+        time::Zone,
     },
     notes::Note,
     options::Options,
@@ -34,13 +37,27 @@ pub fn detect(mut sample: Sample, options: &Options, notes: &mut Vec<Note>) -> a
     let Some(first) = sample.rows.first() else { return Ok(Layout { prices: vec![0], ..layout }) };
     let column = |(index, names)| Column::new(index, names, sample.kinds.get(index).copied(), &sample.rows);
     let columns: Vec<_> = names.into_iter().enumerate().map(column).collect();
-    choose_columns(&mut layout, &columns, &sample, options, notes)?;
+    match options.holds_fills {
+        true => fills::choose_columns(&mut layout, &columns, &sample, notes)?,
+        false => choose_columns(&mut layout, &columns, &sample, options, notes)?,
+    }
     layout.parser = layout.time.parser(&sample.rows);
     layout.zone = options.file_time_zone.clone().or_else(|| {
         let (name, zone) = layout.time.zone(&columns).filter(|(_, zone)| *zone != TimeZone::UTC)?;
         notes.push(Note::Remark(format!("times are taken as {name}, as their heading says")));
         Some(zone)
     });
+    let first_time = layout.parser.clone().parse(layout.time.text(first, &mut Vec::new()));
+    if let Some(zone) = options.calendar_zone.as_ref().filter(|_| layout.zone.is_none())
+        && first_time.is_some_and(|stamp| stamp.shape.dated && stamp.shape.zone == Zone::Unstated)
+        && layout.time.zone(&columns).is_none()
+    {
+        let name = zone.iana_name().unwrap_or("UTC");
+        notes.push(Note::Remark(format!(
+            "times are taken as {name}, from --time-zone; --file-time-zone says otherwise"
+        )));
+        layout.zone = Some(zone.clone());
+    }
     layout.style = style(&layout, &columns, &sample, options);
     layout.width = if sample.names.is_some() { usize::MAX } else { columns.len() };
     layout.padded_width = first.cells.len();
@@ -87,12 +104,19 @@ fn choose_columns(
     {
         layout.prices.extend(asked(flag, wanted.as_slice())?);
     }
-    layout.position = asked("--position-column", options.position_column.as_slice())?.pop();
+    layout
+        .extras
+        .extend(asked("--position-column", options.position_column.as_slice())?.pop().map(|at| (Extra::Position, at)));
     layout.symbols = asked("--symbol-column", &options.symbol_column)?;
     let asked_time = asked("--time-column", options.time_column.as_slice())?.pop();
     let free = |layout: &Layout| -> Vec<&Column<'_>> {
-        let taken: HashSet<&usize> =
-            layout.prices.iter().chain(&layout.position).chain(&layout.symbols).chain(&layout.time.columns).collect();
+        let taken: HashSet<&usize> = layout
+            .prices
+            .iter()
+            .chain(layout.extras.iter().map(|extra| &extra.1))
+            .chain(&layout.symbols)
+            .chain(&layout.time.columns)
+            .collect();
         columns.iter().filter(|column| !taken.contains(&column.index)).collect()
     };
     if columns.len() > 1 {
@@ -129,7 +153,7 @@ fn choose_columns(
         layout.time = TimeColumns::default();
     }
     ensure!(
-        !layout.symbols.is_empty() || options.symbol.is_none(),
+        !layout.symbols.is_empty() || options.symbol.is_none() || options.fills.is_some(),
         "no column holds symbols; name one with --symbol-column"
     );
     ensure!(

@@ -54,7 +54,7 @@ impl Extent {
     }
 
     /// `terms` with their own scale, or else the coarsest that loses nothing, or else the finest that fits.
-    pub fn rules(&self, terms: &Terms, mark: Mark) -> anyhow::Result<Rules> {
+    pub fn rules(&self, terms: &Terms, mark: Mark, other_decimals: u32) -> anyhow::Result<Rules> {
         let not_positive = self.prices(mark).filter(|(price, _)| price.is_negative() || price.is_zero());
         if let Some(line) = not_positive.map(|(_, line)| line).min().filter(|_| terms.objective == Objective::LogReturn)
         {
@@ -72,7 +72,7 @@ impl Extent {
         }
         let decimals = |(price, _): (Decimal, u64)| price.parts().1.min(0).unsigned_abs();
         let coarsest = terms.coarsest_scale();
-        let wanted = self.prices(mark).map(decimals).fold(coarsest, u32::max).min(MAX_SCALE);
+        let wanted = self.prices(mark).map(decimals).fold(coarsest.max(other_decimals), u32::max).min(MAX_SCALE);
         (coarsest..=wanted).rev().find_map(|scale| at(scale).ok()).map_or_else(|| at(coarsest), Ok)
     }
 }

@@ -2,13 +2,15 @@
 
 use std::io;
 
-use anyhow::ensure;
+use anyhow::{bail, ensure};
+use jiff::tz::TimeZone;
 
 use super::{
     extent::Extent,
     gather::{Gathered, Gatherer},
     input_rows::{self, InputRow},
     lookup::Lookup,
+    own::Own,
     series::Series,
     sort::sort,
     spool::{Parked, Spool},
@@ -17,8 +19,9 @@ use super::{
     ticks::TickReader,
 };
 use crate::{
-    model::{Decimal, Rules, Terms},
+    model::{Decimal, Objective, Rules, Terms},
     read::{
+        batch::Extra,
         cells::number::Mark,
         notes::Note,
         options::Options,
@@ -44,8 +47,8 @@ pub struct Loaded {
     rows: Vec<Parked>,
 }
 
-/// `keep_rows` makes [`Loaded::for_each_row`] possible. Errors name the file.
-pub fn load(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
+/// One file by itself. Errors name it.
+pub(super) fn load_table(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
     Survey::run(source, options, false, |survey, jobs, notes| read(survey, jobs, notes, options, terms, keep_rows))
 }
 
@@ -75,7 +78,7 @@ fn read(
     ensure!(is_priced || gathered.is_empty(), "the price is missing in every row; name another column with --column");
     if gathered.is_empty() {
         gathered.push((0, Box::default()));
-        notes.push(Note::Warning("there are no prices".into()));
+        notes.push(Note::Warning(format!("there are no {}", if options.holds_fills { "fills" } else { "prices" })));
     }
 
     let mark = survey.style.decide(&mut notes)?;
@@ -104,7 +107,30 @@ impl Loaded {
 
     /// A reader of the prices of one of its series.
     pub fn ticks<'a>(&'a self, series: &'a Series) -> TickReader<'a> {
-        TickReader::new(&self.spool, series)
+        TickReader::new(&self.spool, series, None)
+    }
+
+    /// The same with their times, which must not be in doubt.
+    pub fn timed_ticks<'a>(&'a self, series: &'a Series) -> TickReader<'a> {
+        TickReader::new(&self.spool, series, Some(self.lookup(series)))
+    }
+
+    /// Whether [`Self::timed_ticks`] can be used.
+    pub fn has_moments(&self, series: &Series) -> io::Result<bool> {
+        let (Some(last), lookup) = (series.tick_count().checked_sub(1), &mut self.lookup(series)) else {
+            return Ok(false);
+        };
+        Ok(lookup.moment(0)?.is_some() && lookup.moment(last)?.is_some())
+    }
+
+    /// The zone of times that have none.
+    pub fn zone(&self) -> Option<&TimeZone> {
+        self.survey.layout.zone.as_ref()
+    }
+
+    /// What the file calls a series, even if it is the only one.
+    pub(super) fn name(&self, series: &Series) -> Option<String> {
+        self.survey.name_of(series.number, true)
     }
 
     /// A way to look up the times of one of its series.
@@ -148,6 +174,7 @@ impl Loaded {
         let mut series = Series {
             symbol,
             rules: Rules::default(),
+            own: Own::default(),
             steps: 0..parked.last().map_or(0, |last| last.rows.end),
             parked,
             is_newest_first: verdict.row_order == RowOrder::NewestFirst,
@@ -186,7 +213,17 @@ impl Loaded {
             let line = if series.steps.is_empty() { 0 } else { self.lookup(&series).line(series.steps.start)? };
             series.opening.iter().for_each(|&price| extent.add(([price; 2], line)));
         }
-        (series.rules, series.is_narrow) = (extent.rules(terms, mark)?, extent.is_narrow(mark));
+        (series.rules, series.is_narrow) = (extent.rules(terms, mark, options.other_decimals)?, extent.is_narrow(mark));
+        if let Some(doubt) = series.time_doubt().filter(|_| options.needs_times && series.tick_count() > 0) {
+            bail!("{subject}sessions, periods, fills and holding times need dates and times, but {doubt}");
+        }
+        if self.survey.layout.has(Extra::Position) {
+            series.own = Own::of_positions(&series, &mut self.lookup(&series))?;
+            ensure!(
+                series.own.held.is_none() || terms.objective != Objective::LogReturn,
+                "{subject}under log return a position is -1, 0 or 1"
+            );
+        }
         let columns = &self.survey.layout.possible_symbols;
         if order.repeats_times()
             && !columns.is_empty()

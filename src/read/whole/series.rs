@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::spool::Parked;
+use super::{own::Own, spool::Parked};
 use crate::{
     model::{Decimal, Rules},
     read::{cells::number::Mark, order::Verdict},
@@ -15,6 +15,7 @@ pub struct Series {
     pub symbol: Option<String>,
     /// The caller's terms, on the grid that suits these prices.
     pub rules: Rules,
+    pub own: Own,
     pub(super) steps: Range<usize>,
     pub(super) parked: Vec<Parked>,
     pub(super) is_newest_first: bool,

@@ -49,7 +49,7 @@ impl Spool {
         Ok(())
     }
 
-    /// Only the prices and positions.
+    /// Only the prices and the extras.
     pub fn fetch_values(&self, parked: &Parked) -> io::Result<Batch> {
         let mut batch = Batch::default();
         self.read(&parked.values, &mut |bytes| batch.unpack_values(bytes))?;

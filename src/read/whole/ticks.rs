@@ -1,11 +1,14 @@
-//! Reads a series' prices back from the spool, on its grid and oldest first.
+//! Reads a series' ticks back from the spool, on its grid and oldest first.
 
 use std::{io, ops::Range};
 
-use super::{series::Series, spool::Spool};
+use super::{lookup::Lookup, series::Series, spool::Spool};
 use crate::{
-    model::{Prices, Quotes, Ticks},
-    read::batch::Batch,
+    model::{Prices, Quotes, Ticks, quantity::Units},
+    read::{
+        batch::{Batch, Extra},
+        positions::{self, PositionFills},
+    },
 };
 
 pub struct TickReader<'a> {
@@ -16,12 +19,16 @@ pub struct TickReader<'a> {
     held: (Batch, Range<usize>),
     /// For each price column, the latest value, which stands in where a quote has one side empty.
     latest: Vec<i64>,
+    position: Units,
+    position_fills: PositionFills,
+    /// Set where the ticks get their times.
+    times: Option<Lookup<'a>>,
     /// How many prices rounding has changed.
     pub rounded_count: u64,
 }
 
 impl<'a> TickReader<'a> {
-    pub(super) fn new(spool: &'a Spool, series: &'a Series) -> Self {
+    pub(super) fn new(spool: &'a Spool, series: &'a Series, times: Option<Lookup<'a>>) -> Self {
         let on_grid =
             series.opening.iter().map(|price| price.to_grid(series.rules.grid_scale()).map_or(0, |price| price.units));
         Self {
@@ -30,17 +37,21 @@ impl<'a> TickReader<'a> {
             unread: series.steps.clone(),
             held: (Batch::default(), 0..0),
             latest: on_grid.collect(),
+            position: series.own.opening_position,
+            position_fills: PositionFills::default(),
+            times,
             rounded_count: 0,
         }
     }
 
-    /// The next `count` ticks, or those that are left, without their times.
+    /// The next `count` ticks, or those that are left.
     pub fn next(&mut self, count: usize) -> io::Result<Option<Ticks<'static>>> {
         let (series, end) = (self.series, self.unread.end.min(self.unread.start + count));
         if self.unread.is_empty() {
             return Ok(None);
         }
         let mut columns = Vec::from_iter(self.latest.iter().map(|_| Vec::with_capacity(end - self.unread.start)));
+        let wanted = self.unread.start - series.steps.start..end - series.steps.start;
         let (mut positions, grid) = (Vec::new(), (series.mark, series.rules.grid_scale()));
         while self.unread.start < end {
             let first = series.turn(self.unread.start);
@@ -59,16 +70,30 @@ impl<'a> TickReader<'a> {
                     false => numbers.to_grid(rows.clone(), grid, latest, units),
                 };
             }
-            let start = positions.len();
-            positions
-                .extend(batch.positions.get(rows.clone()).unwrap_or_default().iter().map(|&position| position as i32));
-            if series.is_newest_first {
-                positions[start..].reverse();
+            let in_order =
+                (0..rows.len()).map(|at| if series.is_newest_first { rows.end - 1 - at } else { rows.start + at });
+            if let Some(column) = batch.extra(Extra::Position) {
+                for row in in_order {
+                    let stated = column.get(row, series.mark).and_then(|stated| positions::units(stated, 0).ok());
+                    self.position = *positions.push_mut(stated.unwrap_or(self.position));
+                }
             }
             self.unread.start += rows.len();
         }
         let mut columns = columns.into_iter();
         let quotes = Quotes::new(columns.next().unwrap_or_default(), columns.next());
-        Ok(Some(Ticks::new(Prices::Fixed(quotes)).with_positions(positions)))
+        let mut ticks = Ticks::new(Prices::Fixed(quotes));
+        if let Some(lookup) = &mut self.times {
+            let beyond = || io::Error::other("a time is outside the years 1678 to 2262");
+            ticks.times =
+                wanted.clone().map(|tick| lookup.moment(tick)?.ok_or_else(beyond)).collect::<io::Result<_>>()?;
+        }
+        if series.own.held.is_none() {
+            return Ok(Some(ticks.with_positions(Vec::from_iter(positions.iter().map(|units| units.signum() as i32)))));
+        }
+        let [start, end] =
+            [wanted.start, wanted.end].map(|tick| series.own.fills.partition_point(|fill| fill.index < tick as u64));
+        let changes = positions.into_iter().flat_map(|position| self.position_fills.next(position));
+        Ok(Some(ticks.with_fills(Vec::from_iter(changes.chain(series.own.fills[start..end].iter().copied())))))
     }
 }

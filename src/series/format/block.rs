@@ -1,8 +1,10 @@
 //! Consecutive ticks in the form in which they were sent, so a replay rounds and counts as they did.
 
+use std::ops::Range;
+
 use super::seal::{place, seal, unseal};
 use crate::{
-    model::{Prices, Quotes, Ticks},
+    model::{Decimal, Fill, Prices, Quotes, Ticks},
     packing::{array, put, put_integers, take, take_integers},
 };
 
@@ -13,14 +15,41 @@ const FIXED: u8 = 1;
 const ASKS: u8 = 2;
 const TIMES: u8 = 4;
 const POSITIONS: u8 = 8;
+const FILLS: u8 = 16;
 
-/// Encodes `ticks`, which start at `first_index` of the series.
-pub fn encode_block(series_id: i64, first_index: u64, ticks: &Ticks<'_>) -> Vec<u8> {
+/// What a block holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Contents<'a> {
+    pub ticks: Ticks<'a>,
+    /// What the caller's fills held before the first of these ticks, so that a range can start anywhere.
+    pub opening_position: Decimal,
+}
+
+impl Contents<'_> {
+    /// Borrows some of its ticks. Its own first tick is `first_index` of its series.
+    pub fn slice(&self, first_index: u64, range: Range<usize>) -> Contents<'_> {
+        let earlier = Contents { ticks: self.ticks.slice(first_index, 0..range.start), ..*self };
+        Contents { ticks: self.ticks.slice(first_index, range), opening_position: earlier.closing_position() }
+    }
+
+    /// What the caller's fills hold after the last of its ticks.
+    pub fn closing_position(&self) -> Decimal {
+        let add = |position: Decimal, fill: &Fill| position.plus(fill.quantity).expect("positions stay within 1e12");
+        self.ticks.fills.iter().fold(self.opening_position, add)
+    }
+}
+
+/// A fill's place in its block, and its quantity, price and fee, each as digits and an exponent.
+type SavedFill = (u16, (i128, i32), Option<(i128, i32)>, Option<(i128, i32)>);
+
+/// Encodes ticks that start at `first_index` of the series.
+pub fn encode_block(series_id: i64, first_index: u64, Contents { ticks, opening_position }: &Contents<'_>) -> Vec<u8> {
     let flag = |flag: u8, present: bool| if present { flag } else { 0 };
     let flags = flag(FIXED, matches!(ticks.prices, Prices::Fixed(_)))
         | flag(ASKS, ticks.column_lengths().1.is_some())
         | flag(TIMES, !ticks.times.is_empty())
-        | flag(POSITIONS, !ticks.positions.is_empty());
+        | flag(POSITIONS, !ticks.positions.is_empty())
+        | flag(FILLS, !ticks.fills.is_empty() || !opening_position.is_zero());
     let mut body = Vec::with_capacity(ticks.bytes() + 64);
     body.push(flags);
     body.extend((ticks.len() as u32).to_le_bytes());
@@ -32,14 +61,22 @@ pub fn encode_block(series_id: i64, first_index: u64, ticks: &Ticks<'_>) -> Vec<
         put_integers(&mut body, &ticks.times);
     }
     put(&mut body, &ticks.positions, |position| [position as u8]);
+    if flags & FILLS != 0 {
+        let parts = |value: Decimal| value.trimmed().parts();
+        let save = |fill: &Fill| {
+            ((fill.index - first_index) as u16, parts(fill.quantity), fill.price.map(parts), fill.fee.map(parts))
+        };
+        let fills: Vec<SavedFill> = ticks.fills.iter().map(save).collect();
+        body = postcard::to_extend(&(parts(*opening_position), fills), body).expect("a vector grows");
+    }
     seal(&place(series_id, first_index), body)
 }
 
 /// `None` for anything but a whole block that belongs at this place.
-pub fn decode_block(series_id: i64, first_index: u64, record: &[u8]) -> Option<Ticks<'static>> {
+pub fn decode_block(series_id: i64, first_index: u64, record: &[u8]) -> Option<Contents<'static>> {
     let body = &mut unseal(&place(series_id, first_index), record)?;
     let ([flags], count) = (array(body)?, u32::from_le_bytes(array(body)?) as usize);
-    if flags >= 2 * POSITIONS || !(1..=MAX_BLOCK_TICKS).contains(&count) {
+    if flags >= 2 * FILLS || !(1..=MAX_BLOCK_TICKS).contains(&count) {
         return None;
     }
     let has = |flag: u8| flags & flag != 0;
@@ -50,7 +87,20 @@ pub fn decode_block(series_id: i64, first_index: u64, record: &[u8]) -> Option<T
     let times = if has(TIMES) { take_integers(body, count)? } else { Vec::new() };
     let positions: Vec<i32> =
         take(body, if has(POSITIONS) { count } else { 0 }, |byte| i8::from_le_bytes(byte).into())?;
-    body.is_empty().then_some(Ticks::new(prices).with_times(times).with_positions(positions))
+    let ((opening, fills), rest): ((_, Vec<SavedFill>), _) =
+        if has(FILLS) { postcard::take_from_bytes(body).ok()? } else { (((0, 0), Vec::new()), *body) };
+    let decimal = |(digits, exponent): (i128, i32)| Decimal::from_parts(digits, exponent.clamp(-999, 999));
+    let fill = |(at, quantity, price, fee): SavedFill| Fill {
+        price: price.map(decimal),
+        fee: fee.map(decimal),
+        ..Fill::new(first_index + u64::from(at), decimal(quantity))
+    };
+    let ticks = Ticks::new(prices)
+        .with_times(times)
+        .with_positions(positions)
+        .with_fills(Vec::from_iter(fills.into_iter().map(fill)));
+    (rest.is_empty() && ticks.check_shape(first_index).is_ok())
+        .then(|| Contents { ticks, opening_position: decimal(opening) })
 }
 
 fn quotes<T: Copy>(with_asks: bool, mut column: impl FnMut() -> Option<Vec<T>>) -> Option<Quotes<'static, T>> {
@@ -64,7 +114,7 @@ mod tests {
     #[test]
     fn every_form_comes_back_and_any_damage_is_seen() {
         let mut random = fastrand::Rng::with_seed(1);
-        for flags in (0..16).cycle().take(640) {
+        for flags in (0..32).cycle().take(640) {
             let (count, bits) = (random.usize(1..12), random.u32(0..64));
             let mut column =
                 |present: bool| (0..count * usize::from(present)).map(|_| random.i64(..) >> bits).collect::<Vec<_>>();
@@ -74,15 +124,24 @@ mod tests {
                 prices: if flags & FIXED != 0 { Prices::Fixed(fixed) } else { Prices::Doubles(doubles) },
                 times: column(flags & TIMES != 0).into(),
                 positions: column(flags & POSITIONS != 0).iter().map(|value| (value % 2) as i32).collect(),
+                fills: (0..)
+                    .zip(column(flags & FILLS != 0))
+                    .map(|(index, value)| Fill {
+                        fee: Some(Decimal::new(value.into(), 3)),
+                        ..Fill::new(index, (value % 9).into())
+                    })
+                    .collect(),
             };
             let start = random.usize(..count);
-            let mut record = encode_block(7, 100, &ticks.slice(start..count));
-            assert_eq!(decode_block(7, 100, &record), Some(ticks.slice(start..count)));
-            assert_eq!((decode_block(8, 100, &record), decode_block(7, 101, &record)), (None, None));
+            let whole = Contents { ticks, opening_position: Decimal::default() };
+            let (part, first) = (whole.slice(0, start..count), start as u64);
+            let mut record = encode_block(7, first, &part);
+            assert_eq!(decode_block(7, first, &record), Some(part));
+            assert_eq!((decode_block(8, first, &record), decode_block(7, first + 1, &record)), (None, None));
             let at = random.usize(..record.len());
-            assert_eq!(decode_block(7, 100, &record[..at]), None);
+            assert_eq!(decode_block(7, first, &record[..at]), None);
             record[at] ^= 1 << random.u8(..8);
-            assert_eq!(decode_block(7, 100, &record), None);
+            assert_eq!(decode_block(7, first, &record), None);
         }
     }
 }

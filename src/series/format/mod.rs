@@ -1,11 +1,13 @@
-//! The bytes that are stored, as `docs/storage.md` describes them. Version 1 must stay readable.
+//! The bytes that are stored, as `docs/storage.md` describes them. Every version's records must stay readable.
 
 mod block;
 mod records;
 pub mod seal;
 
-pub use block::{MAX_BLOCK_TICKS, decode_block, encode_block};
-pub use records::{decode_checkpoint, decode_rules, decode_totals, encode_checkpoint, encode_rules, encode_totals};
+pub use block::{Contents, MAX_BLOCK_TICKS, decode_block, encode_block};
+pub use records::{
+    Unreadable, decode_checkpoint, decode_rules, decode_totals, encode_checkpoint, encode_rules, encode_totals,
+};
 
 /// The newest format that this release reads, and the one that it writes.
-pub const VERSION: i32 = 1;
+pub const VERSION: i32 = 2;

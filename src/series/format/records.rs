@@ -1,11 +1,11 @@
-//! A series' rules, its totals and its checkpoint. Each decoder gives `None` for a damaged record.
+//! A series' rules, its totals and its checkpoint.
 
 use prost::Message;
 
 use super::seal::{place, seal, unseal};
 use crate::{
     driver::State,
-    model::{Direction, Objective, Rules, Terms, Totals},
+    model::{BrokenRules, Calendar, Decimal, Direction, Objective, Rules, Terms, Totals},
 };
 
 const DIRECTIONS: [Direction; 3] = [Direction::Long, Direction::Short, Direction::Both];
@@ -26,6 +26,11 @@ struct RulesRecord {
     log_return: bool,
     #[prost(uint32, optional, tag = "7")]
     scale: Option<u32>,
+    #[prost(string, optional, tag = "8")]
+    max_position: Option<String>,
+    /// Empty, or the calendar's length, zone and start of the day.
+    #[prost(string, repeated, tag = "9")]
+    session: Vec<String>,
 }
 
 #[derive(Message)]
@@ -38,6 +43,26 @@ struct TotalsRecord {
     rounded_count: u64,
     #[prost(string, optional, tag = "4")]
     achieved_profit: Option<String>,
+    #[prost(string, repeated, tag = "5")]
+    broken_rules: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    /// It fails its checksum.
+    Damaged,
+    /// It is whole, but says something that this release does not understand.
+    Newer,
+}
+
+/// prost passes over fields that it does not know, and then the record is shorter when it is written again.
+fn open<R: Message + Default>(place: &[u8], bytes: &[u8]) -> Result<R, Unreadable> {
+    let body = unseal(place, bytes).ok_or(Unreadable::Damaged)?;
+    R::decode(body).ok().filter(|record| record.encoded_len() == body.len()).ok_or(Unreadable::Newer)
+}
+
+fn parse(text: &str) -> Result<Decimal, Unreadable> {
+    text.parse().map_err(|_| Unreadable::Newer)
 }
 
 /// The rules of the series called `name`.
@@ -51,23 +76,36 @@ pub fn encode_rules(name: &str, rules: &Rules) -> Vec<u8> {
         direction: DIRECTIONS.iter().take_while(|&&direction| direction != rules.direction).count() as u32,
         log_return: rules.objective == Objective::LogReturn,
         scale: rules.scale,
+        max_position: rules.max_position.map(String::from),
+        session: rules
+            .session
+            .iter()
+            .flat_map(|session| [&session.every, &session.time_zone, &session.starts_at])
+            .cloned()
+            .collect(),
     };
     seal(name.as_bytes(), record.encode_to_vec())
 }
 
 /// The inverse of [`encode_rules`].
-pub fn decode_rules(name: &str, bytes: &[u8]) -> Option<Rules> {
-    let record = RulesRecord::decode(unseal(name.as_bytes(), bytes)?).ok()?;
+pub fn decode_rules(name: &str, bytes: &[u8]) -> Result<Rules, Unreadable> {
+    let record: RulesRecord = open(name.as_bytes(), bytes)?;
     let terms = Terms {
         max_trades: record.max_trades,
-        fee: record.fee.parse().ok()?,
-        fee_rate: record.fee_rate.parse().ok()?,
+        fee: parse(&record.fee)?,
+        fee_rate: parse(&record.fee_rate)?,
         reentry_delay: record.reentry_delay,
-        direction: *DIRECTIONS.get(record.direction as usize)?,
+        direction: *DIRECTIONS.get(record.direction as usize).ok_or(Unreadable::Newer)?,
         objective: if record.log_return { Objective::LogReturn } else { Objective::Profit },
         scale: record.scale,
+        max_position: record.max_position.as_deref().map(parse).transpose()?,
+        session: match &record.session[..] {
+            [] => None,
+            [every, zone, start] => Some(Calendar::every(every).in_zone(zone).starting_at(start)),
+            _ => return Err(Unreadable::Newer),
+        },
     };
-    terms.check().ok()
+    terms.check().map_err(|_| Unreadable::Newer)
 }
 
 /// The totals at `totals.tick_count`.
@@ -77,22 +115,25 @@ pub fn encode_totals(series_id: i64, totals: &Totals) -> Vec<u8> {
         trade_count: totals.trade_count,
         rounded_count: totals.rounded_count,
         achieved_profit: totals.achieved_profit.map(String::from),
+        broken_rules: totals.broken_rules.names().map(String::from).collect(),
     };
     seal(&place(series_id, totals.tick_count), record.encode_to_vec())
 }
 
 /// A series with no ticks has no record.
-pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Option<Totals> {
+pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<Totals, Unreadable> {
     if tick_count == 0 && bytes.is_empty() {
-        return Some(Totals::default());
+        return Ok(Totals::default());
     }
-    let record = TotalsRecord::decode(unseal(&place(series_id, tick_count), bytes)?).ok()?;
-    Some(Totals {
-        profit: record.profit.parse().ok()?,
+    let record: TotalsRecord = open(&place(series_id, tick_count), bytes)?;
+    Ok(Totals {
+        profit: parse(&record.profit)?,
         trade_count: record.trade_count,
         tick_count,
         rounded_count: record.rounded_count,
-        achieved_profit: record.achieved_profit.map(|text| text.parse()).transpose().ok()?,
+        achieved_profit: record.achieved_profit.as_deref().map(parse).transpose()?,
+        broken_rules: BrokenRules::from_names(&record.broken_rules),
+        current_period: None,
     })
 }
 
@@ -114,6 +155,16 @@ mod tests {
         model::{Include, Ticks},
     };
 
+    #[test]
+    fn a_rule_from_a_newer_release_is_refused() {
+        let known = encode_rules("a", &Rules::default());
+        let newer = seal(b"a", [unseal(b"a", &known).unwrap(), &[0xf8, 0x07, 1]].concat());
+        assert_eq!(
+            (decode_rules("a", &known), decode_rules("a", &newer)),
+            (Ok(Rules::default()), Err(Unreadable::Newer))
+        );
+    }
+
     /// When this fails, raise `State::VERSION` and pin the new pair.
     #[test]
     fn the_state_version_changes_with_the_saved_form() {
@@ -129,6 +180,6 @@ mod tests {
             solver.feed(&ticks).unwrap();
             saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
-        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (4, 2_354_190_311));
+        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (5, 2_003_997_336));
     }
 }

@@ -15,9 +15,9 @@ const COMMIT: &str = "
     WITH locked AS MATERIALIZED (
         SELECT id FROM profit_series WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE
     ), advanced AS (
-        UPDATE profit_series AS series SET tick_count = new.tick_count, totals = new.totals
+        UPDATE profit_series AS series SET next_index = new.tick_count, totals = new.totals
         FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bytea[]) AS new (id, expected, tick_count, totals)
-        WHERE series.id = new.id AND series.tick_count = new.expected AND (SELECT count(*) FROM locked) > 0
+        WHERE series.id = new.id AND series.next_index = new.expected AND (SELECT count(*) FROM locked) > 0
         RETURNING series.id
     ), blocks AS (
         INSERT INTO profit_blocks
@@ -56,14 +56,14 @@ impl Store for Postgres {
     }
 
     async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
-        let sql = "INSERT INTO profit_series (name, rules) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO profit_series (series_name, rules) VALUES ($1, $2) ON CONFLICT DO NOTHING";
         self.0.query(sql, &[&name.as_bytes(), &rules]).await.map(drop)
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
         Ok(self
             .0
-            .query("SELECT * FROM profit_series WHERE name = ANY($1)", &[&names])
+            .query("SELECT * FROM profit_series WHERE series_name = ANY($1)", &[&names])
             .await?
             .into_iter()
             .map(row)
@@ -71,12 +71,12 @@ impl Store for Postgres {
     }
 
     async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>> {
-        let sql = "SELECT * FROM profit_series WHERE name > $1 ORDER BY name LIMIT $2";
+        let sql = "SELECT * FROM profit_series WHERE series_name > $1 ORDER BY series_name LIMIT $2";
         Ok(self.0.query(sql, &[&after.as_bytes(), &i64::from(limit)]).await?.into_iter().map(row).collect())
     }
 
     async fn delete(&self, name: &str) -> StoreResult<bool> {
-        let sql = "WITH gone AS (DELETE FROM profit_series WHERE name = $1 RETURNING id)
+        let sql = "WITH gone AS (DELETE FROM profit_series WHERE series_name = $1 RETURNING id)
                    INSERT INTO profit_deleted SELECT id FROM gone RETURNING series_id";
         Ok(!self.0.query(sql, &[&name.as_bytes()]).await?.is_empty())
     }

@@ -2,9 +2,9 @@ CREATE TABLE profit_format (version integer NOT NULL);
 
 CREATE TABLE profit_series (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    name bytea NOT NULL UNIQUE,
+    series_name bytea NOT NULL UNIQUE,
     rules bytea NOT NULL,
-    tick_count bigint NOT NULL DEFAULT 0,
+    next_index bigint NOT NULL DEFAULT 0,
     totals bytea NOT NULL DEFAULT ''
 ) WITH (fillfactor = 50);
 

@@ -1,11 +1,11 @@
-//! Readies a new connection, and the database if it is new too.
+//! Readies a new connection, and the database if that is new or of an older format.
 
 use tokio_postgres::{Client, Row};
 
 use super::interface::{StoreResult, check_version};
 use crate::series::{error::StoreError, format::VERSION};
 
-/// "PRFT": the advisory lock under which one replica creates the tables.
+/// "PRFT": the advisory lock under which one replica creates or migrates the tables.
 const SCHEMA_LOCK: i64 = 0x5052_4654;
 
 /// An acknowledgement needs a synchronous commit, and the compare-and-set needs this isolation.
@@ -35,6 +35,12 @@ pub async fn prepare(client: &mut Client) -> StoreResult<()> {
         transaction.batch_execute(include_str!("postgres.sql")).await?;
         transaction.execute("INSERT INTO profit_format VALUES ($1)", &[&VERSION]).await?;
     }
-    check_version(version(&transaction.query(READ_VERSION, &[]).await?)?)?;
+    match version(&transaction.query(READ_VERSION, &[]).await?)? {
+        1 => {
+            transaction.batch_execute(include_str!("postgres_from_1.sql")).await?;
+            transaction.execute("UPDATE profit_format SET version = $1", &[&VERSION]).await?;
+        }
+        found => check_version(found)?,
+    }
     Ok(transaction.commit().await?)
 }

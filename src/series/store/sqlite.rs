@@ -63,6 +63,14 @@ fn open(path: &Path) -> StoreResult<Connection> {
     if pragma(&connection, "application_id")? != APPLICATION_ID {
         return Err(StoreError::Unusable("the file is another program's database; give --store another path".into()));
     }
+    if pragma(&connection, "user_version")? == 1 {
+        let transaction = connection.transaction_with_behavior(Immediate)?;
+        if pragma(&transaction, "user_version")? == 1 {
+            transaction.execute_batch(include_str!("sqlite_from_1.sql"))?;
+            transaction.pragma_update(None, "user_version", VERSION)?;
+        }
+        transaction.commit()?;
+    }
     check_version(pragma(&connection, "user_version")?)?;
     // The checkpoint syncs what a killed process wrote, before a retry is told that it is on disk.
     connection.execute_batch(
@@ -79,7 +87,7 @@ fn row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
 fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<bool> {
     let (id, from, to) = (write.series_id, write.ticks.start as i64, write.ticks.end as i64);
     let mut advance =
-        connection.prepare_cached("UPDATE series SET tick_count = ?, totals = ? WHERE id = ? AND tick_count = ?")?;
+        connection.prepare_cached("UPDATE series SET next_index = ?, totals = ? WHERE id = ? AND next_index = ?")?;
     if advance.execute(params![to, write.totals, id, from])? == 0 {
         return Ok(false);
     }
@@ -138,14 +146,14 @@ impl Store for Sqlite {
 
     async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
         let values = (name.as_bytes().to_vec(), rules);
-        let sql = "INSERT INTO series (name, rules) VALUES (?, ?) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO series (series_name, rules) VALUES (?, ?) ON CONFLICT DO NOTHING";
         self.with(&self.writer, move |connection| connection.prepare_cached(sql)?.execute(values).map(drop)).await
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
         self.with(&self.reader, move |connection| {
             let snapshot = connection.transaction()?;
-            let mut query = snapshot.prepare_cached("SELECT * FROM series WHERE name = ?")?;
+            let mut query = snapshot.prepare_cached("SELECT * FROM series WHERE series_name = ?")?;
             names.iter().filter_map(|name| query.query_row([name], row).optional().transpose()).collect()
         })
         .await
@@ -153,7 +161,7 @@ impl Store for Sqlite {
 
     async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>> {
         let values = (after.as_bytes().to_vec(), limit);
-        let sql = "SELECT * FROM series WHERE name > ? ORDER BY name LIMIT ?";
+        let sql = "SELECT * FROM series WHERE series_name > ? ORDER BY series_name LIMIT ?";
         self.with(&self.reader, move |connection| connection.prepare_cached(sql)?.query_map(values, row)?.collect())
             .await
     }
@@ -162,8 +170,8 @@ impl Store for Sqlite {
         let name = name.as_bytes().to_vec();
         self.with(&self.writer, move |connection| {
             let transaction = connection.transaction_with_behavior(Immediate)?;
-            transaction.execute("INSERT INTO deleted SELECT id FROM series WHERE name = ?", [&name])?;
-            let found = transaction.execute("DELETE FROM series WHERE name = ?", [&name])? > 0;
+            transaction.execute("INSERT INTO deleted SELECT id FROM series WHERE series_name = ?", [&name])?;
+            let found = transaction.execute("DELETE FROM series WHERE series_name = ?", [&name])? > 0;
             transaction.commit().map(|()| found)
         })
         .await

@@ -1,8 +1,8 @@
 CREATE TABLE series (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    name BLOB NOT NULL UNIQUE,
+    series_name BLOB NOT NULL UNIQUE,
     rules BLOB NOT NULL,
-    tick_count INTEGER NOT NULL DEFAULT 0,
+    next_index INTEGER NOT NULL DEFAULT 0,
     totals BLOB NOT NULL DEFAULT x''
 ) STRICT;
 

@@ -1,6 +1,7 @@
 //! The RPCs. Each handler checks its request, and hands a source of batches and a sink to the driver.
 
 mod context;
+mod label_sender;
 mod outbox;
 mod profit_service;
 mod reply;

@@ -4,12 +4,14 @@ use tonic::{Request, Response, Streaming};
 
 use super::{
     context::{Answer, Context},
+    label_sender::LabelSender,
     outbox::{Batches, Outbox, Responses, discarding, respond},
     reply::Reply,
     requests::Requests,
 };
 use crate::{
     driver::{OneBatch, Solver, drive},
+    model::Include,
     wire::{
         pb,
         rules::{decode_include, decode_rules},
@@ -23,7 +25,7 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
     async fn max_profit(&self, request: Request<pb::MaxProfitRequest>) -> Answer<pb::MaxProfitResponse> {
         let (Self(context), pb::MaxProfitRequest { rules, include, ticks }) = (self, request.into_inner());
         let (rules, include) = (decode_rules(&rules.unwrap_or_default())?, include.unwrap_or_default());
-        let solver = Solver::new(&rules, &decode_include(pb::Include { curves: false, ..include })?)?;
+        let solver = Solver::new(&rules, &decode_include(pb::Include { curves: false, ..include.clone() })?)?;
         let (mut metered, mut ticks) = (context.meter(solver), context.receive(ticks)?);
         let mut reply = Reply::new(&context.resources);
         if include.curves {
@@ -65,6 +67,23 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
             };
             let ending = solve.await;
             discarding(input, outbox.close(ending)).await;
+        })))
+    }
+
+    type LabelTicksStream = Responses<pb::LabelTicksResponse>;
+
+    async fn label_ticks(&self, request: Request<Streaming<pb::LabelTicksRequest>>) -> Answer<Self::LabelTicksStream> {
+        let (context, mut input) = (self.0.clone(), request.into_inner());
+        Ok(Response::new(respond(|sender| async move {
+            let label = async {
+                let (requests, solver) = Requests::open(&mut input, &context).await?;
+                let solver = context.meter(Solver::new(solver.rules(), &Include::default().with_labels())?);
+                let sink = &mut LabelSender { sender: &sender, context: &context };
+                drive(solver, &mut requests.joining_small_batches(), sink).await
+            };
+            if let Err(status) = label.await {
+                discarding(input, async { drop(sender.send(Err(status)).await) }).await;
+            }
         })))
     }
 }

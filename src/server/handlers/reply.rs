@@ -10,12 +10,12 @@ use crate::{
 };
 
 /// 4 MiB, less room for the totals.
-const MAX_LIST_BYTES: usize = (4 << 20) - 256;
+const MAX_LIST_BYTES: usize = (4 << 20) - 512;
 /// A one-digit profit in each of the two tables.
 const MIN_CURVE_BYTES_A_TICK: usize = 6;
 
-const USE_WATCH: &str = "call WatchMaxProfit, which sends trades and frontier in pieces";
-const FEWER_CURVES: &str = "send fewer ticks with include.curves, or call WatchMaxProfit for a running profit";
+const USE_WATCH: &str = "call WatchMaxProfit, which sends trades, periods and the frontier in pieces";
+const FEWER_CURVES: &str = "send fewer ticks with include.curves, or call LabelTicks for the profit up to each tick";
 
 fn too_large(remedy: &str) -> Error {
     Error::limit(format!("the reply would pass 4 MiB, which stock clients refuse; {remedy}"))
@@ -82,7 +82,9 @@ impl<'a> Reply<'a> {
         let mut lists = self.lists.take().unwrap_or_default();
         let lists =
             self.resources.workers.run(effort::of_events(count), move || add(&mut lists).map(|()| lists)).await?;
-        self.lease.resize(lists.solution.trades.capacity() * size_of::<pb::Trade>() + lists.wire_bytes)?;
+        let pb::Solution { trades, periods, .. } = &lists.solution;
+        let bytes = trades.capacity() * size_of::<pb::Trade>() + periods.capacity() * size_of::<pb::Period>();
+        self.lease.resize(bytes + lists.wire_bytes)?;
         self.lists = Some(lists);
         Ok(())
     }

@@ -28,6 +28,12 @@ macro_rules! as_unary_request {
 }
 as_unary_request!(pb::StreamMaxProfitRequest, pb::WatchMaxProfitRequest);
 
+impl From<pb::LabelTicksRequest> for pb::MaxProfitRequest {
+    fn from(pb::LabelTicksRequest { rules, ticks }: pb::LabelTicksRequest) -> Self {
+        Self { rules, include: None, ticks }
+    }
+}
+
 type Read = Result<Option<pb::MaxProfitRequest>, Status>;
 
 pub struct Requests<'a, M> {
@@ -47,9 +53,9 @@ impl<'a, M: Into<pb::MaxProfitRequest>> Requests<'a, M> {
     pub async fn open(input: &'a mut Streaming<M>, context: &'a Context) -> Result<(Self, Solver), Status> {
         let first: Option<pb::MaxProfitRequest> = input.message().await?.map(Into::into);
         let rules_as_sent = first.as_ref().and_then(|first| first.rules.clone()).unwrap_or_default();
-        let include = first.as_ref().and_then(|first| first.include).unwrap_or_default();
+        let include = first.as_ref().and_then(|first| first.include.clone()).unwrap_or_default();
         let rules = decode_rules(&rules_as_sent)?;
-        let solver = Solver::new(&rules, &decode_include(include)?)?;
+        let solver = Solver::new(&rules, &decode_include(include.clone())?)?;
         Ok((
             Self {
                 input,
@@ -92,7 +98,7 @@ impl<'a, M: Into<pb::MaxProfitRequest>> Requests<'a, M> {
     fn check(&self, message: &pb::MaxProfitRequest) -> Result<(), Error> {
         let changed = match &message.rules {
             Some(rules) if *rules != self.rules_as_sent && decode_rules(rules)? != self.rules => "rules",
-            _ if message.include.is_some_and(|include| include != self.include) => "include",
+            _ if message.include.as_ref().is_some_and(|include| *include != self.include) => "include",
             _ => return Ok(()),
         };
         let remedy = "set it in the first message, then leave it out or repeat it unchanged";

@@ -42,7 +42,7 @@ impl SeriesHandlers {
         request: pb::SolveSeriesRequest,
         outbox: &mut Outbox<pb::SolveSeriesResponse>,
     ) -> Result<(), Status> {
-        let include = decode_include(request.include.unwrap_or_default())?;
+        let include = decode_include(request.include.clone().unwrap_or_default())?;
         let series = self.repository.catalog.get(&request.name).await?;
         let rules = series.other_rules(request.rules.as_ref().map(decode_terms).transpose()?)?;
         let pb::SolveSeriesRequest { start_index, end_index, start_time, end_time, .. } = request;

@@ -8,7 +8,7 @@ use crate::{
     engine::Backend,
     model::Decimal,
     read::{
-        batch::{Numbers, Spelling, Times},
+        batch::{Extra, Numbers, Spelling, Times},
         cells::{
             number::{Evidence, Number},
             time::{Shape, Zone},
@@ -27,7 +27,7 @@ const MAX_GRID_DECIMALS: u32 = 12;
 pub fn decode(slices: &[Slice], layout: &Layout, lines: std::ops::Range<i64>) -> Option<Decoded> {
     let mut decoded = Decoded::default();
     decoded.batch.times = match layout.time.columns[..] {
-        _ if layout.position.is_some() || layout.symbols.len() > 1 => return None,
+        _ if layout.has(Extra::Side) || layout.symbols.len() > 1 => return None,
         [] => Times::default(),
         [column] => times(&slices[column], layout)?,
         _ => return None,
@@ -37,6 +37,9 @@ pub fn decode(slices: &[Slice], layout: &Layout, lines: std::ops::Range<i64>) ->
         layout.prices.iter().map(|&column| numbers(&slices[column], count)).collect::<Option<_>>()?;
     if let Some((column, _)) = layout.adjusted {
         decoded.batch.adjusted = numbers(&slices[column], count)?;
+    }
+    for &(extra, column) in &layout.extras {
+        decoded.batch.extras.push((extra, numbers(&slices[column], count)?));
     }
     decoded.batch.lines = lines.collect();
     if let [column] = layout.symbols[..] {

@@ -1,0 +1,63 @@
+//! Picks the columns of a file of fills. Its quantities take the place of prices.
+
+use anyhow::{Context, ensure};
+
+use super::{
+    Layout,
+    columns::{Column, list},
+    symbols,
+    times::TimeColumns,
+};
+use crate::model::Side;
+use crate::read::{
+    batch::Extra,
+    cells::{kind::Kind, record::Sample},
+    notes::Note,
+};
+
+/// Each list of names is in order of preference.
+const QUANTITY: &str = "filledqty filledquantity execqty executedqty executedquantity fillqty lastqty filled executed \
+                        quantity qty shares contracts units size amount volume vol";
+const PRICE: &str = "fillprice execprice executionprice tradeprice tprice lastpx avgprice averageprice avgfillprice \
+                     filledavgprice price px";
+const FEE: &str = "fee fees commission commissions comm commfee ibcommission";
+const SIDE: &str = "side buysell bs action";
+
+pub fn choose_columns(
+    layout: &mut Layout,
+    columns: &[Column<'_>],
+    sample: &Sample,
+    notes: &mut Vec<Note>,
+) -> anyhow::Result<()> {
+    let all = Vec::from_iter(columns);
+    let named = |names: &str| {
+        names
+            .split_whitespace()
+            .find_map(|name| columns.iter().find(|column| column.is_named(name) && column.kind != Kind::Time))
+    };
+    let quantity =
+        named(QUANTITY).with_context(|| format!("no column is named quantity; there are {}", list(columns)))?;
+    let holds_sides = |column: &&Column<'_>| {
+        column.kind == Kind::Text
+            && column.values.iter().all(|cell| Side::of_fill(&String::from_utf8_lossy(cell)).is_some())
+    };
+    let side =
+        named(SIDE).or_else(|| columns.iter().filter(|column| symbols::by_name(&[column]).is_none()).find(holds_sides));
+    let fees = Vec::from_iter(columns.iter().filter(|column| column.is_named(FEE)));
+    ensure!(fees.len() < 2, "several columns could be the fee: {}; add them up into one", list(fees));
+    layout.time = TimeColumns::choose(&all, None, &sample.rows);
+    ensure!(!layout.time.columns.is_empty(), "no column holds times; there are {}", list(columns));
+    layout.prices = vec![quantity.index];
+    layout.symbols.extend(symbols::by_name(&all));
+    let mut told = format!("fills have quantities from column {}", quantity.label());
+    for (extra, what, column) in
+        [(Extra::Side, "sides", side), (Extra::FillPrice, "prices", named(PRICE)), (Extra::Fee, "fees", named(FEE))]
+    {
+        if let Some(column) = column {
+            layout.extras.push((extra, column.index));
+            told += &format!(", {what} from {}", column.label());
+        }
+    }
+    notes.push(Note::Remark(format!("{told}, times from {}", columns[layout.time.columns[0]].label())));
+    Ok(())
+}
