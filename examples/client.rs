@@ -19,8 +19,11 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("best profit {}", client.max_profit(request).await?.into_inner().solution.unwrap_or_default().profit);
 
     let include = Some(Include { trades: true, ..Include::default() });
-    let feed =
-        prices.map(|price| WatchMaxProfitRequest { rules: Some(rules.clone()), include, ticks: ticks(&[price]) });
+    let feed = prices.map(|price| WatchMaxProfitRequest {
+        rules: Some(rules.clone()),
+        include: include.clone(),
+        ticks: ticks(&[price]),
+    });
     let mut responses = client.watch_max_profit(tokio_stream::iter(feed)).await?.into_inner();
     while let Some(response) = responses.message().await? {
         for trade in response.solution.unwrap_or_default().trades {

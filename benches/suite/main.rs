@@ -9,6 +9,7 @@ mod generator;
 mod live;
 mod measure;
 mod peers;
+mod scoring;
 mod series;
 mod shapes;
 mod soak;
@@ -16,9 +17,10 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 8] = [
+const SECTIONS: [(&str, fn()); 9] = [
     ("engine", engine::run),
     ("peers", peers::run),
+    ("scoring", scoring::run),
     ("wire", wire::run),
     ("small", wire::small_messages),
     ("live", live::run),

@@ -32,10 +32,14 @@ pub fn python(package: &str, version: &str, script: &str, data: &Path) -> [f64; 
     printed.split_whitespace().map(|number| number.parse().unwrap()).collect::<Vec<_>>().try_into().unwrap()
 }
 
+/// Steps of up to 0.05 on a price that starts at 120.
+pub fn dollars(length: usize) -> Vec<f64> {
+    walk(1, length).iter().map(|cents| (cents - 988_000) as f64 / 100.0).collect()
+}
+
 pub fn run() {
     heading("Trades on a walk of 1M doubles at 0.1% a side: time a tick");
-    // Steps of up to 0.05 on a price that starts at 120.
-    let prices: Vec<f64> = walk(1, TICKS).iter().map(|cents| (cents - 988_000) as f64 / 100.0).collect();
+    let prices = dollars(TICKS);
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, prices.iter().flat_map(|price| price.to_le_bytes()).collect::<Vec<_>>()).unwrap();
     let step = |(hold, release): (f64, f64), price: &f64| {

@@ -76,7 +76,7 @@ async fn misbehave(kind: usize, address: &str) -> Option<Code> {
             for start in (0..1 << 40).step_by(BATCH_TICKS) {
                 let narrowing: Vec<i64> =
                     (start..start + BATCH_TICKS as i64).map(|at| ((1 << 40) - at) * (at % 2 * 2 - 1)).collect();
-                let _ = sender.send(watch(whole_numbers(None, 0), include, fixed(&narrowing))).await;
+                let _ = sender.send(watch(whole_numbers(None, 0), include.clone(), fixed(&narrowing))).await;
                 if let Err(status) = responses.message().await {
                     return Some(status.code());
                 }

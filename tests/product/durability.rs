@@ -18,6 +18,7 @@ use crate::{
 on_both_stores!(
     damage_is_an_error_and_never_a_wrong_profit,
     a_newer_format_is_refused,
+    version_1_is_migrated_whole_or_not_at_all_and_then_refuses_its_servers,
     deleting_a_series_removes_its_blocks_and_no_others,
     a_large_state_is_not_saved_with_every_tick
 );
@@ -55,7 +56,7 @@ async fn damage_is_an_error_and_never_a_wrong_profit(store: Store) {
     server.restart();
     assert_refused(append(&server, "a", 70_012, part(70_012, 70_013)).await, Code::DataLoss, &["tick 70011"]);
 
-    store.execute("UPDATE @series SET tick_count = 5").await;
+    store.execute("UPDATE @series SET next_index = 5").await;
     assert_refused(get(&server, "a").await, Code::DataLoss, &["checksum"]);
     server.series().delete_series(pb::DeleteSeriesRequest { name: "a".into() }).await.unwrap();
 }
@@ -93,14 +94,14 @@ async fn a_newer_format_is_refused(store: Store) {
     create(&server, "a", None).await.unwrap();
     store
         .execute(if matches!(store, Store::Sqlite(_)) {
-            "PRAGMA user_version = 2"
+            "PRAGMA user_version = 3"
         } else {
-            "UPDATE @format SET version = 2"
+            "UPDATE @format SET version = 3"
         })
         .await;
     server.restart();
     for _ in 0..2 {
-        assert_refused(append(&server, "a", 0, prices([1])).await, Code::FailedPrecondition, &["version 2", "upgrade"]);
+        assert_refused(append(&server, "a", 0, prices([1])).await, Code::FailedPrecondition, &["version 3", "upgrade"]);
     }
     assert_serves(&mut server.profit()).await;
 }
@@ -127,7 +128,8 @@ async fn check_version_1(server: &Server) {
             (&*stored.profit, stored.tick_count, stored.rounded_count, &*stored.achieved_profit),
             (profit, tick_count, rounded_count, achieved)
         );
-        assert_eq!(solve(server, whole(name)).await.unwrap(), stored);
+        // Version 1 did not record which rules were broken.
+        assert_eq!(pb::Solution { broken_rules: Vec::new(), ..solve(server, whole(name)).await.unwrap() }, stored);
     }
     assert_eq!(append(server, "doubles", 5, prices([9, 11])).await.unwrap(), ("10".into(), 7));
     assert_eq!(append(server, "long", 70_000, prices([400])).await.unwrap(), ("1.38629436112".into(), 70_001));
@@ -135,19 +137,26 @@ async fn check_version_1(server: &Server) {
     assert_eq!(solve(server, later).await.unwrap().tick_count, 3);
 }
 
-#[tokio::test]
-async fn a_version_1_sqlite_store_opens() {
-    let server = Server::start("");
-    fs::write(server.path("profit.db"), include_bytes!("../fixtures/store-v1.db")).unwrap();
-    check_version_1(&server).await;
-}
+async fn version_1_is_migrated_whole_or_not_at_all_and_then_refuses_its_servers(store: Store) {
+    match &store {
+        Store::Sqlite(folder) => fs::write(Store::file(folder), include_bytes!("../fixtures/store-v1.db")).unwrap(),
+        Store::Postgres(_) => store.execute(include_str!("../fixtures/store-v1.sql")).await,
+    }
+    // This makes the migration fail after its first step.
+    store
+        .execute(
+            "ALTER TABLE @series ADD next_index bigint"
+                .replace("bigint", if store.is_sqlite() { "INTEGER" } else { "bigint" })
+                .as_str(),
+        )
+        .await;
+    get(&store.serve(), "doubles").await.unwrap_err();
+    store.execute("ALTER TABLE @series DROP COLUMN next_index").await;
+    let (version_1_append, version_1_find) = ("UPDATE @series SET tick_count = tick_count", "SELECT name FROM @series");
+    store.execute(&format!("{version_1_append}; {version_1_find}")).await;
 
-#[tokio::test]
-#[ignore = "needs PostgreSQL"]
-async fn a_version_1_postgres_store_opens() {
-    let cluster = Postgres::start();
-    cluster.client().await.batch_execute(include_str!("../fixtures/store-v1.sql")).await.unwrap();
-    check_version_1(&Server::start(&format!("--store {}", cluster.url()))).await;
+    check_version_1(&store.serve()).await;
+    assert!(!store.try_execute(version_1_append).await && !store.try_execute(version_1_find).await);
 }
 
 #[tokio::test(flavor = "multi_thread")]

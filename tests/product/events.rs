@@ -81,6 +81,15 @@ impl pb::profit_service_server::ProfitService for Hesitant {
         unreachable!("the command line only watches")
     }
 
+    type LabelTicksStream = tokio_stream::Empty<tonic::Result<pb::LabelTicksResponse>>;
+
+    async fn label_ticks(
+        &self,
+        _: tonic::Request<tonic::Streaming<pb::LabelTicksRequest>>,
+    ) -> tonic::Result<tonic::Response<Self::LabelTicksStream>> {
+        Err(tonic::Status::unimplemented("this service makes no labels"))
+    }
+
     type WatchMaxProfitStream = BoxStream<pb::WatchMaxProfitResponse>;
 
     async fn watch_max_profit(

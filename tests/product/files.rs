@@ -189,7 +189,7 @@ fn faults_are_refused_with_their_line() {
         ("", "PK\x03\x04 and so on", &["zip file is damaged"]),
         ("--column Open", CLEAN, &["Open", "Date", "Close"]),
         ("--objective log-return", "1\n0\n", &["line 2", "above 0"]),
-        ("--position-column 2", "price,held\n1,2\n", &["line 2", "-1, 0 or 1"]),
+        ("--position-column 2", "price,held\n1,2e12\n", &["line 2", "1e12"]),
     ] {
         run(&format!("solve {flags}"), file).assert_fails_naming(words);
     }

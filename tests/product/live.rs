@@ -51,12 +51,13 @@ async fn the_pieces_join_into_the_unary_answer_under_every_kind_of_rules() {
         [(None, 0, true), (Some(2500), 0, true), (None, 3, false), (Some(70), 1, true)]
     {
         let rules = Some(pb::Rules { max_trades, reentry_delay, ..Default::default() });
-        let include = Some(pb::Include { trades: true, frontier, curves: false });
-        let request = pb::MaxProfitRequest { rules: rules.clone(), include, ticks: prices(series.clone()) };
+        let include = Some(pb::Include { trades: true, frontier, ..Default::default() });
+        let request =
+            pb::MaxProfitRequest { rules: rules.clone(), include: include.clone(), ticks: prices(series.clone()) };
         let whole = server.profit().max_profit(request).await.unwrap().into_inner().solution.unwrap();
         let batches: Vec<_> = series
             .chunks(7000)
-            .map(|chunk| pb::WatchMaxProfitRequest { include, ..batch(rules.clone(), chunk.to_vec()) })
+            .map(|chunk| pb::WatchMaxProfitRequest { include: include.clone(), ..batch(rules.clone(), chunk.to_vec()) })
             .collect();
         let (responses, _) = drain(server.profit().watch_max_profit(iter(batches)).await.unwrap().into_inner()).await;
         assert_eq!(responses.iter().position(|response| response.done), Some(responses.len() - 1));

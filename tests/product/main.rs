@@ -27,6 +27,7 @@ mod operation;
 mod outputs;
 mod profit_service;
 mod protocols;
+mod scoring;
 mod series_service;
 mod store_operation;
 mod stores;

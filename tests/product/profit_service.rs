@@ -67,6 +67,7 @@ async fn a_trade_carries_its_quotes_times_costs_and_score() {
         entry_time: Some(-5),
         exit_time: Some(0),
         settled_index: Some(2),
+        ..Default::default()
     };
     assert_eq!(solution.trades, [expected]);
     assert_eq!(

@@ -44,14 +44,20 @@ impl Store {
 
     /// Changes the database behind the server's back. `@` stands for the tables' prefix.
     pub async fn execute(&self, sql: &str) {
+        assert!(self.try_execute(sql).await, "{sql:.200}");
+    }
+
+    pub async fn try_execute(&self, sql: &str) -> bool {
         match self {
             Self::Sqlite(folder) => {
-                rusqlite::Connection::open(Self::file(folder)).unwrap().execute_batch(&sql.replace('@', "")).unwrap()
+                rusqlite::Connection::open(Self::file(folder)).unwrap().execute_batch(&sql.replace('@', "")).is_ok()
             }
-            Self::Postgres(cluster) => {
-                cluster.client().await.batch_execute(&sql.replace('@', "profit_")).await.unwrap()
-            }
+            Self::Postgres(cluster) => cluster.client().await.batch_execute(&sql.replace('@', "profit_")).await.is_ok(),
         }
+    }
+
+    pub fn is_sqlite(&self) -> bool {
+        matches!(self, Self::Sqlite(_))
     }
 }
 

@@ -249,7 +249,8 @@ pub fn fee(fee: &str) -> Option<pb::Rules> {
     Some(pb::Rules { fee: fee.into(), ..Default::default() })
 }
 
-pub const TRADES: Option<pb::Include> = Some(pb::Include { trades: true, frontier: false, curves: false });
+pub const TRADES: Option<pb::Include> =
+    Some(pb::Include { trades: true, frontier: false, curves: false, periods: None });
 
 /// A request stream that stays open until its sender is dropped.
 pub fn open_stream<T>() -> (tokio::sync::mpsc::Sender<T>, tokio_stream::wrappers::ReceiverStream<T>) {
