@@ -107,10 +107,46 @@ impl Valuation {
             }
         }
         let fits = ticks.first_outside(narrow, backend).is_none();
-        if fits {
-            self.worths(ticks, buy, sell, |worth| worth as i64);
+        match self.measure {
+            _ if !fits => {}
+            Measure::Money { .. } => self.worths(ticks, buy, sell, |worth| worth as i64),
+            Measure::Log { dear, cheap } => {
+                self.logs(ticks.asks, buy, backend);
+                if ticks.has_one_price() {
+                    sell.copy_from_slice(buy)
+                } else {
+                    self.logs(ticks.bids, sell, backend)
+                }
+                buy.iter_mut().for_each(|worth| *worth += dear);
+                sell.iter_mut().for_each(|worth| *worth += cheap);
+            }
         }
         fits
+    }
+
+    /// The same values as [`log`] gives, which is called for only a few.
+    fn logs(&self, prices: &[i64], logs: &mut [i64], backend: Backend) {
+        let factor = self.grid_factor();
+        backend.near_logs(prices, libm::log(prices[0] as f64 / factor) * LOG_UNIT, LOG_UNIT, logs);
+        let sure = Bounds { low: Backend::DOUBTFUL + 1, high: i64::MAX };
+        let mut at = backend.first_outside([(logs, sure)]);
+        while at < logs.len() {
+            logs[at] = log(prices[at] as f64 / factor);
+            at += if logs.get(at + 1) == Some(&Backend::DOUBTFUL) {
+                1
+            } else {
+                backend.first_outside([(&logs[at..], sure)])
+            };
+        }
+    }
+
+    /// The first tick at which selling fetches more than buying costs, even after the fee.
+    #[inline]
+    pub fn first_crossed(&self, ticks: GridTicks<'_>, backend: Backend) -> Option<usize> {
+        let start = if ticks.has_one_price() { None } else { backend.first_greater(ticks.bids, ticks.asks) }?;
+        let is_crossed =
+            |(bid, ask)| bid > ask && ask >= self.legal_prices().low && self.sell(bid) - self.fee > self.buy(ask);
+        (start..ticks.bids.len()).find(|&at| is_crossed((ticks.bids[at], ticks.asks[at])))
     }
 
     /// The net worth of a round trade between two prices.
@@ -190,4 +226,30 @@ impl Valuation {
 fn log(value: f64) -> i64 {
     let scaled = libm::log(value) * LOG_UNIT;
     (scaled + 0.5_f64.copysign(scaled)) as i64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Terms;
+
+    #[test]
+    fn every_back_end_gives_the_logarithms_that_libm_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..600 {
+            let terms = Terms { objective: Objective::LogReturn, scale: Some(random.u32(..=18)), ..Terms::default() };
+            let (valuation, level) = (
+                Valuation::new(&terms.check().unwrap()),
+                1 + (random.i64(0..MAX_GRID_UNITS / 2) % (1 << random.u32(1..61))),
+            );
+            let reach = level >> random.u32(..12);
+            let prices = Vec::from_iter((0..500).map(|_| level + random.i64(-reach / 2..=reach)));
+            let expected = Vec::from_iter(prices.iter().map(|&price| valuation.buy(price) as i64));
+            for backend in Backend::supported() {
+                let mut logs = vec![0; prices.len()];
+                valuation.logs(&prices, &mut logs, backend);
+                assert_eq!(logs, expected, "{backend:?} near {level}");
+            }
+        }
+    }
 }

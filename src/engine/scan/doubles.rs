@@ -6,7 +6,7 @@ use super::backend::Backend;
 use crate::model::Decimal;
 
 /// Adding this leaves a double's nearest whole number in the low bits of the sum.
-const ROUNDER: f64 = (3_u64 << 51) as f64;
+pub(super) const ROUNDER: f64 = (3_u64 << 51) as f64;
 /// Below this many units, grid points are several doubles apart: at most one prints as a given double.
 const SPARSE_BELOW: f64 = (1_u64 << 50) as f64;
 /// A look at this many first values spares doubles of full precision a wasted pass.
@@ -20,7 +20,7 @@ struct Estimate {
 }
 
 #[inline(always)]
-fn whole(shifted: f64) -> i64 {
+pub(super) fn whole(shifted: f64) -> i64 {
     shifted.to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed()
 }
 

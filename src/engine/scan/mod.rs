@@ -3,6 +3,7 @@
 mod backend;
 mod clamps;
 mod doubles;
+mod logs;
 mod products;
 mod search;
 

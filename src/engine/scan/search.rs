@@ -32,11 +32,15 @@ impl Backend {
 
     /// The first index whose time is before the previous one.
     pub fn first_step_back(self, times: &[i64]) -> Option<usize> {
-        let later = times.get(1..)?;
-        let pairs = || times.iter().zip(later);
+        self.first_greater(times, times.get(1..)?).map(|at| at + 1)
+    }
+
+    /// The first index at which `values` has more than `others`.
+    pub fn first_greater(self, values: &[i64], others: &[i64]) -> Option<usize> {
+        let pairs = || values.iter().zip(others);
         // No early exit, so that the compiler vectorises the usual case.
         let found = dispatch!(self.0, _simd => pairs().fold(false, |found, (a, b)| found | (b < a)));
-        found.then(|| pairs().take_while(|(a, b)| a <= b).count() + 1)
+        found.then(|| pairs().take_while(|(a, b)| a <= b).count())
     }
 }
 
