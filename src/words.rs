@@ -1,6 +1,6 @@
 //! How results and rules are put in words.
 
-use crate::model::{Calendar, Decimal, Direction, Objective, Rules, Side, Terms, Totals};
+use crate::model::{Calendar, Decimal, Direction, Fill, Objective, Rules, Side, Terms, Totals};
 
 /// "1 trade", "2 trades".
 pub fn counted(count: u64, noun: &str) -> String {
@@ -9,6 +9,10 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 pub fn side_name(side: Side) -> &'static str {
     if side == Side::Long { "long" } else { "short" }
+}
+
+pub fn fill_side_name(fill: &Fill) -> &'static str {
+    if fill.quantity.is_negative() { "sell" } else { "buy" }
 }
 
 /// Users' text for a terminal or a chart, where control characters would act instead of showing.
@@ -58,11 +62,8 @@ pub fn headline(symbol: Option<&str>, rules: &Rules, totals: &Totals) -> String 
     let achieved = totals
         .achieved_profit
         .map_or(String::new(), |achieved| format!("; achieved {}{share}", for_the_eye(rules, achieved)));
-    format!(
-        "{subject}{best} from {} over {}{achieved}",
-        counted(totals.trade_count, "trade"),
-        counted(totals.tick_count, "tick")
-    )
+    let plan = totals.volume.map_or(counted(totals.trade_count, "trade"), |volume| format!("a volume of {volume}"));
+    format!("{subject}{best} from {plan} over {}{achieved}", counted(totals.tick_count, "tick"))
 }
 
 /// The rules in a few words.
@@ -80,6 +81,10 @@ pub fn describe(terms: &Terms) -> String {
         (!terms.fee_rate.is_zero()).then(|| format!("fee rate {}", terms.fee_rate)),
         (terms.reentry_delay > 0).then(|| format!("re-entry delay {}", terms.reentry_delay)),
         terms.session.as_ref().map(describe_session),
+        (terms.min_hold > 1).then(|| format!("held {} ticks or more", terms.min_hold)),
+        terms.min_hold_time.as_ref().map(|span| format!("held {span} or more")),
+        terms.max_order.map(|most| format!("orders up to {most}")),
+        terms.limit_to_sizes.then(|| "within the sizes on offer".into()),
         (terms.objective == Objective::LogReturn).then(|| "log return".into()),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")

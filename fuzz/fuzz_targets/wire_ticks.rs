@@ -25,6 +25,10 @@ struct Derived {
     positions: Vec<i32>,
     #[prost(message, repeated, tag = "9")]
     fills: Vec<DerivedFill>,
+    #[prost(double, repeated, tag = "10")]
+    bid_sizes: Vec<f64>,
+    #[prost(double, repeated, tag = "11")]
+    ask_sizes: Vec<f64>,
 }
 
 #[derive(Message)]

@@ -49,6 +49,7 @@ pub struct Panel {
     pub(super) achieved: Vec<Point>,
     /// The largest, with their profits.
     pub(super) trades: Vec<(f64, Trade)>,
+    pub(super) best_fills: Marks,
     pub(super) own_fills: Marks,
     stretch_ticks: usize,
     ticks_seen: usize,
@@ -69,6 +70,7 @@ impl Panel {
             profits: Vec::new(),
             achieved: Vec::new(),
             trades: Vec::new(),
+            best_fills: Marks::default(),
             own_fills: Marks::default(),
             stretch_ticks: tick_count.div_ceil(STRETCHES).max(1),
             ticks_seen: 0,
@@ -122,6 +124,10 @@ impl Panel {
                     self.trades.insert(place, (profit, *trade));
                     self.trades.truncate(MAX_MARKED_TRADES);
                 }
+            }
+            Event::Fill(fill) => {
+                let point = (fill.time.unwrap_or(fill.index as i64), fill.price.unwrap_or_default().to_double());
+                self.best_fills.add(point, !fill.quantity.is_negative());
             }
             Event::Totals(totals) => {
                 // Later batches may have been added since, if a server does the solving.

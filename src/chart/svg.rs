@@ -75,8 +75,10 @@ fn subtitle(panel: &Panel) -> String {
     if panel.totals.trade_count > panel.trades.len() as u64 {
         words += &format!(" The largest {} are marked.", counted(panel.trades.len() as u64, "trade"));
     }
-    if panel.own_fills.count > panel.own_fills.kept.len() as u64 {
-        words += &format!(" {} of your {} fills are marked.", panel.own_fills.kept.len(), panel.own_fills.count);
+    for (marks, whose) in [(&panel.best_fills, "the best plan's"), (&panel.own_fills, "your")] {
+        if marks.count > marks.kept.len() as u64 {
+            words += &format!(" {} of {whose} {} fills are marked.", marks.kept.len(), marks.count);
+        }
     }
     words
 }
@@ -88,7 +90,7 @@ fn draw_prices(panel: &Panel, axis: &Folded<'_>) -> String {
     let marked = trades()
         .flat_map(|trade| [trade.entry, trade.exit])
         .map(point)
-        .chain(panel.own_fills.kept.iter().map(|mark| mark.0));
+        .chain(panel.own_fills.kept.iter().chain(&panel.best_fills.kept).map(|mark| mark.0));
     let is_log = panel.rules.terms().objective == Objective::LogReturn;
     let plot = Plot::new(axis, line().chain(marked).map(|point| point.1), is_log, PRICE_PLOT);
     let (mut svg, mut markers) = (plot.frame(if is_log { "Price, on a log scale" } else { "Price" }), String::new());
@@ -104,6 +106,7 @@ fn draw_prices(panel: &Panel, axis: &Folded<'_>) -> String {
     let sides = [Side::Long, Side::Short].into_iter().filter(|&side| trades().any(|trade| trade.side == side));
     let names = sides.flat_map(|side| ["entry", "exit"].map(|end| format!("{} {end}", side_name(side))));
     let mut entries: Vec<_> = names.map(|name| (name.clone(), circle((0.0, 0.0), &name))).collect();
+    svg += &arrows(&panel.best_fills, ["long", "best"], &plot, &mut entries);
     svg += &arrows(&panel.own_fills, ["own", "your"], &plot, &mut entries);
     svg + &legend(entries, &plot)
 }

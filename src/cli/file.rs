@@ -14,7 +14,7 @@ use crate::{
     model::{Include, Prices, Ticks},
     read::{Loaded, TickReader},
     report::{
-        Report, Reports, Subject,
+        Report, Reports, RoundTrips, Subject,
         stderr::{hidden_progress, note_rounding, show_progress, warn},
     },
 };
@@ -38,8 +38,13 @@ pub async fn solve_file(job: &Job, outputs: &Outputs, printed: impl FnOnce(&Load
     let time_zone = job.rules.time_zone.as_deref().or(loaded.zone().and_then(|zone| zone.iana_name()));
     let (mut reports, printed) = (staged.reports(&loaded, time_zone.unwrap_or_default())?, printed(&loaded));
     reports.push(printed.report);
+    let checks_plan =
+        loaded.series.iter().any(|series| RoundTrips::are_possible(series.rules.terms())) && loaded.has_quotes();
+    if checks_plan {
+        reports.push(Box::<RoundTrips>::default());
+    }
     let reports = RefCell::new(Reports(reports));
-    let include = if outputs.is_empty() { printed.include } else { printed.include.with_trades() };
+    let include = if outputs.is_empty() && !checks_plan { printed.include } else { printed.include.with_trades() };
     for series in &loaded.series {
         let (rounded_count, count) = (&Cell::new(0), series.tick_count());
         let is_timed = reading.needs_times || (outputs.chart.is_some() && loaded.has_moments(series)?);

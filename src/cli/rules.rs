@@ -44,6 +44,15 @@ pub struct RuleFlags {
     /// The quantity that may be held, long or short [default: 1, or the most that you held]
     #[arg(long, value_name = "Q", allow_negative_numbers = true)]
     max_position: Option<Decimal>,
+    /// The least that a trade lasts: a number of ticks, or a span such as 30s, 5m or 2d; give it twice for both
+    #[arg(long, value_name = "N|SPAN")]
+    min_hold: Vec<String>,
+    /// The most that may be bought on one tick, and the most that may be sold
+    #[arg(long, value_name = "Q", allow_negative_numbers = true)]
+    max_order: Option<Decimal>,
+    /// Trade at most the bid and ask sizes of each tick
+    #[arg(long)]
+    limit_to_sizes: bool,
     /// Be flat at the end of each such period: a span that divides a day, such as 4h, or 1d, 1w, 1mo, 3mo or 1y
     #[arg(long, value_name = "EVERY")]
     session: Option<String>,
@@ -78,6 +87,15 @@ impl RuleFlags {
             direction: direction.unwrap_or(base.direction),
             objective: objective.unwrap_or(base.objective),
             scale: self.scale.or(base.scale),
+            min_hold: self.min_hold.iter().rev().find_map(|hold| hold.parse().ok()).unwrap_or(base.min_hold),
+            min_hold_time: self
+                .min_hold
+                .iter()
+                .rfind(|hold| hold.parse::<u32>().is_err())
+                .or(base.min_hold_time.as_ref())
+                .cloned(),
+            max_order: self.max_order.or(base.max_order),
+            limit_to_sizes: self.limit_to_sizes || base.limit_to_sizes,
             max_position: self.max_position.or(base.max_position),
             session: self.session.as_deref().map(|every| self.calendar(every)).or(base.session.clone()),
         }
@@ -92,7 +110,12 @@ impl RuleFlags {
     pub fn reading(&self, options: &read::Options, terms: &Terms) -> read::Options {
         let name = self.time_zone.as_ref().or(terms.session.as_ref().map(|session| &session.time_zone));
         let calendar_zone = name.and_then(|name| read::time_zone(name).ok());
-        read::Options { calendar_zone, needs_times: terms.session.is_some(), ..options.clone() }
+        read::Options {
+            calendar_zone,
+            needs_times: terms.timed_rule().is_some(),
+            needs_sizes: terms.limit_to_sizes,
+            ..options.clone()
+        }
     }
 
     /// Where no flag says otherwise, the best is found for the size and the sides that the user really held.
@@ -135,6 +158,7 @@ impl RuleFlags {
 /// What the command line calls an input that an error speaks of.
 pub fn flag_name(field: Field) -> String {
     match field {
+        Field::Rule("min_hold_time") => "--min-hold".into(),
         Field::Rule(name) | Field::Include(name) => match name.split_once('.') {
             Some((_, "time_zone")) => "--time-zone".into(),
             Some((_, "starts_at")) => "--day-starts".into(),

@@ -41,7 +41,8 @@ async fn best(loaded: &Loaded, series: &Series, without: Option<&Suspect>) -> an
     let mend = without.map(|suspect| suspect.mender(series.rules.terms().objective));
     let (mut source, mut best) = (Batches { reader: loaded.ticks(series), mend }, Best::default());
     // Mended ticks are only prices.
-    let rules = Terms { session: None, ..series.rules.terms().clone() }.check()?;
+    let rules =
+        Terms { session: None, min_hold_time: None, limit_to_sizes: false, ..series.rules.terms().clone() }.check()?;
     drive(Solver::new(&rules, &Include::default())?, &mut source, &mut best).await?;
     Ok(best.0)
 }

@@ -27,7 +27,9 @@ pub fn curves(rules: &Rules, ticks: &Ticks<'_>, supervisor: &mut dyn Supervisor)
         Prices::Doubles(quotes) => Prices::Doubles(quotes.map(backwards)),
         Prices::Fixed(quotes) => Prices::Fixed(quotes.map(backwards)),
     };
-    let mut reverse = running_profits(&rules.reversed(), &Ticks::new(reversed), supervisor)?;
+    // Inverting the bits negates a time, less 1, and cannot overflow.
+    let times = Vec::from_iter(ticks.times.iter().rev().map(|time| !time));
+    let mut reverse = running_profits(&rules.reversed(), &Ticks::new(reversed).with_times(times), supervisor)?;
     reverse.reverse();
     Ok(Curves { forward, reverse })
 }

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use crate::{
-    engine::Trades,
-    model::{Decimal, Labels, Period, Solution, Totals, Trade},
+    engine::Plan,
+    model::{Decimal, Fill, Labels, Period, Solution, Totals, Trade},
 };
 
 /// One thing that a [`Solver`](crate::Solver) has found out.
@@ -13,6 +13,8 @@ use crate::{
 pub enum Event {
     /// The next trade of the best plan. No later price can change it.
     Trade(Trade),
+    /// Under order limits, the next fill of the best plan. No later price can change it.
+    Fill(Fill),
     /// A period has closed, since a later one has begun or the input has ended.
     Period(Period),
     /// The labels of the whole series. They come only at the end.
@@ -32,6 +34,7 @@ impl Solution {
         for event in events {
             match event {
                 Event::Trade(trade) => solution.trades.push(trade),
+                Event::Fill(fill) => solution.fills.push(fill),
                 Event::Period(period) => solution.periods.push(period),
                 Event::Labels(labels) => solution.labels = *labels,
                 Event::Frontier(profit) => solution.frontier.push(profit),
@@ -45,7 +48,7 @@ impl Solution {
 /// The events of one batch, or of the end of the input, in order. They stay compact until they are read.
 #[derive(Clone, Debug)]
 pub struct Events {
-    pub(super) trades: Trades,
+    pub(super) plan: Plan,
     pub(super) periods: VecDeque<Period>,
     pub(super) frontier: VecDeque<Decimal>,
     pub(super) labels: Option<Box<Labels>>,
@@ -55,9 +58,9 @@ pub struct Events {
 }
 
 impl Events {
-    pub(super) fn new(trades: Trades, totals: Totals) -> Self {
+    pub(super) fn new(plan: Plan, totals: Totals) -> Self {
         Self {
-            trades,
+            plan,
             periods: VecDeque::new(),
             frontier: VecDeque::new(),
             labels: None,
@@ -90,18 +93,23 @@ impl Events {
     /// Adds the same solver's next events. Every trade and period is kept, and the later totals replace the earlier ones.
     pub(crate) fn followed_by(mut self, mut later: Self) -> Self {
         self.periods.append(&mut later.periods);
-        self.trades.append(later.trades);
-        Self { trades: self.trades, periods: self.periods, ..later }
+        self.plan.append(later.plan);
+        Self { plan: self.plan, periods: self.periods, ..later }
+    }
+
+    /// The tick of the next event, if that is a fill.
+    pub(crate) fn next_fill_index(&self) -> Option<u64> {
+        self.plan.next_fill_index()
     }
 
     pub(crate) fn drop_trades(&mut self) {
-        self.trades.clear();
+        self.plan.clear();
     }
 
     /// The memory that they hold.
     pub(crate) fn bytes(&self) -> usize {
         let labels = self.labels.as_ref().map_or(0, |labels| labels.bytes());
-        self.trades.bytes()
+        self.plan.bytes()
             + self.periods.capacity() * size_of::<Period>()
             + labels
             + self.frontier.capacity() * size_of::<Decimal>()
@@ -113,8 +121,11 @@ impl Iterator for Events {
 
     #[inline]
     fn next(&mut self) -> Option<Event> {
-        if let Some(trade) = self.trades.next() {
+        if let Some(trade) = self.plan.next_trade() {
             return Some(Event::Trade(trade));
+        }
+        if let Some(fill) = self.plan.next_fill() {
+            return Some(Event::Fill(fill));
         }
         if let Some(period) = self.periods.pop_front() {
             return Some(Event::Period(period));
@@ -130,7 +141,7 @@ impl Iterator for Events {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let count = self.trades.len()
+        let count = self.plan.len()
             + self.periods.len()
             + self.frontier.len()
             + usize::from(self.labels.is_some())

@@ -11,6 +11,7 @@ pub struct History {
     pub tick_count: u64,
     last_time: Option<i64>,
     pub has_positions: bool,
+    has_sizes: bool,
 }
 
 impl History {
@@ -31,8 +32,11 @@ impl History {
         let (times, positions) = (&*ticks.times, &*ticks.positions);
         let refuse =
             |name, at: usize, problem: String| Err(Error::invalid_tick(name, self.next_index() + at as u64, problem));
-        let columns =
-            [("times", self.last_time.is_some(), times.len()), ("positions", self.has_positions, positions.len())];
+        let columns = [
+            ("times", self.last_time.is_some(), times.len()),
+            ("positions", self.has_positions, positions.len()),
+            ("bid_sizes", self.has_sizes, ticks.sizes[0].len()),
+        ];
         for (name, sent_before, length) in columns {
             if self.tick_count > 0 && sent_before != (length > 0) {
                 return refuse(name, 0, format!("send {name} with every batch of a series, or with none"));
@@ -44,6 +48,15 @@ impl History {
                 self.next_index(),
                 wording![input, " needs the time of every tick"],
             ));
+        }
+        if setup.rules.terms().limit_to_sizes && !ticks.has_sizes() {
+            let problem = wording![Field::Rule("limit_to_sizes"), " needs the bid and ask sizes of every tick"];
+            return Err(Error::invalid_tick("bid_sizes", self.next_index(), problem));
+        }
+        for (name, sizes) in ["bid_sizes", "ask_sizes"].into_iter().zip(&ticks.sizes) {
+            if let Some(at) = sizes.iter().position(|size| !(0.0..=f64::INFINITY).contains(size)) {
+                return refuse(name, at, format!("{} is not a size; use 0 or more", sizes[at]));
+            }
         }
         if let Some(fill) = ticks.fills.first() {
             let beside =
@@ -66,7 +79,7 @@ impl History {
             return refuse("positions", at, format!("{} is not a position; use -1, 0 or 1", positions[at]));
         }
         self.last_time = times.last().copied();
-        self.has_positions = !positions.is_empty();
+        (self.has_positions, self.has_sizes) = (!positions.is_empty(), ticks.has_sizes());
         self.tick_count += ticks.len() as u64;
         Ok(())
     }

@@ -129,7 +129,7 @@ impl Labeler {
     fn follow_plan(&mut self, events: &mut Events, setup: &Setup) {
         self.labels.positions.reserve(self.tick_count - self.labels.positions.len());
         self.labels.known_indices.reserve(self.tick_count - self.labels.known_indices.len());
-        for next in events.trades.moves() {
+        for next in events.plan.moves() {
             self.hold_until(next.index as usize, next.settled_index.unwrap_or(u64::MAX));
             self.held += next.units;
         }

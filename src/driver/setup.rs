@@ -16,7 +16,7 @@ pub struct Setup {
 
 /// Refuses `asked`, which is the frontier or the curves, under rules that make no single series of trades.
 pub fn check_is_one_plan(rules: &Rules, asked: Field) -> Result<(), Error> {
-    match rules.terms().session.as_ref().map(|_| Field::Rule("session")) {
+    match rules.terms().session.as_ref().map(|_| Field::Rule("session")).or(rules.terms().order_limit()) {
         Some(rule) => Err(Error::invalid(asked, wording!["cannot go with ", rule, "; leave one of them out"])),
         None => Ok(()),
     }
@@ -51,7 +51,6 @@ impl Setup {
 
     /// An input that cannot do without times, if there is one.
     pub fn needs_times(&self) -> Option<Field> {
-        let session = self.session.as_ref().map(|_| Field::Rule("session"));
-        session.or(self.periods.as_ref().map(|_| Field::Include("periods")))
+        self.rules.terms().timed_rule().or(self.periods.as_ref().map(|_| Field::Include("periods")))
     }
 }

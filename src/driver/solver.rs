@@ -132,8 +132,8 @@ impl Solver {
     }
 
     /// The work in a batch of `tick_count` ticks.
-    pub(crate) fn steps(&self, tick_count: usize) -> Steps {
-        self.state.planner.steps(tick_count)
+    pub(crate) fn steps(&self, tick_count: usize, has_quotes: bool) -> Steps {
+        self.state.planner.steps(tick_count, has_quotes)
     }
 
     /// About how many pieces a batch is cut into beyond the first. Each costs as much as a small batch.

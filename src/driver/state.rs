@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::{events::Events, history::History, setup::Setup};
 use crate::{
     engine::{Limits, Planner, Score, Supervisor, to_grid},
-    model::{Decimal, Error, Field, Period, SavedDecimal, Schedule, Ticks, Totals},
+    model::{
+        Decimal, Error, Field, Period, SavedDecimal, Schedule, Ticks, Totals,
+        quantity::{self, Units},
+    },
 };
 
 /// What a checkpoint saves.
@@ -24,6 +27,7 @@ pub struct State {
     #[serde(with = "SavedDecimal")]
     earlier_profit: Decimal,
     earlier_trades: u64,
+    earlier_volume: Units,
     /// Periods are asked for by one call, so they are no part of a checkpoint.
     #[serde(skip)]
     period: Option<Box<OpenPeriod>>,
@@ -60,10 +64,11 @@ struct OpenPeriod {
 
 impl State {
     /// Names the serialised form. It changes whenever a saved state would be read differently.
-    pub const VERSION: u32 = 5;
+    pub const VERSION: u32 = 6;
 
     pub(super) fn new(setup: &Setup) -> Self {
-        let (history, score, rounded_count, session_end, earlier_profit, earlier_trades, period) = Default::default();
+        let (history, score, rounded_count, session_end, earlier_profit, earlier_trades, earlier_volume, period) =
+            Default::default();
         Self {
             history,
             planner: setup.planner(),
@@ -72,6 +77,7 @@ impl State {
             session_end,
             earlier_profit,
             earlier_trades,
+            earlier_volume,
             period,
         }
     }
@@ -101,7 +107,7 @@ impl State {
             let period_end = self.period.as_ref().map_or(Boundary::default(), |period| period.end);
             let end = start + self.session_end.count(times).min(period_end.count(times));
             self.solve(&ticks.slice(first_index, start..end), index, setup, supervisor)?;
-            events.trades.append(self.planner.take_settled());
+            events.plan.append(self.planner.take_settled());
             start = end;
         }
         self.history.tick_count = counted + ticks.len() as u64;
@@ -131,11 +137,12 @@ impl State {
         if setup.session.as_ref().and_then(|schedule| self.session_end.pass(schedule, time)).is_some() {
             let totals = self.totals(setup)?;
             (self.earlier_profit, self.earlier_trades) = (totals.profit, totals.trade_count);
+            self.earlier_volume += self.planner.volume().unwrap_or(0);
             let mut ended = std::mem::replace(&mut self.planner, setup.planner());
             if setup.needs_plan() {
                 let mut trades = ended.take_unsettled();
                 trades.settle(self.history.next_index());
-                events.trades.append(trades);
+                events.plan.append(trades);
             }
             self.score.iter_mut().for_each(|score| score.begin_session());
         }
@@ -157,7 +164,7 @@ impl State {
         let Self { planner, score, rounded_count, .. } = self;
         let (mut batch, mut fills) = (planner.begin_batch(setup.backend, supervisor), &*ticks.fills);
         *rounded_count += to_grid(ticks, first_index, &setup.rules, setup.backend, |ticks| {
-            planner.feed(ticks, &mut batch)?;
+            planner.feed(ticks, &setup.rules, &mut batch)?;
             let count = fills.partition_point(|fill| fill.index < ticks.first_index + ticks.bids.len() as u64);
             let own = fills.split_off(..count).expect("they were counted");
             if score.is_some() || !own.is_empty() || !ticks.positions.is_empty() {
@@ -182,6 +189,7 @@ impl State {
                 profit
             },
             trade_count: trade_count + self.earlier_trades,
+            volume: self.planner.volume().map(|volume| quantity::from_units(volume + self.earlier_volume)),
             tick_count: self.history.tick_count,
             rounded_count: self.rounded_count,
             ..Totals::default()

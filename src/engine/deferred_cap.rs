@@ -7,24 +7,25 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     grid::GridTicks,
-    select::{Algorithm, needs_general},
+    select::{Algorithm, Job},
     skipper::Context,
     valuation::Valuation,
 };
-use crate::model::{Error, Field, Include, Rules, wording};
+use crate::model::{Error, Field, Include, wording};
 
 /// Up to this cap the general machine is cheap enough to run from the start, for any number of ticks.
 const EAGER_LAYERS: u32 = 64;
-/// The largest cap that may bind, and the longest frontier, with a delay or both directions.
-const MAX_LAYERS: u32 = 10_000;
-/// The largest cap that may bind in one direction with no delay.
+/// The largest cap that may bind, and the longest frontier, under the general machine.
+pub const MAX_LAYERS: u32 = 10_000;
+/// The largest cap that may bind under any other.
 const MAX_SWINGS: u32 = 2_000_000;
 /// A longer backlog is solved under the cap whether or not that binds, so that memory stays bounded.
 const MAX_BACKLOG_TICKS: usize = 1 << 21;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Backlog {
-    first_index: u64,
+    /// Where each run of consecutive ticks starts, here and in the series. Turning points come with gaps between them.
+    runs: Vec<(usize, u64)>,
     bids: Vec<i64>,
     asks: Vec<i64>,
     times: Vec<i64>,
@@ -32,7 +33,7 @@ struct Backlog {
 
 impl Backlog {
     fn bytes(&self) -> usize {
-        8 * (self.bids.capacity() + self.asks.capacity() + self.times.capacity())
+        8 * (2 * self.runs.capacity() + self.bids.capacity() + self.asks.capacity() + self.times.capacity())
     }
 }
 
@@ -47,15 +48,15 @@ pub struct DeferredCap {
     running: bool,
     cap: u64,
     max_cap: u32,
-    with_trades: bool,
+    keeps_times: bool,
     /// The general machine has a frontier only under a cap, so one that is asked for always comes from `capped`.
     with_frontier: bool,
 }
 
 impl DeferredCap {
     /// `None` where one algorithm serves the rules directly.
-    pub fn new(rules: &Rules, include: &Include, valuation: &Valuation) -> Option<Self> {
-        let (general, max_trades) = (needs_general(rules), rules.terms().max_trades);
+    pub fn new(job @ Job { rules, include, .. }: Job<'_>, valuation: &Valuation) -> Option<Self> {
+        let (general, max_trades) = (job.needs_general(), rules.terms().max_trades);
         let (direct_cap, max_cap) = if general { (EAGER_LAYERS, MAX_LAYERS) } else { (MAX_SWINGS, MAX_SWINGS) };
         let with_frontier = general && include.frontier;
         if max_trades.map_or(!with_frontier, |cap| cap <= direct_cap) {
@@ -66,23 +67,26 @@ impl DeferredCap {
             Include { trades: include.trades && may_bind.is_some(), frontier: with_frontier, ..Include::default() };
         let layers = may_bind.or(with_frontier.then_some(max_cap));
         Some(Self {
-            capped: layers.map(|cap| Algorithm::new(rules, Some(cap), &include, valuation)),
+            capped: layers.map(|cap| Algorithm::new(Job { include: &include, ..job }, Some(cap), valuation)),
             refused_work: None,
             backlog: Backlog::default(),
             running: false,
             cap: max_trades.map_or(u64::MAX, u64::from),
             max_cap,
-            with_trades: include.trades,
+            keeps_times: include.trades || rules.shortest_hold().1 > 0,
             with_frontier,
         })
     }
 
     pub fn remember(&mut self, ticks: GridTicks<'_>) {
         if self.capped.is_some() {
-            self.backlog.first_index = ticks.first_index - self.backlog.bids.len() as u64;
+            let (length, runs) = (self.backlog.bids.len(), &mut self.backlog.runs);
+            if runs.last().is_none_or(|&(start, index)| index + (length - start) as u64 != ticks.first_index) {
+                runs.push((length, ticks.first_index));
+            }
             self.backlog.bids.extend(ticks.bids);
             self.backlog.asks.extend(ticks.asks);
-            self.backlog.times.extend(ticks.times.iter().filter(|_| self.with_trades));
+            self.backlog.times.extend(ticks.times.iter().filter(|_| self.keeps_times));
         }
     }
 
@@ -102,8 +106,12 @@ impl DeferredCap {
         self.running |= needed || self.backlog.bids.len() >= MAX_BACKLOG_TICKS;
         if self.running {
             context.other_bytes += self.backlog.bytes();
-            let Backlog { first_index, ref bids, ref asks, ref times } = std::mem::take(&mut self.backlog);
-            capped.feed(GridTicks { first_index, bids, asks, times, ..GridTicks::default() }, context)?;
+            let Backlog { ref runs, ref bids, ref asks, ref times } = std::mem::take(&mut self.backlog);
+            let ends = runs.iter().skip(1).map(|run| run.0).chain([bids.len()]);
+            for (&(start, first_index), end) in runs.iter().zip(ends) {
+                let ticks = GridTicks { bids, asks, times, ..GridTicks::default() }.slice(start..end);
+                capped.feed(GridTicks { first_index, ..ticks }, context)?;
+            }
         }
         Ok(())
     }

@@ -19,6 +19,8 @@ pub struct GridTicks<'a> {
     pub times: &'a [i64],
     /// Empty when the series has none.
     pub positions: &'a [i32],
+    /// At the bids and at the asks. Empty when the series has none.
+    pub sizes: [&'a [f64]; 2],
     /// The columns of bids and asks, for errors.
     pub names: [&'static str; 2],
 }
@@ -31,6 +33,7 @@ impl GridTicks<'_> {
             bids: &self.bids[range.clone()],
             asks: &self.asks[range.clone()],
             times: self.times.get(range.clone()).unwrap_or_default(),
+            sizes: self.sizes.map(|column| column.get(range.clone()).unwrap_or_default()),
             positions: self.positions.get(range).unwrap_or_default(),
             names: self.names,
         }
@@ -61,6 +64,7 @@ pub fn to_grid(
     mut consume: impl FnMut(GridTicks<'_>) -> Result<(), Error>,
 ) -> Result<u64, Error> {
     let (names, times, positions, scale) = (ticks.column_names(), &*ticks.times, &*ticks.positions, rules.grid_scale());
+    let sizes = ticks.sizes.each_ref().map(|column| &**column);
     let quotes = match &ticks.prices {
         Prices::Doubles(quotes) => quotes,
         Prices::Fixed(_) if rules.terms().scale.is_none() => {
@@ -70,7 +74,7 @@ pub fn to_grid(
         }
         Prices::Fixed(quotes) => {
             let (bids, asks) = (&*quotes.bids, quotes.asks());
-            return consume(GridTicks { first_index, bids, asks, times, positions, names }).map(|()| 0);
+            return consume(GridTicks { first_index, bids, asks, times, positions, sizes, names }).map(|()| 0);
         }
     };
     let (length, mut rounded_count) = (quotes.bids.len(), 0);
@@ -85,9 +89,10 @@ pub fn to_grid(
                 .map_err(|at| bad_double(name, first_index + at as u64, values[at], scale))?;
         }
         let (bids, asks) = (&units[..share.len()], &units[units.len() - width..][..share.len()]);
+        let sizes = sizes.map(|column| column.get(share.clone()).unwrap_or_default());
         let (times, positions) =
             (times.get(share.clone()).unwrap_or_default(), positions.get(share).unwrap_or_default());
-        consume(GridTicks { first_index, bids, asks, times, positions, names })?;
+        consume(GridTicks { first_index, bids, asks, times, positions, sizes, names })?;
     }
     Ok(rounded_count)
 }

@@ -1,12 +1,14 @@
-//! The interface of a hold/release state machine, which the four algorithms implement.
+//! The interface of a hold/release state machine, which the algorithms implement.
 
 use std::ops::{Add, BitAnd, Neg, Sub};
 
 use super::{
-    packed::{PackedExecution, PackedTrade},
+    grid::GridTicks,
+    packed::{PackedExecution, PackedFill, PackedTrade},
     scan::Backend,
     valuation::Band,
 };
+use crate::model::quantity::Units;
 
 /// Stands for infinity. It is beyond any worth and any fee, yet adding a total to it cannot overflow.
 pub const UNREACHED: i128 = 1 << 110;
@@ -69,6 +71,8 @@ pub struct ValuedTicks<'a, W> {
     pub sell: &'a [W],
     pub buy_prices: &'a [i64],
     pub sell_prices: &'a [i64],
+    /// What may be bought and what may be sold. Empty when the series has no sizes.
+    pub sizes: [&'a [f64]; 2],
     pub times: &'a [i64],
     pub backend: Backend,
 }
@@ -110,9 +114,10 @@ pub trait Machine {
 
     fn best(&self) -> Best;
 
-    /// The next tick that must be swept whatever its price.
-    fn wake_index(&self) -> u64 {
-        u64::MAX
+    /// The place among `ticks` of the first that must be swept whatever its price, or their count.
+    #[inline]
+    fn wake(&self, ticks: GridTicks<'_>) -> usize {
+        ticks.bids.len()
     }
 
     /// How many states one tick updates.
@@ -131,6 +136,16 @@ pub trait Machine {
 
     /// The trades of the best plan that have not settled.
     fn unsettled(&self) -> Vec<PackedTrade> {
+        Vec::new()
+    }
+
+    /// Under order limits, the quantity that the best plan buys.
+    fn volume(&self) -> Option<Units> {
+        None
+    }
+
+    /// Under order limits, removes the fills that are final. With `has_ended`, all are.
+    fn take_fills(&mut self, _has_ended: bool) -> Vec<PackedFill> {
         Vec::new()
     }
 

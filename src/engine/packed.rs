@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Side;
+use crate::model::{Side, quantity::Units};
 
 /// A purchase or a sale. Its price is in grid units, and its time is 0 where the ticks have none.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -19,6 +19,14 @@ pub struct PackedTrade {
     pub side: Side,
     pub entry: PackedExecution,
     pub exit: PackedExecution,
+    pub settled_index: Option<u64>,
+}
+
+/// A fill of a plan under order limits, as the algorithm saw it: under short-only rules its sign is reversed.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PackedFill {
+    pub execution: PackedExecution,
+    pub units: Units,
     pub settled_index: Option<u64>,
 }
 

@@ -1,13 +1,13 @@
-//! A queue of trades that are unpacked only as they are read.
+//! A queue of trades or fills that are unpacked only as they are read.
 
 use std::collections::VecDeque;
 
 use super::{
-    packed::{PackedExecution, PackedTrade},
+    packed::{PackedExecution, PackedFill, PackedTrade},
     valuation::Valuation,
 };
 use crate::model::{
-    Decimal, Execution, Side, Trade,
+    Decimal, Execution, Fill, Side, Trade,
     quantity::{self, ONE_UNIT, Units},
 };
 
@@ -20,10 +20,11 @@ pub struct Move {
     pub settled_index: Option<u64>,
 }
 
-/// Trades in time order. They stay compact until they are read.
+/// Part of a plan, in time order: trades, or under order limits fills. They stay compact until they are read.
 #[derive(Clone, Debug)]
-pub struct Trades {
+pub struct Plan {
     pub(super) packed: VecDeque<PackedTrade>,
+    pub(super) fills: VecDeque<PackedFill>,
     pub(super) valuation: Valuation,
     /// The rules are short only, so the algorithm traded long on negated prices.
     pub(super) mirrored: bool,
@@ -31,45 +32,67 @@ pub struct Trades {
     pub(super) quantity: Option<Decimal>,
 }
 
-impl Trades {
+impl Plan {
     /// The memory that they take.
     pub fn bytes(&self) -> usize {
-        self.packed.capacity() * size_of::<PackedTrade>()
+        self.packed.capacity() * size_of::<PackedTrade>() + self.fills.capacity() * size_of::<PackedFill>()
     }
 
     pub fn clear(&mut self) {
         self.packed.clear();
+        self.fills.clear();
     }
 
     /// Says that those that had not settled did so at `index`.
     pub fn settle(&mut self, index: u64) {
         self.packed.iter_mut().for_each(|trade| _ = trade.settled_index.get_or_insert(index));
+        self.fills.iter_mut().for_each(|fill| _ = fill.settled_index.get_or_insert(index));
     }
 
     /// Each change of the plan's position, in order.
     pub fn moves(&self) -> impl Iterator<Item = Move> {
         let most = self.quantity.map_or(ONE_UNIT, |most| quantity::to_units(most).expect("it was checked"));
-        self.packed.iter().flat_map(move |&PackedTrade { side, entry, exit, settled_index }| {
+        let of_trades = self.packed.iter().flat_map(move |&PackedTrade { side, entry, exit, settled_index }| {
             let units = if self.mirrored || side == Side::Short { -most } else { most };
             [(entry, units), (exit, -units)].map(|(end, units)| Move { index: end.index, units, settled_index })
-        })
+        });
+        of_trades.chain(self.fills.iter().map(|&PackedFill { execution, units, settled_index }| Move {
+            index: execution.index,
+            units: if self.mirrored { -units } else { units },
+            settled_index,
+        }))
     }
 
-    /// Adds later trades of the same solver.
+    /// Adds a later part of the same plan.
     pub fn append(&mut self, mut later: Self) {
         // A solver learns whether its series has times only from the first tick.
         self.timed |= later.timed;
+        self.fills.append(&mut later.fills);
         match self.packed.is_empty() {
             true => self.packed = later.packed,
             false => self.packed.append(&mut later.packed),
         }
     }
-}
 
-impl Iterator for Trades {
-    type Item = Trade;
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.packed.len() + self.fills.len()
+    }
 
-    fn next(&mut self) -> Option<Trade> {
+    /// The tick of the fill that would be read next.
+    pub fn next_fill_index(&self) -> Option<u64> {
+        self.fills.front().map(|fill| fill.execution.index)
+    }
+
+    #[inline]
+    pub fn next_fill(&mut self) -> Option<Fill> {
+        let PackedFill { execution: PackedExecution { index, price, time }, units, .. } = self.fills.pop_front()?;
+        let fill = Fill::new(index, quantity::from_units(if self.mirrored { -units } else { units }));
+        Some(Fill { price: Some(self.valuation.price(price)), time: self.timed.then_some(time), ..fill })
+    }
+
+    #[inline]
+    pub fn next_trade(&mut self) -> Option<Trade> {
         let trade = self.packed.pop_front()?;
         let side = if self.mirrored { Side::Short } else { trade.side };
         let unpack = |execution: PackedExecution| Execution {
@@ -87,10 +110,4 @@ impl Iterator for Trades {
             quantity: self.quantity,
         })
     }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.packed.len(), Some(self.packed.len()))
-    }
 }
-
-impl ExactSizeIterator for Trades {}

@@ -23,7 +23,7 @@ pub struct Context<'a> {
     /// The memory held outside the machine that is being fed, which the supervisor must be told of too.
     pub other_bytes: usize,
     valuation: Valuation,
-    backend: Backend,
+    pub backend: Backend,
     sweep_steps: usize,
     narrow: WorthBuffer<i64>,
     wide: WorthBuffer<i128>,
@@ -58,7 +58,7 @@ impl Skipper {
     ) -> Result<(), Error> {
         let (length, mut at, mut steps) = (ticks.bids.len(), 0, 0);
         while at < length {
-            let wake = machine.wake_index().saturating_sub(ticks.first_index).min(length as u64) as usize;
+            let wake = at + machine.wake(ticks.slice(at..length));
             let skipped = self.quiet_ticks(machine.band(), ticks.slice(at..wake), context);
             at += skipped;
             if at == length {
@@ -121,7 +121,12 @@ impl Skipper {
         }
         buy.iter_mut().for_each(|worth| *worth = -*worth);
         sell.iter_mut().for_each(|worth| *worth = -*worth);
-        valued(GridTicks { bids: ticks.asks, asks: ticks.bids, ..ticks }, sell, buy, backend)
+        valued(
+            GridTicks { bids: ticks.asks, asks: ticks.bids, sizes: [ticks.sizes[1], ticks.sizes[0]], ..ticks },
+            sell,
+            buy,
+            backend,
+        )
     }
 
     /// How many leading ticks are legal and inside the band.
@@ -140,8 +145,17 @@ impl Skipper {
 
 #[inline]
 fn valued<'a, W>(ticks: GridTicks<'a>, buy: &'a [W], sell: &'a [W], backend: Backend) -> ValuedTicks<'a, W> {
-    let GridTicks { first_index, bids, asks, times, .. } = ticks;
-    ValuedTicks { first_index, buy, sell, buy_prices: asks, sell_prices: bids, times, backend }
+    let GridTicks { first_index, bids, asks, times, sizes: [bid_sizes, ask_sizes], .. } = ticks;
+    ValuedTicks {
+        first_index,
+        buy,
+        sell,
+        buy_prices: asks,
+        sell_prices: bids,
+        sizes: [ask_sizes, bid_sizes],
+        times,
+        backend,
+    }
 }
 
 fn check_prices(ticks: GridTicks<'_>, valuation: &Valuation, backend: Backend) -> Result<(), Error> {

@@ -36,7 +36,13 @@ impl Supervisor for Limits {
         }
         Err(Error::limit(wording![
             format!("this series needs more than the {} bytes of state that one call may hold; ", self.state_bytes),
-            wording!["lower ", Field::Rule("max_trades"), " or ", Field::Rule("reentry_delay")],
+            wording![
+                "lower ",
+                Field::Rule("max_trades"),
+                ", ",
+                Field::Rule("max_position"),
+                ", the delay or the minimum hold"
+            ],
             ", or ask for no trades, frontier or labels",
         ]))
     }

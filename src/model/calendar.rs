@@ -55,7 +55,7 @@ impl Calendar {
 
     pub(crate) fn check(&self, [every, time_zone, starts_at]: CalendarFields) -> Result<Schedule, Error> {
         let refusal = |field, text: &str, remedy| Error::invalid(field, format!("\"{text:.40}\" is {remedy}"));
-        let length = match (&*self.every, nanoseconds(&self.every).filter(|_| self.every.len() < 20)) {
+        let length = match (&*self.every, nanoseconds(&self.every)) {
             (_, Some(DAY)) => Length::Day,
             (_, Some(span)) if span >= SECOND && span % SECOND == 0 && DAY % span == 0 => Length::Elapsed(span),
             ("1w", _) => Length::Week,

@@ -5,6 +5,18 @@ use super::{decimal::Decimal, error::Error, field::Field, quantity};
 /// More than any price or fee has, and few enough that printing one stays cheap.
 const MAX_DIGITS: u32 = 60;
 
+/// One end of a trade.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Execution {
+    /// The tick's index in the series.
+    pub index: u64,
+    /// The ask of a purchase or the bid of a sale, before costs.
+    pub price: Decimal,
+    /// Unix nanoseconds, where the series has times.
+    pub time: Option<i64>,
+}
+
 /// A purchase or a sale: one that the caller really made, or one of the best plan's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,6 +38,11 @@ impl Fill {
     /// At the tick's own quote, and at the rules' costs.
     pub fn new(index: u64, quantity: Decimal) -> Self {
         Self { index, quantity, price: None, fee: None, time: None }
+    }
+
+    /// For a fill of a plan, which has its price.
+    pub(crate) fn execution(&self) -> Execution {
+        Execution { index: self.index, price: self.price.unwrap_or_default(), time: self.time }
     }
 
     /// The refusal of `part` of the fill at tick `index`.

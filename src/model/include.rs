@@ -12,7 +12,7 @@ pub struct Include {
 }
 
 impl Include {
-    /// Adds the trades of the best plan.
+    /// Adds the trades of the best plan, or under order limits its fills.
     #[must_use]
     pub fn with_trades(self) -> Self {
         Self { trades: true, ..self }

@@ -7,7 +7,7 @@ pub struct Labels {
     /// What the best plan holds after the tick.
     pub positions: Vec<f64>,
     /// The best total of any plan that is long after this tick, less the best of any that is flat after it. NaN on the
-    /// last tick of the input or of a session. Empty if longs are not allowed, and under a cap or a delay.
+    /// last tick of the input or of a session. Empty if longs are not allowed, and under a cap, a delay, a minimum hold or order limits.
     pub long_advantages: Vec<f64>,
     /// The same for being short.
     pub short_advantages: Vec<f64>,

@@ -19,11 +19,11 @@ pub use decimal::{Decimal, MAX_GRID_UNITS, NotDecimal, SavedDecimal};
 pub(crate) use error::wording;
 pub use error::{Error, ErrorKind, Wording};
 pub use field::Field;
-pub use fill::Fill;
+pub use fill::{Execution, Fill};
 pub use include::Include;
 pub use labels::Labels;
 pub use rules::{
     DEFAULT_SCALE, Direction, MAX_SCALE, Objective, RATE_DECIMALS, Rules, RulesBuilder, Terms, beyond_grid,
 };
-pub use solution::{BrokenRules, Execution, Period, Side, Solution, Totals, Trade};
+pub use solution::{BrokenRules, Period, Side, Solution, Totals, Trade};
 pub use ticks::{Prices, Quotes, Ticks};

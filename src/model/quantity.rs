@@ -29,3 +29,18 @@ pub fn from_units(units: Units) -> Decimal {
         _ => Decimal::new(units, QUANTITY_DECIMALS),
     }
 }
+
+/// A size of 0 or more, rounded as a price is. One past the largest quantity counts as that.
+#[inline]
+pub fn of_size(size: f64) -> Units {
+    if size >= 1e12 {
+        return MAX_UNITS;
+    } else if size == size as i64 as f64 {
+        return Units::from(size as i64) * ONE_UNIT;
+    }
+    let exact = Decimal::from_double(size).expect("sizes are checked");
+    // A double too large for the grid has too few decimals to need rounding.
+    exact
+        .to_grid(QUANTITY_DECIMALS)
+        .map_or_else(|| to_units(exact).unwrap_or(MAX_UNITS), |rounded| rounded.units.into())
+}

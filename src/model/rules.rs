@@ -6,6 +6,7 @@ use super::{
     error::{Error, wording},
     field::Field,
     quantity::{self, ONE_UNIT, Units},
+    span,
 };
 
 /// The scale of rules that state none.
@@ -53,6 +54,10 @@ pub struct Terms {
     pub scale: Option<u32>,
     pub max_position: Option<Decimal>,
     pub session: Option<Calendar>,
+    pub min_hold: u32,
+    pub min_hold_time: Option<String>,
+    pub max_order: Option<Decimal>,
+    pub limit_to_sizes: bool,
 }
 
 impl Terms {
@@ -103,7 +108,39 @@ impl Terms {
             );
         }
         self.session.as_ref().map(|calendar| calendar.check(SESSION_FIELDS)).transpose()?;
+        if let Some(text) = self.min_hold_time.as_ref().filter(|text| span::nanoseconds(text).is_none()) {
+            return refuse(
+                "min_hold_time",
+                wording![format!("\"{text:.40}\" is not a span such as 250ms, 30s, 5m, 4h or 2d")],
+            );
+        }
+        check_quantity("max_order", self.max_order)?;
+        let one_unit_rules = [
+            ("max_trades", self.max_trades.is_some()),
+            ("reentry_delay", self.reentry_delay > 0),
+            ("min_hold", self.min_hold > 1),
+            ("min_hold_time", self.min_hold_time.is_some()),
+            ("objective", self.objective == Objective::LogReturn),
+        ];
+        if let Some((limit, (rule, _))) = self.order_limit().zip(one_unit_rules.into_iter().find(|rule| rule.1)) {
+            let subject = if rule == "objective" { "log return " } else { "" };
+            return refuse(rule, wording![subject, "cannot go with ", limit, "; leave one of them out"]);
+        }
         Ok(Rules(self))
+    }
+
+    /// A rule that limits each order, if there is one.
+    pub fn order_limit(&self) -> Option<Field> {
+        self.max_order.map(|_| "max_order").or(self.limit_to_sizes.then_some("limit_to_sizes")).map(Field::Rule)
+    }
+
+    /// A rule that cannot do without times, if there is one.
+    pub fn timed_rule(&self) -> Option<Field> {
+        self.session
+            .as_ref()
+            .map(|_| "session")
+            .or(self.min_hold_time.as_ref().map(|_| "min_hold_time"))
+            .map(Field::Rule)
     }
 }
 
@@ -140,6 +177,16 @@ impl Rules {
     /// The decimals of the price grid.
     pub(crate) fn grid_scale(&self) -> u32 {
         self.0.scale.unwrap_or(DEFAULT_SCALE)
+    }
+
+    /// The least that a trade lasts, in ticks and in nanoseconds.
+    pub(crate) fn shortest_hold(&self) -> (u32, i64) {
+        (self.0.min_hold.max(1), self.0.min_hold_time.as_deref().and_then(span::nanoseconds).unwrap_or(0))
+    }
+
+    /// Whether an exit must wait after its entry, or an entry after the last exit.
+    pub(crate) fn have_a_wait(&self) -> bool {
+        self.0.reentry_delay > 0 || self.shortest_hold() != (1, 0)
     }
 
     /// The most that may be held.
@@ -209,6 +256,27 @@ impl RulesBuilder {
     /// The trader is flat at the last tick of each period of `calendar`. The cap and the delay then start afresh.
     pub fn session(self, calendar: Calendar) -> Self {
         Self(Terms { session: Some(calendar), ..self.0 })
+    }
+
+    /// A trade exits this many ticks or more after it enters.
+    pub fn min_hold(self, ticks: u32) -> Self {
+        Self(Terms { min_hold: ticks, ..self.0 })
+    }
+
+    /// The same as a span, such as `250ms`, `30s`, `5m`, `4h` or `2d`. The ticks need times.
+    pub fn min_hold_time(self, span: &str) -> Self {
+        Self(Terms { min_hold_time: Some(span.into()), ..self.0 })
+    }
+
+    /// The most that may be bought on one tick, and the most that may be sold. The plan is then made of
+    /// [`Fill`](crate::Fill)s in place of trades. Not with a cap, a delay, a minimum hold or log return.
+    pub fn max_order(self, quantity: Decimal) -> Self {
+        Self(Terms { max_order: Some(quantity), ..self.0 })
+    }
+
+    /// Limits each order to the size on offer at its tick, as [`Self::max_order`] does to one quantity.
+    pub fn limit_to_sizes(self) -> Self {
+        Self(Terms { limit_to_sizes: true, ..self.0 })
     }
 
     /// Checks the rules, each by itself and against the others.

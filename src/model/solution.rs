@@ -1,6 +1,10 @@
 //! The answer: totals, trades and periods.
 
-use super::{decimal::Decimal, labels::Labels};
+use super::{
+    decimal::Decimal,
+    fill::{Execution, Fill},
+    labels::Labels,
+};
 
 /// Which way a trade goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,18 +13,6 @@ pub enum Side {
     Long,
     /// Sold, then bought.
     Short,
-}
-
-/// One end of a trade.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Execution {
-    /// The tick's index in the series.
-    pub index: u64,
-    /// The ask of a purchase or the bid of a sale, before costs.
-    pub price: Decimal,
-    /// Unix nanoseconds, where the series has times.
-    pub time: Option<i64>,
 }
 
 /// One round trip.
@@ -48,8 +40,10 @@ pub struct Trade {
 pub struct Totals {
     /// The most that anyone could have made.
     pub profit: Decimal,
-    /// The fewest trades that make it.
+    /// The fewest trades that make it. It is 0 under order limits.
     pub trade_count: u64,
+    /// Under order limits, the least quantity that must be bought to make it.
+    pub volume: Option<Decimal>,
     /// Ticks seen.
     pub tick_count: u64,
     /// Values that rounding onto the grid changed.
@@ -119,6 +113,8 @@ pub struct Solution {
     pub totals: Totals,
     /// The plan in time order, if it was included.
     pub trades: Vec<Trade>,
+    /// Under order limits, the plan is this instead.
+    pub fills: Vec<Fill>,
     /// The best profit with at most 1, 2, ... trades, if it was included.
     pub frontier: Vec<Decimal>,
     /// In time order, if they were included.

@@ -8,6 +8,7 @@ const UNITS: [(&str, i64); 7] =
 
 /// `None` for anything but a whole count and a unit, and for more than about 290 years.
 pub fn nanoseconds(span: &str) -> Option<i64> {
+    let span = Some(span).filter(|span| span.len() < 32)?;
     let (count, unit) = span.split_at(span.find(|c: char| !c.is_ascii_digit())?);
     count.parse::<i64>().ok()?.checked_mul(UNITS.iter().find(|known| known.0 == unit)?.1)
 }

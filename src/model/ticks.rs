@@ -70,6 +70,8 @@ pub struct Ticks<'a> {
     pub(crate) times: Cow<'a, [i64]>,
     /// What the caller held after each tick, or empty.
     pub(crate) positions: Cow<'a, [i32]>,
+    /// At the bids and at the asks, or empty.
+    pub(crate) sizes: [Cow<'a, [f64]>; 2],
     pub(crate) fills: Cow<'a, [Fill]>,
 }
 
@@ -105,6 +107,16 @@ impl<'a> Ticks<'a> {
     #[must_use]
     pub fn with_positions(self, positions: impl Into<Cow<'a, [i32]>>) -> Self {
         Self { positions: positions.into(), ..self }
+    }
+
+    /// Adds the quantities on offer at the bids and at the asks. Give them with every batch of a series, or with none.
+    #[must_use]
+    pub fn with_sizes(self, bid_sizes: impl Into<Cow<'a, [f64]>>, ask_sizes: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self { sizes: [bid_sizes.into(), ask_sizes.into()], ..self }
+    }
+
+    pub(crate) fn has_sizes(&self) -> bool {
+        self.sizes.iter().any(|column| !column.is_empty())
     }
 
     /// Adds what the caller really traded at these ticks, in order, to be scored against the best. Any batch may have
@@ -151,12 +163,14 @@ impl<'a> Ticks<'a> {
     pub(crate) fn check_shape(&self, first_index: u64) -> Result<(), Error> {
         let (length, asks) = self.column_lengths();
         let sent = |length: usize| Some(length).filter(|&length| length > 0);
-        let others = [asks, sent(self.times.len()), sent(self.positions.len())].map(|other| other.unwrap_or(length));
+        let [bid_sizes, ask_sizes] = self.sizes.each_ref().map(|column| self.has_sizes().then_some(column.len()));
+        let others = [asks, sent(self.times.len()), sent(self.positions.len()), bid_sizes, ask_sizes]
+            .map(|other| other.unwrap_or(length));
         let Some(at) = others.iter().position(|&other| other != length) else {
             return check_fills(&self.fills, first_index..first_index.saturating_add(length as u64));
         };
         let [bids_name, asks_name] = self.column_names();
-        let (name, other) = ([asks_name, "times", "positions"][at], others[at]);
+        let (name, other) = ([asks_name, "times", "positions", "bid_sizes", "ask_sizes"][at], others[at]);
         let problem = format!("this batch has {other} {name} for {length} {bids_name}; send columns of equal length");
         Err(Error::invalid_tick(name, first_index.saturating_add(other.min(length) as u64), problem))
     }
@@ -164,12 +178,16 @@ impl<'a> Ticks<'a> {
     /// The memory that the columns take.
     pub(crate) fn bytes(&self) -> usize {
         let (bids, asks) = self.column_lengths();
-        8 * (bids + asks.unwrap_or(0) + self.times.len()) + 4 * self.positions.len() + size_of_val(&*self.fills)
+        8 * (bids + asks.unwrap_or(0) + self.times.len() + self.sizes[0].len() + self.sizes[1].len())
+            + 4 * self.positions.len()
+            + size_of_val(&*self.fills)
     }
 
     /// Whether `other` has the same columns, so that the two can be joined.
     pub(crate) fn has_columns_of(&self, other: &Self) -> bool {
-        let columns = |ticks: &Self| (ticks.column_names(), ticks.times.is_empty(), ticks.positions.is_empty());
+        let columns = |ticks: &Self| {
+            (ticks.column_names(), ticks.times.is_empty(), ticks.positions.is_empty(), ticks.has_sizes())
+        };
         columns(self) == columns(other)
     }
 
@@ -182,6 +200,7 @@ impl<'a> Ticks<'a> {
         }
         self.times.to_mut().extend(&*later.times);
         self.positions.to_mut().extend(&*later.positions);
+        self.sizes.iter_mut().zip(&later.sizes).for_each(|(column, later)| column.to_mut().extend(&**later));
         self.fills.to_mut().extend(&*later.fills);
     }
 
@@ -201,6 +220,7 @@ impl<'a> Ticks<'a> {
             prices,
             times: part(&self.times, &range).into(),
             positions: part(&self.positions, &range).into(),
+            sizes: self.sizes.each_ref().map(|column| part(column, &range).into()),
             fills,
         }
     }
@@ -215,6 +235,7 @@ impl<'a> Ticks<'a> {
             prices,
             times: self.times.to_vec().into(),
             positions: self.positions.to_vec().into(),
+            sizes: self.sizes.each_ref().map(|column| column.to_vec().into()),
             fills: self.fills.to_vec().into(),
         }
     }

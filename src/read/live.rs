@@ -41,6 +41,8 @@ pub struct LiveTick {
     pub ask: Option<i64>,
     /// Set where the feed has positions.
     pub position: Option<Units>,
+    /// Set where the feed has sizes.
+    pub sizes: Option<[f64; 2]>,
     /// Set where the row leaves no doubt of its time.
     pub time: Option<(i64, Shape)>,
     /// Its prices that rounding changed.
@@ -108,6 +110,7 @@ struct Followed {
     /// The price, or the bid and the ask. A side that a row leaves empty is unchanged.
     latest: [Option<i64>; 2],
     position: Units,
+    sizes: [f64; 2],
 }
 
 struct Feed<'a> {
@@ -140,7 +143,8 @@ impl Feed<'_> {
         let is_unsure =
             prices.iter().chain(batch.extras.iter().map(|extra| &extra.1)).any(|column| column.is_unsure(row));
         let mark = if is_unsure { self.survey.style.commit(&mut self.notes, line)? } else { Mark::Point };
-        let (Followed { latest, outliers, warned, position, .. }, mut rounded_count) = (&mut self.series[number], 0);
+        let (Followed { latest, outliers, warned, position, sizes, .. }, mut rounded_count) =
+            (&mut self.series[number], 0);
         for ((column, latest), outliers) in prices.iter().zip(&mut *latest).zip(outliers) {
             let Some(price) = column.get(row, mark) else { continue };
             if let Some(kind) = outliers
@@ -169,7 +173,7 @@ impl Feed<'_> {
                 "line {line}: under log return a position is -1, 0 or 1"
             );
         }
-        let position = batch.extra(Extra::Position).map(|_| *position);
+        let (position, sizes) = (batch.extra(Extra::Position).map(|_| *position), batch.sizes(row, mark, sizes));
         ensure!(
             time.is_some() || !self.options.needs_times,
             "line {line}: the rules or --periods need a date and time here that leave no doubt; see --time-column and --date-order"
@@ -179,6 +183,7 @@ impl Feed<'_> {
             bid,
             ask,
             position,
+            sizes,
             time,
             rounded_count,
         }))

@@ -24,6 +24,12 @@ pub struct Options {
     /// The column of asks, at which the trader buys
     #[arg(long, value_name = "NAME|N", requires = "bid_column")]
     pub ask_column: Option<String>,
+    /// The column of the quantities that may be sold, for --limit-to-sizes [default: by its name]
+    #[arg(long, value_name = "NAME|N")]
+    pub bid_size_column: Option<String>,
+    /// The column of the quantities that may be bought [default: by its name]
+    #[arg(long, value_name = "NAME|N")]
+    pub ask_size_column: Option<String>,
     /// The time column; "none" takes the rows in the file's order
     #[arg(long, value_name = "NAME|N")]
     pub time_column: Option<String>,
@@ -72,6 +78,9 @@ pub struct Options {
     /// Whether the rules or the periods cannot do without times.
     #[arg(skip)]
     pub needs_times: bool,
+    /// From `--limit-to-sizes`.
+    #[arg(skip)]
+    pub needs_sizes: bool,
     /// Whether this is the file that `--fills` names.
     #[arg(skip)]
     pub holds_fills: bool,

@@ -215,6 +215,9 @@ fn extra(kind: Extra, cell: &[u8]) -> anyhow::Result<Option<Number>> {
     }
     match number::parse(cell) {
         None if !number::is_missing(cell) => bail!("{} is not a number", quoted(cell)),
+        Some(size) if size.value.is_negative() && matches!(kind, Extra::BidSize | Extra::AskSize) => {
+            bail!("{} is not a size; use 0 or more", quoted(cell))
+        }
         value => Ok(value),
     }
 }

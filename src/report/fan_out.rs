@@ -44,7 +44,11 @@ impl Reports<'_> {
         while let Some(report) = self.0.get_mut(at) {
             match call(&mut **report) {
                 Ok(()) => at += 1,
-                Err(error) if is_broken_pipe(&error) && self.0.len() > 1 => drop(self.0.remove(at)),
+                Err(error)
+                    if is_broken_pipe(&error) && self.0.iter().filter(|report| report.is_an_output()).count() > 1 =>
+                {
+                    drop(self.0.remove(at))
+                }
                 Err(error) => return Err(error),
             }
         }

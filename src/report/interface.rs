@@ -5,7 +5,7 @@ use std::io;
 use super::staged::Staged;
 use crate::{
     driver::Event,
-    model::{Execution, Period, Rules, Schedule, Ticks, Trade},
+    model::{Execution, Fill, Period, Rules, Schedule, Ticks, Trade},
     read::Lookup,
     words::printable,
 };
@@ -17,6 +17,11 @@ pub trait Report {
 
     /// Whether it has any use for the next trade. Trades that no output wants are not even unpacked.
     fn wants_trades(&self) -> bool {
+        true
+    }
+
+    /// Whether the run is worth going on with for its sake alone.
+    fn is_an_output(&self) -> bool {
         true
     }
 
@@ -74,6 +79,11 @@ impl Subject<'_> {
 
     pub fn period_name(&self, period: &Period) -> String {
         self.periods.map(|schedule| schedule.name(period.start_time)).unwrap_or_default()
+    }
+
+    /// The fill with its time, if the input is sure of that.
+    pub fn timed_fill(&mut self, fill: Fill) -> io::Result<Fill> {
+        Ok(Fill { time: self.times.moment(&fill.execution())?, ..fill })
     }
 
     /// The trade with the times that the input is sure of, and no others.

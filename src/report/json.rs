@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Include, Period, Rules, Side, Totals, Trade},
+    model::{Fill, Include, Period, Rules, Side, Totals, Trade},
     words::growth,
 };
 
@@ -53,6 +53,21 @@ impl From<&Trade> for TradeJson {
 }
 
 #[derive(Serialize)]
+pub struct FillJson {
+    index: u64,
+    quantity: String,
+    price: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<i64>,
+}
+
+impl From<&Fill> for FillJson {
+    fn from(fill: &Fill) -> Self {
+        Self { index: fill.index, quantity: fill.quantity.into(), price: fill.price.map(String::from), time: fill.time }
+    }
+}
+
+#[derive(Serialize)]
 pub struct PeriodJson {
     start_time: i64,
     tick_count: u64,
@@ -79,6 +94,8 @@ impl From<&Period> for PeriodJson {
 pub struct TotalsJson {
     profit: String,
     trade_count: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    volume: Option<String>,
     tick_count: u64,
     rounded_count: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -102,6 +119,7 @@ impl TotalsJson {
         Self {
             profit: totals.profit.into(),
             trade_count: totals.trade_count,
+            volume: totals.volume.map(String::from),
             tick_count: totals.tick_count,
             rounded_count: totals.rounded_count,
             growth: growth(rules, totals),
@@ -135,7 +153,7 @@ pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()
 pub struct JsonLines {
     out: BufWriter<Staged>,
     shows: Include,
-    /// The current series' trades wait here, since its totals go first.
+    /// The current series' trades or fills wait here, since its totals go first.
     trades: Option<BufWriter<SpooledTempFile>>,
     frontier: Vec<String>,
     periods: Vec<PeriodJson>,
@@ -146,24 +164,26 @@ impl JsonLines {
         Self { out: BufWriter::new(Staged::stdout()), shows, trades: None, frontier: Vec::new(), periods: Vec::new() }
     }
 
-    fn add_trade(&mut self, trade: &Trade) -> io::Result<()> {
+    fn add_to_plan(&mut self, item: &impl Serialize) -> io::Result<()> {
         let separator = if self.trades.is_some() { "," } else { "" };
         let trades = self.trades.get_or_insert_with(|| BufWriter::new(SpooledTempFile::new(IN_MEMORY_BYTES)));
         trades.write_all(separator.as_bytes())?;
-        Ok(serde_json::to_writer(trades, &TradeJson::from(trade))?)
+        Ok(serde_json::to_writer(trades, item)?)
     }
 
     fn write(&mut self, subject: &Subject<'_>, totals: &Totals) -> io::Result<()> {
         let frontier = self.shows.frontier.then(|| std::mem::take(&mut self.frontier));
         let periods = self.shows.periods.as_ref().map(|_| std::mem::take(&mut self.periods));
         let body = TotalsJson { frontier, periods, ..TotalsJson::new(subject.rules, totals) };
+        let has_fills = totals.volume.is_some();
         let totals = Tagged { event: None, symbol: subject.symbol, body };
         if !self.shows.trades {
             return write_line(&mut self.out, &totals);
         }
         // The object is left open, so that the trades can be copied into it.
         let object = serde_json::to_string(&totals)?;
-        write!(self.out, "{},\"trades\":[", &object[..object.len() - 1])?;
+        let list = if has_fills { "\"trades\":[],\"fills\"" } else { "\"trades\"" };
+        write!(self.out, "{},{list}:[", &object[..object.len() - 1])?;
         if let Some(trades) = self.trades.take() {
             let mut trades = trades.into_inner().map_err(io::IntoInnerError::into_error)?;
             trades.rewind()?;
@@ -176,7 +196,8 @@ impl JsonLines {
 impl Report for JsonLines {
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
         match event {
-            Event::Trade(trade) if self.shows.trades => self.add_trade(&subject.timed(*trade)?)?,
+            Event::Trade(trade) if self.shows.trades => self.add_to_plan(&TradeJson::from(&subject.timed(*trade)?))?,
+            Event::Fill(fill) if self.shows.trades => self.add_to_plan(&FillJson::from(&subject.timed_fill(*fill)?))?,
             Event::Period(period) => self.periods.push(period.into()),
             Event::Frontier(profit) => self.frontier.push(profit.to_string()),
             Event::Done(totals) => self.write(subject, totals)?,

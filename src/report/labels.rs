@@ -58,6 +58,10 @@ impl Report for LabelTable<'_> {
                 let held = subject.rules.position_units() * if trade.side == Side::Long { 1 } else { -1 };
                 self.current.changes.extend([(trade.entry.index, held), (trade.exit.index, 0)]);
             }
+            Event::Fill(fill) => {
+                let units = quantity::to_units(fill.quantity).map_err(anyhow::Error::msg)?;
+                self.current.changes.push((fill.index, self.current.position_after(fill.index) + units));
+            }
             Event::Labels(labels) => self.current.details = labels.clone(),
             Event::Done(_) => self.series.push(std::mem::take(&mut self.current)),
             _ => {}

@@ -42,7 +42,9 @@ impl Report for Overview {
                 let mut cells = vec![
                     ("symbol", symbol()),
                     ("ticks", totals.tick_count.to_string()),
-                    ("trades", totals.trade_count.to_string()),
+                    totals
+                        .volume
+                        .map_or(("trades", totals.trade_count.to_string()), |volume| ("volume", volume.into())),
                     (
                         if growth.is_some() { "best log return" } else { "best profit" },
                         for_the_eye(subject.rules, totals.profit),

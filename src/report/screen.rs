@@ -4,14 +4,14 @@ use std::io::{self, BufWriter, Stdout, Write};
 
 use super::{
     interface::{Report, Subject},
-    json::{PeriodJson, Tagged, TotalsJson, TradeJson, write_line},
+    json::{FillJson, PeriodJson, Tagged, TotalsJson, TradeJson, write_line},
     staged::Staged,
     stderr::show_status,
 };
 use crate::{
     driver::Event,
     model::{Period, Trade},
-    words::{for_the_eye, headline, percent, profit_name, side_name, symbol_prefix},
+    words::{fill_side_name, for_the_eye, headline, percent, profit_name, side_name, symbol_prefix},
 };
 
 pub struct Screen {
@@ -33,6 +33,10 @@ impl Screen {
             Event::Trade(trade) => {
                 let body = TradeJson::from(&subject.timed(*trade)?);
                 return write_line(out, &Tagged { event: Some("trade"), symbol, body });
+            }
+            Event::Fill(fill) => {
+                let body = FillJson::from(&subject.timed_fill(*fill)?);
+                return write_line(out, &Tagged { event: Some("fill"), symbol, body });
             }
             Event::Period(period) => {
                 return write_line(out, &Tagged { event: Some("period"), symbol, body: PeriodJson::from(period) });
@@ -60,6 +64,11 @@ impl Screen {
             }
             Event::Period(period) => {
                 writeln!(self.out, "{}{}", symbol_prefix(subject.symbol), period_line(&period, subject))
+            }
+            Event::Fill(fill) => {
+                let (prefix, side, tick) = (symbol_prefix(subject.symbol), fill_side_name(&fill), fill.execution());
+                let (quantity, time) = (fill.quantity.to_string(), subject.readable_time(&tick)?);
+                writeln!(self.out, "{prefix}{side} {} for {} at {time}", quantity.trim_start_matches('-'), tick.price)
             }
             Event::Totals(totals) => {
                 self.status = headline(subject.symbol, subject.rules, &totals);

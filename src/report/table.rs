@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Include, Totals},
-    words::{for_the_eye, headline, profit_name, side_name},
+    model::{Decimal, Include, Totals},
+    words::{fill_side_name, for_the_eye, headline, profit_name, side_name},
 };
 
 /// Few enough that the total above them stays on a small screen.
@@ -23,6 +23,8 @@ pub struct Table {
     trades: Vec<Vec<String>>,
     frontier: Vec<Vec<String>>,
     periods: PeriodTable,
+    /// Under order limits, the rows of `trades` are fills. This is what they hold.
+    position: Decimal,
 }
 
 impl Table {
@@ -33,15 +35,25 @@ impl Table {
             trades: Vec::new(),
             frontier: Vec::new(),
             periods: PeriodTable::default(),
+            position: Decimal::default(),
         }
     }
 
     fn write(&mut self, subject: &Subject<'_>, totals: &Totals) -> io::Result<()> {
-        let (out, trades) = (&mut self.out, std::mem::take(&mut self.trades));
+        let (out, mut trades) = (&mut self.out, std::mem::take(&mut self.trades));
         writeln!(out, "{}", headline(subject.symbol, subject.rules, totals))?;
         std::mem::take(&mut self.periods).write(out)?;
-        let unlisted = totals.trade_count - trades.len() as u64;
-        if !trades.is_empty() {
+        // Fills are not counted, so one more row than is shown tells that there are others.
+        let has_more = trades.len() > MAX_ROWS;
+        trades.truncate(MAX_ROWS);
+        let unlisted = totals.trade_count.saturating_sub(trades.len() as u64);
+        if !trades.is_empty() && totals.volume.is_some() {
+            writeln!(out)?;
+            write_columns(out, &["time", "side", "quantity", "price", "position"], &[2, 3, 4], trades)?;
+            if has_more {
+                writeln!(out, "and more; --trades FILE or --json lists them all")?;
+            }
+        } else if !trades.is_empty() {
             writeln!(out)?;
             if unlisted > 0 {
                 writeln!(out, "The first {} trades:", trades.len())?;
@@ -71,7 +83,7 @@ impl Table {
 
 impl Report for Table {
     fn wants_trades(&self) -> bool {
-        self.shows.trades && self.trades.len() < MAX_ROWS
+        self.shows.trades && self.trades.len() <= MAX_ROWS
     }
 
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
@@ -83,6 +95,12 @@ impl Report for Table {
                 }
                 row.push(for_the_eye(subject.rules, trade.profit));
                 self.trades.push(row);
+            }
+            Event::Fill(fill) if self.wants_trades() => {
+                self.position = self.position.plus(fill.quantity).unwrap_or_default();
+                let (tick, quantity) = (fill.execution(), fill.quantity.to_string().replace('-', ""));
+                let (time, side) = (subject.readable_time(&tick)?, fill_side_name(fill).into());
+                self.trades.push(vec![time, side, quantity, tick.price.into(), self.position.into()]);
             }
             Event::Frontier(profit) => {
                 self.frontier.push(vec![(self.frontier.len() + 1).to_string(), for_the_eye(subject.rules, *profit)])

@@ -1,11 +1,16 @@
-//! `--trades`: a CSV with one row a trade.
+//! `--trades`: a CSV with one row a trade, or under order limits one row a fill.
 
 use super::{
     csv_cells::{as_text, heading},
     interface::{Report, Subject},
     staged::Staged,
 };
-use crate::{driver::Event, model::Trade, read::Loaded, words::side_name};
+use crate::{
+    driver::Event,
+    model::{Fill, Trade},
+    read::Loaded,
+    words::side_name,
+};
 
 pub struct TradeList {
     writer: csv::Writer<Staged>,
@@ -17,19 +22,42 @@ impl TradeList {
     pub fn new(out: Staged, loaded: &Loaded) -> anyhow::Result<Self> {
         let has_quantities = loaded.series.iter().any(|series| series.rules.terms().max_position.is_some());
         let mut writer = csv::Writer::from_writer(out);
+        let (has_symbols, has_times) = (loaded.series[0].symbol.is_some(), loaded.has_times());
+        if loaded.series[0].rules.terms().order_limit().is_some() {
+            writer.write_record(heading([
+                ("symbol", has_symbols),
+                ("index", true),
+                ("time", has_times),
+                ("quantity,price", true),
+            ]))?;
+            return Ok(Self { writer, has_times, has_quantities });
+        }
         writer.write_record(heading([
-            ("symbol", loaded.series[0].symbol.is_some()),
+            ("symbol", has_symbols),
             ("side,entry_index,exit_index", true),
-            ("entry_time,exit_time", loaded.has_times()),
+            ("entry_time,exit_time", has_times),
             ("entry_price,exit_price,profit,settled_index", true),
             ("quantity", has_quantities),
         ]))?;
-        Ok(Self { writer, has_times: loaded.has_times(), has_quantities })
+        Ok(Self { writer, has_times, has_quantities })
+    }
+
+    fn add_fill(&mut self, fill: &Fill, subject: &mut Subject<'_>) -> anyhow::Result<()> {
+        let (writer, tick) = (&mut self.writer, fill.execution());
+        subject.symbol.iter().try_for_each(|symbol| writer.write_field(as_text(symbol.as_bytes())))?;
+        writer.write_field(tick.index.to_string())?;
+        if self.has_times {
+            writer.write_field(as_text(subject.times.text(&tick)?.as_bytes()))?;
+        }
+        Ok(writer.write_record([fill.quantity, tick.price].map(String::from))?)
     }
 }
 
 impl Report for TradeList {
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
+        if let Event::Fill(fill) = event {
+            return self.add_fill(fill, subject);
+        }
         let &Event::Trade(Trade { side, entry, exit, quantity, profit, settled_index }) = event else { return Ok(()) };
         let writer = &mut self.writer;
         subject.symbol.iter().try_for_each(|symbol| writer.write_field(as_text(symbol.as_bytes())))?;

@@ -19,13 +19,13 @@ fn weight(steps: Steps) -> u64 {
 
 /// The most that solving a batch could cost.
 pub fn of_batch(solver: &Solver, ticks: &Ticks<'_>) -> u64 {
-    let steps = solver.steps(ticks.len());
+    let steps = solver.steps(ticks.len(), ticks.column_lengths().1.is_some());
     weight(steps) * steps.most + A_CUT * solver.cuts(ticks) + AN_EVENT * ticks.fills.len() as u64
 }
 
 /// What solving ticks again would cost as things stand.
 pub fn of_replay(solver: &Solver, tick_count: usize) -> u64 {
-    let steps = solver.steps(tick_count);
+    let steps = solver.steps(tick_count, false);
     weight(steps) * steps.usual
 }
 

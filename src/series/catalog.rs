@@ -47,7 +47,9 @@ impl TryFrom<Row> for Series {
         };
         let rules = decode_rules(&name, &row.rules).map_err(unreadable)?;
         let totals = decode_totals(row.id, row.tick_count, &row.totals).map_err(unreadable)?;
-        Ok(Self { id: row.id, name, rules, totals })
+        // A series without ticks has no record to say that it has a volume.
+        let volume = rules.terms().order_limit().map(|_| totals.volume.unwrap_or_default());
+        Ok(Self { id: row.id, name, rules, totals: Totals { volume, ..totals } })
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     driver::{Events, Host, Sink, Solver, catch_up},
     engine::{Backend, Supervisor, to_grid},
-    model::{Decimal, Error, Fill, Include, Rules, Ticks, Totals},
+    model::{Decimal, Error, Fill, Include, Rules, Ticks, Totals, quantity},
     resources::{Metered, Resources, effort},
 };
 
@@ -228,8 +228,12 @@ fn first_difference(
     };
     let fills =
         |ticks: &Ticks<'_>, at: usize| Vec::from_iter(ticks.slice(first_index, at..at + 1).fills.iter().map(on_grid));
+    let sizes = |ticks: &Ticks<'_>, at: usize| {
+        ticks.sizes.each_ref().map(|column| column.get(at).map(|&size| (size >= 0.0).then(|| quantity::of_size(size))))
+    };
     Ok((0..stored.len()).find(|&at| {
-        fills(stored, at) != fills(sent, at)
+        sizes(stored, at) != sizes(sent, at)
+            || fills(stored, at) != fills(sent, at)
             || (old[at], stored.times.get(at), stored.positions.get(at))
                 != (new[at], sent.times.get(at), sent.positions.get(at))
     }))

@@ -17,6 +17,7 @@ impl pb::Solution {
         Self {
             profit: totals.profit.into(),
             trade_count: totals.trade_count,
+            volume: totals.volume.map(String::from).unwrap_or_default(),
             tick_count: totals.tick_count,
             rounded_count: totals.rounded_count,
             achieved_profit: totals.achieved_profit.map(String::from).unwrap_or_default(),
@@ -32,6 +33,7 @@ impl pb::Solution {
     pub fn add(&mut self, event: Event) -> Option<usize> {
         match event {
             Event::Trade(trade) => Some(self.trades.push_mut(trade.into()).encoded_len()),
+            Event::Fill(fill) => Some(self.fills.push_mut((&fill).into()).encoded_len()),
             Event::Period(period) => Some(self.periods.push_mut(period.into()).encoded_len()),
             Event::Frontier(profit) => Some(self.frontier.push_mut(profit.into()).len()),
             Event::Labels(_) | Event::Totals(_) | Event::Done(_) => None,
@@ -46,15 +48,19 @@ pub fn encode_piece(events: &mut Events) -> (pb::Solution, bool) {
         done = matches!(event, Event::Done(_));
         solution.add(event);
     }
+    if solution.fills.last().is_some_and(|last| Some(last.index) == events.next_fill_index()) {
+        solution.add(events.next().expect("a fill is next"));
+    }
     (solution, done)
 }
 
 /// The events that [`encode_piece`] took.
 pub fn decode_piece(solution: &pb::Solution, done: bool) -> Result<Vec<Event>, NotDecimal> {
     let trades = solution.trades.iter().map(|trade| trade.try_into().map(Event::Trade));
+    let fills = solution.fills.iter().map(|fill| fill.try_into().map(Event::Fill).map_err(|_| NotDecimal));
     let periods = solution.periods.iter().map(|period| period.try_into().map(Event::Period));
     let frontier = solution.frontier.iter().map(|profit| profit.parse().map(Event::Frontier));
-    let mut events: Vec<Event> = trades.chain(periods).chain(frontier).collect::<Result<_, _>>()?;
+    let mut events: Vec<Event> = trades.chain(fills).chain(periods).chain(frontier).collect::<Result<_, _>>()?;
     if done {
         events.push(Event::Done(solution.try_into()?));
     } else if events.len() < PIECE_EVENTS {
@@ -76,6 +82,7 @@ impl TryFrom<&pb::Solution> for Totals {
         Ok(Self {
             profit: solution.profit.parse()?,
             trade_count: solution.trade_count,
+            volume: optional(&solution.volume)?,
             tick_count: solution.tick_count,
             rounded_count: solution.rounded_count,
             achieved_profit: optional(&solution.achieved_profit)?,

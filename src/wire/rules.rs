@@ -48,6 +48,10 @@ pub fn decode_terms(rules: &pb::Rules) -> Result<Terms, Error> {
         scale: rules.scale,
         max_position: decimal("max_position", &rules.max_position)?,
         session: rules.session.clone().map(Calendar::from),
+        min_hold: rules.min_hold,
+        min_hold_time: Some(rules.min_hold_time.clone()).filter(|span| !span.is_empty()),
+        max_order: decimal("max_order", &rules.max_order)?,
+        limit_to_sizes: rules.limit_to_sizes,
     })
 }
 
@@ -110,6 +114,10 @@ impl From<&Rules> for pb::Rules {
             scale: rules.scale,
             max_position: rules.max_position.map(String::from).unwrap_or_default(),
             session: rules.session.clone().map(Into::into),
+            min_hold: rules.min_hold,
+            min_hold_time: rules.min_hold_time.clone().unwrap_or_default(),
+            max_order: rules.max_order.map(String::from).unwrap_or_default(),
+            limit_to_sizes: rules.limit_to_sizes,
         }
     }
 }

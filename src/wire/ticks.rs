@@ -18,6 +18,8 @@ pub struct WireTicks {
     fixed: [Vec<i64>; 4],
     positions: PackedIntegers,
     fills: PackedFills,
+    /// Fields 10 and 11.
+    sizes: [Vec<f64>; 2],
 }
 
 const POSITIONS_TAG: u32 = 8;
@@ -27,9 +29,20 @@ const FILLS_TAG: u32 = 9;
 const JOINED_TICKS: usize = 256;
 
 impl WireTicks {
-    fn lengths(&self) -> [usize; 8] {
+    fn lengths(&self) -> [usize; 10] {
         let ([a, b, c], [d, e, f, g]) = (&self.doubles, &self.fixed);
-        [a.len(), b.len(), c.len(), d.len(), e.len(), f.len(), g.len(), self.positions.len()]
+        [
+            a.len(),
+            b.len(),
+            c.len(),
+            d.len(),
+            e.len(),
+            f.len(),
+            g.len(),
+            self.positions.len(),
+            self.sizes[0].len(),
+            self.sizes[1].len(),
+        ]
     }
 
     /// The memory that making [`Ticks`] of it would add, if that is worth counting.
@@ -60,6 +73,7 @@ impl WireTicks {
         }
         self.doubles.iter_mut().zip(&later.doubles).for_each(|(column, later)| add(column, later));
         self.fixed.iter_mut().zip(&later.fixed).for_each(|(column, later)| add(column, later));
+        self.sizes.iter_mut().zip(&later.sizes).for_each(|(column, later)| add(column, later));
         self.positions.append(&later.positions);
         true
     }
@@ -92,6 +106,7 @@ impl Message for WireTicks {
         (4..).zip(&self.fixed).for_each(|(tag, column)| put_packed(tag, column, buf, i64::to_le_bytes));
         self.positions.encode(POSITIONS_TAG, buf);
         self.fills.encode(FILLS_TAG, buf);
+        (10..).zip(&self.sizes).for_each(|(tag, column)| put_packed(tag, column, buf, f64::to_le_bytes));
     }
 
     fn merge_field(
@@ -106,6 +121,8 @@ impl Message for WireTicks {
             tag @ 1..=3 => double::merge_repeated(wire_type, &mut self.doubles[tag - 1], buf, context),
             tag @ 4..=7 if take_packed(wire_type, &mut self.fixed[tag - 4], buf, i64::from_le_bytes) => Ok(()),
             tag @ 4..=7 => sfixed64::merge_repeated(wire_type, &mut self.fixed[tag - 4], buf, context),
+            tag @ 10..=11 if take_packed(wire_type, &mut self.sizes[tag - 10], buf, f64::from_le_bytes) => Ok(()),
+            tag @ 10..=11 => double::merge_repeated(wire_type, &mut self.sizes[tag - 10], buf, context),
             _ if tag == POSITIONS_TAG => self.positions.merge(wire_type, buf, context),
             _ if tag == FILLS_TAG => self.fills.merge(wire_type, buf, context),
             _ => encoding::skip_field(wire_type, tag, buf, context),
@@ -113,7 +130,10 @@ impl Message for WireTicks {
     }
 
     fn encoded_len(&self) -> usize {
-        let doubles = (1..).zip(&self.doubles).map(|(tag, column)| double::encoded_len_packed(tag, column));
+        let doubles = (1..)
+            .zip(&self.doubles)
+            .chain((10..).zip(&self.sizes))
+            .map(|(tag, column)| double::encoded_len_packed(tag, column));
         let fixed = (4..).zip(&self.fixed).map(|(tag, column)| sfixed64::encoded_len_packed(tag, column));
         doubles.chain(fixed).sum::<usize>()
             + self.positions.encoded_len(POSITIONS_TAG)
@@ -135,6 +155,7 @@ impl TryFrom<WireTicks> for Ticks<'static> {
             fixed: [fixed_prices, fixed_bids, fixed_asks, times],
             positions,
             fills,
+            sizes: [bid_sizes, ask_sizes],
         } = wire;
         let sent = [prices.len(), bids.len() + asks.len(), fixed_prices.len(), fixed_bids.len() + fixed_asks.len()];
         let ticks = match sent {
@@ -156,12 +177,12 @@ impl TryFrom<WireTicks> for Ticks<'static> {
         for fill in fills.unpack() {
             own.push(Fill { time: None, ..Fill::try_from(&fill)? });
         }
-        Ok(ticks.with_times(times).with_positions(positions.unpack()).with_fills(own))
+        Ok(ticks.with_times(times).with_positions(positions.unpack()).with_sizes(bid_sizes, ask_sizes).with_fills(own))
     }
 }
 
 impl From<Ticks<'_>> for WireTicks {
-    fn from(Ticks { prices, times, positions, fills: own }: Ticks<'_>) -> Self {
+    fn from(Ticks { prices, times, positions, sizes, fills: own }: Ticks<'_>) -> Self {
         fn columns<T: Copy>(Quotes { bids, asks }: Quotes<'_, T>) -> [Vec<T>; 3] {
             match asks {
                 None => [bids.into(), Vec::new(), Vec::new()],
@@ -174,7 +195,13 @@ impl From<Ticks<'_>> for WireTicks {
         };
         let mut fills = PackedFills::default();
         own.iter().for_each(|fill| fills.push(&fill.into()));
-        Self { doubles, fixed: [prices, bids, asks, times.into()], positions: (*positions).into(), fills }
+        Self {
+            doubles,
+            fixed: [prices, bids, asks, times.into()],
+            positions: (*positions).into(),
+            fills,
+            sizes: sizes.map(Vec::from),
+        }
     }
 }
 

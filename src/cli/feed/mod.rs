@@ -25,7 +25,7 @@ use crate::{
     model::{DEFAULT_SCALE, Include, Objective, Prices, Quotes, Rules, Schedule, Terms, Ticks},
     read::{Live, LiveTick, PositionFills, Source},
     report::{
-        Report, Reports, Subject,
+        Report, Reports, RoundTrips, Subject,
         stderr::{note_rounding, show_status, tell},
     },
 };
@@ -49,13 +49,12 @@ pub async fn follow(job: &Job, include: Include, report: Box<dyn Report>) -> any
     let (terms, place) = (job.terms()?, job.place().await?);
     let rules = Terms { scale: terms.scale.or(Some(DEFAULT_SCALE)), ..terms }.check()?;
     let (mut interrupted, mut arrivals) = (pin!(interruption()?), read_in_background(job, &rules)?);
-    let feed = Rc::new(Feed {
-        place,
-        rules,
-        include,
-        schedule: job.schedule()?,
-        reports: RefCell::new(Reports(vec![report])),
-    });
+    let mut reports = vec![report];
+    if RoundTrips::are_possible(rules.terms()) {
+        reports.push(Box::<RoundTrips>::default());
+    }
+    let feed =
+        Rc::new(Feed { place, rules, include, schedule: job.schedule()?, reports: RefCell::new(Reports(reports)) });
     let (mut symbols, mut tasks) =
         (IndexMap::<Option<String>, (mpsc::Sender<Rows>, Vec<LiveTick>)>::new(), JoinSet::new());
     let (mut group, mut ending) = (Vec::new(), Ok(()));
@@ -153,7 +152,10 @@ impl driver::Source<anyhow::Error> for Batches<'_> {
         let bids: Vec<i64> = rows.iter().map(|row| row.bid).collect();
         let ticks = Ticks::new(Prices::Fixed(Quotes::new(bids, rows.iter().map(|row| row.ask).collect())));
         let times = Vec::from_iter(rows.iter().map(|row| self.times.borrow_mut().add(row.time)));
-        let (ticks, positions) = (ticks.with_times(times), rows.iter().filter_map(|row| row.position));
+        let [bid_sizes, ask_sizes] =
+            [0, 1].map(|side| Vec::from_iter(rows.iter().filter_map(|row| Some(row.sizes?[side]))));
+        let (ticks, positions) =
+            (ticks.with_times(times).with_sizes(bid_sizes, ask_sizes), rows.iter().filter_map(|row| row.position));
         Ok(Some(match &mut self.fills {
             Some(fills) => ticks.with_fills(Vec::from_iter(positions.flat_map(|position| fills.next(position)))),
             None => ticks.with_positions(Vec::from_iter(positions.map(|units| units.signum() as i32))),

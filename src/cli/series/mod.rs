@@ -86,7 +86,7 @@ async fn list(client: &mut Client, json: bool) -> anyhow::Result<()> {
                 false => rows.push(vec![
                     printable(name),
                     totals.tick_count.to_string(),
-                    totals.trade_count.to_string(),
+                    totals.volume.map_or(totals.trade_count.to_string(), |_| String::new()),
                     totals.profit.into(),
                     describe(rules.terms()),
                 ]),

@@ -66,10 +66,18 @@ impl Stored {
         if let Some(pb::Calendar { every, time_zone, starts_at }) = wire.session {
             rules["session"] = serde_json::json!({ "every": every, "time_zone": time_zone, "starts_at": starts_at });
         }
-        for (name, value) in [("max_position", wire.max_position)] {
+        for (name, value) in
+            [("max_position", wire.max_position), ("min_hold_time", wire.min_hold_time), ("max_order", wire.max_order)]
+        {
             if !value.is_empty() {
                 rules[name] = value.into();
             }
+        }
+        if wire.min_hold > 0 {
+            rules["min_hold"] = wire.min_hold.into();
+        }
+        if wire.limit_to_sizes {
+            rules["limit_to_sizes"] = true.into();
         }
         write_line(out, &Line { name, rules, totals: TotalsJson::new(&self.rules, totals) })
     }

@@ -54,6 +54,7 @@ fn no_continuation_changes_a_row_that_was_said_to_be_known() {
     for number in 0..500 {
         let mut case = long_case(&mut random, number).slice(0..50);
         case.terms.max_trades = case.terms.max_trades.filter(|_| random.u8(..4) == 0);
+        case.terms.min_hold = pick(&mut random, &[0, 0, 0, 3]);
         case.terms.session = pick(&mut random, &[None, None, Some("5s")]).map(Calendar::every);
         let whole = labels(&case);
         for _ in 0..6 {

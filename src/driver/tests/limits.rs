@@ -69,23 +69,23 @@ fn state_past_the_limit_is_refused() {
 
 #[test]
 fn a_cap_past_the_limits_is_refused_only_when_it_binds() {
-    let both = |cap| Terms { max_trades: Some(cap), direction: Direction::Both, ..Terms::default() };
+    let both = |cap| Terms { max_trades: Some(cap), direction: Direction::Both, reentry_delay: 1, ..Terms::default() };
     let solver = run(both(30_000), TRADES, zigzag(10_000), Limits::DEFAULT).unwrap();
-    assert_eq!(totals(&solver), ("19999".into(), 19_999));
-    assert_limit(run(both(10_001), TRADES, zigzag(10_000), Limits::DEFAULT), "10000 trades");
+    assert_eq!(totals(&solver), ("10000".into(), 10_000));
+    assert_limit(run(both(10_001), TRADES, zigzag(20_000), Limits::DEFAULT), "10000 trades");
 
     let little_work = Limits { work: 1000, ..Limits::DEFAULT };
-    assert_eq!(totals(&run(both(2000), TRADES, zigzag(1000), little_work).unwrap()).1, 1999);
+    assert_eq!(totals(&run(both(2000), TRADES, zigzag(1000), little_work).unwrap()).1, 1000);
     assert_limit(run(both(100), TRADES, zigzag(1000), little_work), "1000 ticks times trades");
     assert_eq!(totals(&run(both(64), TRADES, zigzag(1000), little_work).unwrap()).1, 64);
 }
 
 #[test]
 fn a_cap_that_binds_after_the_backlog_was_replayed_is_still_exact() {
-    let terms = Terms { max_trades: Some(70), direction: Direction::Both, ..Terms::default() };
+    let terms = Terms { max_trades: Some(70), direction: Direction::Both, reentry_delay: 1, ..Terms::default() };
     let mut solver = run(terms, TRADES, (0..2_200_000).map(|at| 1 + 9 * i64::from(at == 5)), Limits::DEFAULT).unwrap();
     assert!(solver.heap_bytes() < 100_000);
     solver.feed(&Ticks::fixed_prices(Vec::from_iter(zigzag(100)))).unwrap();
-    assert_eq!(totals(&solver), ("86".into(), 70));
-    assert!(matches!(solver.finish().unwrap().nth(1), Some(Event::Trade(trade)) if trade.entry.index == 5));
+    assert_eq!(totals(&solver), ("78".into(), 70));
+    assert!(matches!(solver.finish().unwrap().next(), Some(Event::Trade(trade)) if trade.exit.index == 5));
 }

@@ -1,9 +1,11 @@
 //! Seeded property tests of the driver and the engine together.
 
 mod cases;
+mod holds;
 mod labels;
 mod limits;
 mod oracle;
+mod order_limits;
 mod scoring;
 
 use cases::{EVERYTHING, long_case, pick, shape, short_case};
@@ -27,7 +29,10 @@ fn assert_legal(case: &Case, answer: &Solution) {
     let (mut earliest, mut total) = (0, 0);
     for trade in &answer.trades {
         let (entry, exit) = (trade.entry.index as usize, trade.exit.index as usize);
-        assert!(earliest <= entry && entry < exit && case.sides().contains(&trade.side), "{trade:?}: {case:?}");
+        assert!(
+            earliest <= entry && entry < exit && case.is_long_enough(entry, exit) && case.sides().contains(&trade.side),
+            "{trade:?}: {case:?}"
+        );
         let columns = if trade.side == Side::Long { [&case.asks, &case.bids] } else { [&case.bids, &case.asks] };
         for (end, column) in [trade.entry, trade.exit].iter().zip(columns) {
             assert_eq!(end.price, Decimal::new(column[end.index as usize].into(), case.terms.scale.unwrap()));

@@ -50,6 +50,11 @@ impl Case {
         (sold - bought) * 10_i128.pow(EXTRA) - self.units(self.terms.fee) - rate * (sold.abs() + bought.abs())
     }
 
+    pub fn is_long_enough(&self, entry: usize, exit: usize) -> bool {
+        let seconds = self.terms.min_hold_time.as_ref().map_or(0, |span| span.trim_end_matches('s').parse().unwrap());
+        exit - entry >= self.terms.min_hold as usize && exit / 2 - entry / 2 >= seconds
+    }
+
     /// Tries every plan.
     pub fn exhaustive(&self) -> Rank {
         self.search(0, self.terms.max_trades.unwrap_or(u32::MAX))
@@ -58,7 +63,7 @@ impl Case {
     fn search(&self, earliest: usize, trades_left: u32) -> Rank {
         let mut best = (0, 0);
         for entry in (earliest..self.bids.len()).filter(|_| trades_left > 0) {
-            for exit in entry + 1..self.bids.len() {
+            for exit in (entry + 1..self.bids.len()).filter(|&exit| self.is_long_enough(entry, exit)) {
                 let (rest, trades) = self.search(exit + self.terms.reentry_delay as usize, trades_left - 1);
                 for &side in self.sides() {
                     best = best.max((self.gain(side, entry, exit) + rest, trades - 1));

@@ -1,4 +1,4 @@
-//! How much better it is to be long, or short, after a tick than to be flat, with no cap and no delay.
+//! How much better it is to be long, or short, after a tick than to be flat, for one unit with no cap and no wait.
 //!
 //! A forward table has the best cash in each state after a tick, and a backward table the best from there on. Their sum
 //! is the best plan through that state. Only differences from being flat matter, so each table is one number a side:
@@ -35,7 +35,7 @@ pub struct Advantages<'a> {
 impl Advantages<'_> {
     /// Whether the rules have any.
     pub fn exist_under(rules: &Rules) -> bool {
-        rules.terms().max_trades.is_none() && rules.terms().reentry_delay == 0
+        rules.terms().max_trades.is_none() && !rules.have_a_wait() && rules.terms().order_limit().is_none()
     }
 
     /// Adds the advantages and profits of a session, whose ticks are not empty. `labels` already has its positions, and

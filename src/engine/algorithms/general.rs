@@ -1,11 +1,13 @@
-//! A re-entry delay, both directions, or both: the hold/release recurrence with every state.
+//! A re-entry delay, a minimum hold, or both directions after a crossed tick: the hold/release recurrence with every state.
 //!
 //! ```text
-//! release[k] = max(release[k], release[k - 1], long[k] + sell - fee, short[k] - buy - fee)
+//! release[k] = max(release[k], release[k - 1], long'[k] + sell - fee, short'[k] - buy - fee)
 //! ready[k]   = release[k - 1], as it stood `delay` ticks ago
 //! long[k]    = max(long[k], ready[k] - buy)
 //! short[k]   = max(short[k], ready[k] + sell)
 //! ```
+//!
+//! `long'` and `short'` are as they stood a minimum hold ago. Only a change of state has to wait, in a queue.
 //!
 //! Under a cap there is a layer `k` for each number of trades, added when a plan first reaches it. With no cap, one
 //! layer is its own `k - 1`. Of two plans with equal cash, the one with fewer trades wins.
@@ -16,10 +18,12 @@ use serde::{Deserialize, Serialize};
 
 use super::plan_tree::{PlanTree, ROOT};
 use crate::engine::{
+    grid::GridTicks,
     machine::{Best, Machine, UNREACHED, ValuedTicks, Worth, vec_bytes},
     packed::PackedTrade,
     valuation::Band,
 };
+use crate::model::{Direction, Rules};
 
 /// The best known way to reach a state.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -48,6 +52,8 @@ struct Layer {
     ready: Path,
     /// Long, then short.
     hold: [Path; 2],
+    /// The same, of those that have been held long enough. Without a minimum hold these are not used.
+    mature: [Path; 2],
     release: Path,
 }
 
@@ -59,10 +65,30 @@ struct Cooling {
     path: Path,
 }
 
+impl Layer {
+    fn new(ready: Path, release: Path) -> Self {
+        Self { ready, hold: [Path::NONE; 2], mature: [Path::NONE; 2], release }
+    }
+}
+
+/// An entry that is waiting out the minimum hold.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Maturing {
+    until_index: u64,
+    /// Wide, since it may lie beyond the last time that a tick can have.
+    until_time: i128,
+    layer: u32,
+    side: u8,
+    path: Path,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct General {
     layers: Vec<Layer>,
     cooling: VecDeque<Cooling>,
+    maturing: VecDeque<Maturing>,
+    /// In ticks and in nanoseconds. `None` where a trade may exit at the next tick.
+    min_hold: Option<(u32, i64)>,
     tree: Option<PlanTree>,
     cap: Option<u32>,
     /// 1 for long only, 2 for both.
@@ -73,14 +99,16 @@ pub struct General {
 
 impl General {
     /// `cap` is at least 1.
-    pub fn new(cap: Option<u32>, fee: i128, delay: u32, both_sides: bool, with_trades: bool) -> Self {
+    pub fn new(rules: &Rules, cap: Option<u32>, fee: i128, with_trades: bool) -> Self {
         Self {
-            layers: vec![Layer { ready: Path::IDLE, hold: [Path::NONE; 2], release: Path::IDLE }],
+            layers: vec![Layer::new(Path::IDLE, Path::IDLE)],
             cooling: VecDeque::new(),
+            maturing: VecDeque::new(),
+            min_hold: Some(rules.shortest_hold()).filter(|&hold| hold != (1, 0)),
             tree: with_trades.then(|| PlanTree::new(cap.is_none())),
             cap,
-            sides: 1 + usize::from(both_sides),
-            delay,
+            sides: 1 + usize::from(rules.terms().direction == Direction::Both),
+            delay: rules.terms().reentry_delay,
             fee,
         }
     }
@@ -88,8 +116,13 @@ impl General {
     /// `flows` is the cash that buying and selling bring in, and `executions` are their places in the tree.
     /// Returns whether anything changed.
     #[inline]
-    fn step<const SIDES: usize>(&mut self, index: u64, flows: [i128; 2], executions: [u32; 2]) -> bool {
+    fn step<const SIDES: usize>(&mut self, index: u64, time: i128, flows: [i128; 2], executions: [u32; 2]) -> bool {
         let mut changed = false;
+        while let Some(entry) =
+            self.maturing.pop_front_if(|first| first.until_index <= index && first.until_time <= time)
+        {
+            (self.layers[entry.layer as usize].mature[usize::from(entry.side)], changed) = (entry.path, true);
+        }
         let mut improve = |rival: &mut Path, from: &Path, closes: u64, flow: i128, execution: u32| {
             let better = flow > from.slack(closes, rival);
             if better {
@@ -106,8 +139,8 @@ impl General {
             }
             let mut released = false;
             for side in 0..SIDES {
-                released |=
-                    improve(&mut layer.release, &layer.hold[side], 1, flows[1 - side] - self.fee, executions[1 - side]);
+                let held = if self.min_hold.is_some() { &layer.mature[side] } else { &layer.hold[side] };
+                released |= improve(&mut layer.release, held, 1, flows[1 - side] - self.fee, executions[1 - side]);
             }
             below = layer.release;
             let next = if self.cap.is_some() { number + 1 } else { number };
@@ -123,13 +156,23 @@ impl General {
         while let Some(Cooling { layer, path, .. }) = self.cooling.pop_front_if(|first| first.until_index <= index) {
             match self.layers.get_mut(layer) {
                 Some(layer) => layer.ready = path,
-                None => self.layers.push(Layer { ready: path, hold: [Path::NONE; 2], release: below }),
+                None => self.layers.push(Layer::new(path, below)),
             }
             cooled = true;
         }
-        for layer in &mut self.layers {
+        for (number, layer) in (0..).zip(&mut self.layers) {
             for side in 0..SIDES {
-                improve(&mut layer.hold[side], &layer.ready, 0, flows[side], executions[side]);
+                let entered = improve(&mut layer.hold[side], &layer.ready, 0, flows[side], executions[side]);
+                if let Some((ticks, span)) = self.min_hold.filter(|_| entered) {
+                    let (until_index, until_time) = (index + u64::from(ticks), time + i128::from(span));
+                    self.maturing.push_back(Maturing {
+                        until_index,
+                        until_time,
+                        layer: number,
+                        side: side as u8,
+                        path: layer.hold[side],
+                    });
+                }
             }
         }
         changed || cooled
@@ -137,11 +180,12 @@ impl General {
 
     fn prune(&mut self, now: u64) {
         let Some(tree) = self.tree.as_mut().filter(|tree| tree.wants_pruning()) else { return };
-        let states = self
-            .layers
-            .iter_mut()
-            .flat_map(|Layer { ready, hold, release }| hold[..self.sides].iter_mut().chain([ready, release]));
+        let mature_sides = if self.min_hold.is_some() { self.sides } else { 0 };
+        let states = self.layers.iter_mut().flat_map(|Layer { ready, hold, mature, release }| {
+            hold[..self.sides].iter_mut().chain(&mut mature[..mature_sides]).chain([ready, release])
+        });
         let cooling = self.cooling.iter_mut().map(|cooling| &mut cooling.path);
+        let cooling = cooling.chain(self.maturing.iter_mut().map(|entry| &mut entry.path));
         tree.prune(&mut states.chain(cooling).map(|path| &mut path.node).collect::<Vec<_>>(), now);
     }
 
@@ -159,7 +203,8 @@ impl Machine for General {
         for layer in &self.layers {
             for (side, hold) in layer.hold[..self.sides].iter().enumerate() {
                 most[side] = most[side].min(layer.ready.slack(0, hold));
-                most[1 - side] = most[1 - side].min(hold.slack(1, &layer.release) + self.fee);
+                let held = if self.min_hold.is_some() { &layer.mature[side] } else { hold };
+                most[1 - side] = most[1 - side].min(held.slack(1, &layer.release) + self.fee);
             }
         }
         Band { floor: -most[0], ceiling: most[1] }
@@ -170,10 +215,12 @@ impl Machine for General {
             let (index, flows) = (ticks.first_index + at as u64, [-buy.into(), sell.into()]);
             let executions =
                 self.tree.as_mut().map_or([ROOT; 2], |tree| tree.add_executions(ticks.purchase(at), ticks.sale(at)));
+            let time =
+                ticks.times.get(at).filter(|_| matches!(self.min_hold, Some((_, 1..)))).map_or(0, |&time| time.into());
             let changed = if self.sides == 1 {
-                self.step::<1>(index, flows, executions)
+                self.step::<1>(index, time, flows, executions)
             } else {
-                self.step::<2>(index, flows, executions)
+                self.step::<2>(index, time, flows, executions)
             };
             match &mut self.tree {
                 Some(_) if changed => self.prune(index),
@@ -187,8 +234,16 @@ impl Machine for General {
         Best { profit: self.top().cash, trades: self.top().trades }
     }
 
-    fn wake_index(&self) -> u64 {
-        self.cooling.front().map_or(u64::MAX, |first| first.until_index)
+    fn wake(&self, ticks: GridTicks<'_>) -> usize {
+        let place = |index: u64| index.saturating_sub(ticks.first_index).min(ticks.bids.len() as u64) as usize;
+        let mature = |first: &Maturing| match self.min_hold {
+            Some((_, 1..)) => {
+                place(first.until_index).max(ticks.times.partition_point(|&time| i128::from(time) < first.until_time))
+            }
+            _ => place(first.until_index),
+        };
+        let cool = self.cooling.front().map_or(ticks.bids.len(), |first| place(first.until_index));
+        self.maturing.front().map_or(cool, |first| cool.min(mature(first)))
     }
 
     fn layers(&self) -> usize {
@@ -198,6 +253,7 @@ impl Machine for General {
     fn heap_bytes(&self) -> usize {
         vec_bytes(&self.layers)
             + self.cooling.capacity() * size_of::<Cooling>()
+            + self.maturing.capacity() * size_of::<Maturing>()
             + self.tree.as_ref().map_or(0, PlanTree::heap_bytes)
     }
 

@@ -15,18 +15,18 @@ const NONE: u32 = u32::MAX;
 /// What giving up a trade costs, in the high bits, and where that trade is stored, in the low 32. Packed so, the heap
 /// compares one integer. A cost always fits, since no single trade gains as much as 2^92.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Rank(i128);
+pub struct Rank(i128);
 
 impl Rank {
-    fn new(cost: i128, slot: u32) -> Self {
+    pub fn new(cost: i128, slot: u32) -> Self {
         Self(cost << 32 | i128::from(slot))
     }
 
-    fn cost(self) -> i128 {
+    pub fn cost(self) -> i128 {
         self.0 >> 32
     }
 
-    fn slot(self) -> u32 {
+    pub fn slot(self) -> u32 {
         self.0 as u32
     }
 }

@@ -11,7 +11,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ranked_trades::RankedTrades, trend::Trend};
+use super::{
+    ranked_trades::RankedTrades,
+    trend::{Pivot, Trend},
+};
 use crate::{
     engine::{
         machine::{Best, Machine, UNREACHED, ValuedTicks, Worth, vec_bytes},
@@ -20,13 +23,6 @@ use crate::{
     },
     model::{Include, Side},
 };
-
-/// A valley or a peak.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-struct Pivot {
-    worth: i128,
-    execution: PackedExecution,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Swings {
@@ -80,12 +76,12 @@ impl Swings {
         let [peak, dip, entry] = [self.exit.worth + self.fee, self.price_of_room() + self.fee, self.entry.worth];
         let Trend { extreme, end } = ticks.rise(start, W::from_wide(peak), W::from_wide(dip), W::from_wide(entry));
         if let Some(at) = extreme {
-            let exit = self.exit_at(ticks, at);
+            let exit = ticks.peak_at(at, self.fee);
             self.best.profit += exit.worth - self.exit.worth;
             self.exit = exit;
         }
         let Some(at) = end else { return ticks.buy.len() };
-        let valley = self.valley.insert(entry_at(ticks, at));
+        let valley = self.valley.insert(ticks.valley_at(at));
         if let Some(settled) = &mut self.settled {
             settled.push(PackedTrade {
                 settled_index: Some(valley.execution.index),
@@ -99,18 +95,13 @@ impl Swings {
     #[inline]
     fn follow_fall<W: Worth>(&mut self, ticks: &ValuedTicks<'_, W>, start: usize, valley: Pivot) -> usize {
         let hurdle = W::from_wide(self.threshold() + self.fee);
-        let Trend { extreme, end } = ticks.fall(start, W::from_wide(valley.worth), hurdle);
-        let valley = extreme.map_or(valley, |at| entry_at(ticks, at));
+        let Trend { extreme, end } = ticks.fall(start, W::from_wide(valley.worth), hurdle, None);
+        let valley = extreme.map_or(valley, |at| ticks.valley_at(at));
         match end {
-            Some(at) => self.open(valley, self.exit_at(ticks, at)),
+            Some(at) => self.open(valley, ticks.peak_at(at, self.fee)),
             None => self.valley = Some(valley),
         }
         end.unwrap_or(ticks.buy.len())
-    }
-
-    #[inline]
-    fn exit_at<W: Worth>(&self, ticks: &ValuedTicks<'_, W>, at: usize) -> Pivot {
-        Pivot { worth: ticks.sell[at].into() - self.fee, execution: ticks.sale(at) }
     }
 
     fn open(&mut self, entry: Pivot, exit: Pivot) {
@@ -126,11 +117,6 @@ impl Swings {
         self.best.trades += 1;
         (self.entry, self.exit, self.valley) = (entry, exit, None);
     }
-}
-
-#[inline]
-fn entry_at<W: Worth>(ticks: &ValuedTicks<'_, W>, at: usize) -> Pivot {
-    Pivot { worth: ticks.buy[at].into(), execution: ticks.purchase(at) }
 }
 
 fn long([entry, exit]: [PackedExecution; 2]) -> PackedTrade {

@@ -2,11 +2,23 @@
 
 use std::hint::select_unpredictable;
 
-use crate::engine::machine::{ValuedTicks, Worth};
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{
+    machine::{ValuedTicks, Worth},
+    packed::PackedExecution,
+};
 
 /// Ticks between two tests for the end of the sweep.
 const UNROLLED: usize = 4;
 const NOWHERE: usize = usize::MAX;
+
+/// A valley or a peak.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Pivot {
+    pub worth: i128,
+    pub execution: PackedExecution,
+}
 
 /// Both places count from the first tick of the sweep.
 pub struct Trend {
@@ -17,6 +29,17 @@ pub struct Trend {
 }
 
 impl<W: Worth> ValuedTicks<'_, W> {
+    #[inline]
+    pub(super) fn valley_at(&self, at: usize) -> Pivot {
+        Pivot { worth: self.buy[at].into(), execution: self.purchase(at) }
+    }
+
+    /// Its worth is net of `fee`.
+    #[inline]
+    pub(super) fn peak_at(&self, at: usize, fee: i128) -> Pivot {
+        Pivot { worth: self.sell[at].into() - fee, execution: self.sale(at) }
+    }
+
     /// Follows a rise from `start`. It ends where buying is more than `dip` below the peak, or is below `entry`.
     #[inline]
     pub(super) fn rise(&self, start: usize, peak: W, dip: W, entry: W) -> Trend {
@@ -33,17 +56,23 @@ impl<W: Worth> ValuedTicks<'_, W> {
         Trend { extreme: (extreme != NOWHERE).then_some(extreme), end }
     }
 
-    /// Follows a fall from `start`. It ends where selling is more than `hurdle` above the valley of the earlier ticks.
+    /// Follows a fall from `start`. It ends where selling is more than `hurdle` above the valley of the earlier ticks,
+    /// or is above `entry`.
     #[inline]
-    pub(super) fn fall(&self, start: usize, valley: W, hurdle: W) -> Trend {
+    pub(super) fn fall(&self, start: usize, valley: W, hurdle: W, entry: Option<W>) -> Trend {
         let (mut ceiling, mut extreme) = (valley + hurdle, NOWHERE);
-        let end = self.find(start, |at, buy, sell| {
+        let entry = entry.filter(|&entry| entry < ceiling);
+        let mut ends = |at: usize, buy: W, sell: W| {
             if sell > ceiling {
                 return true;
             }
             (ceiling, extreme) = select_unpredictable(buy + hurdle < ceiling, (buy + hurdle, at), (ceiling, extreme));
             false
-        });
+        };
+        let end = match entry {
+            Some(entry) => self.find(start, |at, buy, sell| sell > entry || ends(at, buy, sell)),
+            None => self.find(start, ends),
+        };
         Trend { extreme: (extreme != NOWHERE).then_some(extreme), end }
     }
 

@@ -8,6 +8,8 @@ use bytes::{put_column, take_column};
 pub use numbers::Numbers;
 pub use times::{Spelling, TimeForm, Times};
 
+use super::cells::number::Mark;
+
 /// Rows in one batch: enough to make handing it on cheap, and few enough to stay in the cache.
 pub const BATCH_ROWS: usize = 1 << 15;
 
@@ -15,6 +17,8 @@ pub const BATCH_ROWS: usize = 1 << 15;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Extra {
     Position,
+    BidSize,
+    AskSize,
     /// This and the rest are for a file of fills, whose quantities take the place of prices.
     FillPrice,
     Fee,
@@ -49,6 +53,15 @@ impl Batch {
 
     pub fn len(&self) -> usize {
         self.lines.len()
+    }
+
+    /// Puts a row's bid and ask sizes in `latest`, where a blank leaves one unchanged. `None` if the file has no sizes.
+    #[inline]
+    pub fn sizes(&self, row: usize, mark: Mark, latest: &mut [f64; 2]) -> Option<[f64; 2]> {
+        for (extra, latest) in [Extra::BidSize, Extra::AskSize].into_iter().zip(&mut *latest) {
+            *latest = self.extra(extra)?.get(row, mark).map_or(*latest, |size| size.to_double());
+        }
+        Some(*latest)
     }
 
     /// The memory that its values take, roughly.

@@ -9,6 +9,10 @@ pub const LAST: &str =
 pub const ADJUSTED: &str = "adjclose adjustedclose";
 pub const BID: &str = "bid bidprice bidpx bestbid bestbidprice bidclose closebid geld";
 pub const ASK: &str = "ask askprice askpx bestask bestaskprice askclose closeask offer offerprice brief";
+pub const BID_SIZE: &str =
+    "bidsize bidsz bidqty bidquantity bidvolume bidvol bidamount bestbidsize bestbidqty bestbidquantity";
+pub const ASK_SIZE: &str =
+    "asksize asksz askqty askquantity askvolume askvol askamount bestasksize bestaskqty bestaskquantity offersize";
 pub const TIME: &str = "time date datetime timestamp ts t dt unix epoch dates day month year period start opentime closetime datum zeit \
                         uhrzeit fecha data hora heure дата время tarih 日期 时间 日付 일자 날짜";
 /// In order of preference.

@@ -10,7 +10,7 @@ mod times;
 
 use std::collections::HashSet;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 pub use chosen::Layout;
 use columns::{Column, list, resolve};
 use jiff::tz::TimeZone;
@@ -107,6 +107,20 @@ fn choose_columns(
     layout
         .extras
         .extend(asked("--position-column", options.position_column.as_slice())?.pop().map(|at| (Extra::Position, at)));
+    let sizes = [
+        (Extra::BidSize, "--bid-size-column", &options.bid_size_column, names::BID_SIZE),
+        (Extra::AskSize, "--ask-size-column", &options.ask_size_column, names::ASK_SIZE),
+    ];
+    for (extra, flag, wanted, names) in
+        sizes.iter().filter(|_| options.needs_sizes || sizes.iter().any(|side| side.2.is_some()))
+    {
+        let by_name = || prices::best_level(&Vec::from_iter(columns), names).map(|column| column.index);
+        let column = asked(flag, wanted.as_slice())?.pop().or_else(by_name);
+        layout.extras.push((
+            *extra,
+            column.with_context(|| format!("no column holds sizes; name one of {} with {flag}", list(columns)))?,
+        ));
+    }
     layout.symbols = asked("--symbol-column", &options.symbol_column)?;
     let asked_time = asked("--time-column", options.time_column.as_slice())?.pop();
     let free = |layout: &Layout| -> Vec<&Column<'_>> {
@@ -209,6 +223,11 @@ fn describe(layout: &Layout, columns: &[Column<'_>], notes: &mut Vec<Note>) {
         1 => format!("prices from column {}", labels(&layout.prices)),
         _ if layout.has_quotes() => format!("bids and asks from columns {}", labels(&layout.prices)),
         count => format!("prices from {count} columns"),
+    };
+    let sizes = layout.extras.iter().filter(|(extra, _)| matches!(extra, Extra::BidSize | Extra::AskSize));
+    let prices = match Vec::from_iter(sizes.map(|(_, column)| *column)) {
+        sizes if sizes.is_empty() => prices,
+        sizes => format!("{prices}, sizes from {}", labels(&sizes)),
     };
     let is_untimed = layout.time.columns.is_empty();
     let order = if is_untimed {

@@ -23,7 +23,8 @@ pub struct Choice<'a> {
 impl<'a> Choice<'a> {
     /// The price, or the bid and the ask.
     pub fn prices(&self, notes: &mut Vec<Note>) -> anyhow::Result<Columns<'a>> {
-        let quotes = self.best_level(names::BID).zip(self.best_level(names::ASK)).map(|(bid, ask)| vec![bid, ask]);
+        let quotes =
+            best_level(self.free, names::BID).zip(best_level(self.free, names::ASK)).map(|(bid, ask)| vec![bid, ask]);
         let is_candle = ["o", "h", "l"].iter().all(|letter| !self.named(letter).is_empty());
         let is_close = |name: &String| names::is_qualified_close(name) || (is_candle && name == "c");
         let closes = [self.named(names::CLOSE), self.having(|column| column.names.iter().any(is_close))]
@@ -82,13 +83,6 @@ impl<'a> Choice<'a> {
             found.retain(|column| column.kind != Kind::Text);
         }
         found
-    }
-
-    /// The one column for the top of a side of the book.
-    fn best_level(&self, list: &str) -> Option<&'a Column<'a>> {
-        let level = |column: &Column<'_>| column.names.iter().filter_map(|name| names::level(name, list)).min();
-        let best = self.free.iter().filter_map(|column| level(column)).min()?;
-        self.having(|column| level(column) == Some(best)).try_into().ok().map(|[only]: [_; 1]| only)
     }
 
     /// How often a column changes from one row of a symbol to the next.
@@ -169,6 +163,14 @@ impl<'a> Choice<'a> {
         let rows: Vec<(f64, f64)> = self.rows.iter().filter_map(|row| bid.number(row).zip(ask.number(row))).collect();
         10 * rows.iter().filter(|&&(bid, ask)| bid <= ask && ask - bid < 0.02 * bid).count() > 9 * rows.len()
     }
+}
+
+/// The one column for the top of a side of the book.
+pub fn best_level<'a>(columns: &[&'a Column<'a>], list: &str) -> Option<&'a Column<'a>> {
+    let level = |column: &Column<'_>| column.names.iter().filter_map(|name| names::level(name, list)).min();
+    let best = columns.iter().filter_map(|column| level(column)).min()?;
+    let found = Vec::from_iter(columns.iter().copied().filter(|column| level(column) == Some(best)));
+    found.try_into().ok().map(|[only]: [_; 1]| only)
 }
 
 fn may_be_a_price(column: &Column<'_>) -> bool {

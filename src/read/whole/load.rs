@@ -181,6 +181,7 @@ impl Loaded {
             verdict,
             mark,
             opening: vec![Decimal::default()],
+            opening_sizes: [0.0; 2],
             sorted_steps: Vec::new(),
             is_narrow: false,
             number,
@@ -216,6 +217,12 @@ impl Loaded {
         (series.rules, series.is_narrow) = (extent.rules(terms, mark, options.other_decimals)?, extent.is_narrow(mark));
         if let Some(doubt) = series.time_doubt().filter(|_| options.needs_times && series.tick_count() > 0) {
             bail!("{subject}sessions, periods, fills and holding times need dates and times, but {doubt}");
+        }
+        if self.survey.layout.has(Extra::BidSize) {
+            let (lookup, mut sizes) = (&mut self.lookup(&series), [0.0; 2]);
+            (0..series.steps.start)
+                .try_for_each(|step| lookup.at(step).map(|(batch, row)| _ = batch.sizes(row, mark, &mut sizes)))?;
+            series.opening_sizes = sizes;
         }
         if self.survey.layout.has(Extra::Position) {
             series.own = Own::of_positions(&series, &mut self.lookup(&series))?;

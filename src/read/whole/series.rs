@@ -23,6 +23,8 @@ pub struct Series {
     pub(super) mark: Mark,
     /// The bid and the ask at the first tick, where its own row may lack one.
     pub(super) opening: Vec<Decimal>,
+    /// The sizes that rows before the first tick left.
+    pub(super) opening_sizes: [f64; 2],
     /// For a sorted series whose rows are to be written out again: the step of each, in the file's order.
     pub(super) sorted_steps: Vec<u32>,
     /// Whether its prices lie so close together that none can be an outlier.

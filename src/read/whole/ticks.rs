@@ -20,6 +20,7 @@ pub struct TickReader<'a> {
     /// For each price column, the latest value, which stands in where a quote has one side empty.
     latest: Vec<i64>,
     position: Units,
+    sizes: [f64; 2],
     position_fills: PositionFills,
     /// Set where the ticks get their times.
     times: Option<Lookup<'a>>,
@@ -37,6 +38,7 @@ impl<'a> TickReader<'a> {
             unread: series.steps.clone(),
             held: (Batch::default(), 0..0),
             latest: on_grid.collect(),
+            sizes: series.opening_sizes,
             position: series.own.opening_position,
             position_fills: PositionFills::default(),
             times,
@@ -52,6 +54,7 @@ impl<'a> TickReader<'a> {
         }
         let mut columns = Vec::from_iter(self.latest.iter().map(|_| Vec::with_capacity(end - self.unread.start)));
         let wanted = self.unread.start - series.steps.start..end - series.steps.start;
+        let (mut bid_sizes, mut ask_sizes) = (Vec::new(), Vec::new());
         let (mut positions, grid) = (Vec::new(), (series.mark, series.rules.grid_scale()));
         while self.unread.start < end {
             let first = series.turn(self.unread.start);
@@ -72,6 +75,10 @@ impl<'a> TickReader<'a> {
             }
             let in_order =
                 (0..rows.len()).map(|at| if series.is_newest_first { rows.end - 1 - at } else { rows.start + at });
+            for [bid, ask] in in_order.clone().map_while(|row| batch.sizes(row, series.mark, &mut self.sizes)) {
+                bid_sizes.push(bid);
+                ask_sizes.push(ask);
+            }
             if let Some(column) = batch.extra(Extra::Position) {
                 for row in in_order {
                     let stated = column.get(row, series.mark).and_then(|stated| positions::units(stated, 0).ok());
@@ -82,7 +89,7 @@ impl<'a> TickReader<'a> {
         }
         let mut columns = columns.into_iter();
         let quotes = Quotes::new(columns.next().unwrap_or_default(), columns.next());
-        let mut ticks = Ticks::new(Prices::Fixed(quotes));
+        let mut ticks = Ticks::new(Prices::Fixed(quotes)).with_sizes(bid_sizes, ask_sizes);
         if let Some(lookup) = &mut self.times {
             let beyond = || io::Error::other("a time is outside the years 1678 to 2262");
             ticks.times =

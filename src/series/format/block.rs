@@ -16,6 +16,7 @@ const ASKS: u8 = 2;
 const TIMES: u8 = 4;
 const POSITIONS: u8 = 8;
 const FILLS: u8 = 16;
+const SIZES: u8 = 32;
 
 /// What a block holds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,6 +50,7 @@ pub fn encode_block(series_id: i64, first_index: u64, Contents { ticks, opening_
         | flag(ASKS, ticks.column_lengths().1.is_some())
         | flag(TIMES, !ticks.times.is_empty())
         | flag(POSITIONS, !ticks.positions.is_empty())
+        | flag(SIZES, ticks.has_sizes())
         | flag(FILLS, !ticks.fills.is_empty() || !opening_position.is_zero());
     let mut body = Vec::with_capacity(ticks.bytes() + 64);
     body.push(flags);
@@ -61,6 +63,7 @@ pub fn encode_block(series_id: i64, first_index: u64, Contents { ticks, opening_
         put_integers(&mut body, &ticks.times);
     }
     put(&mut body, &ticks.positions, |position| [position as u8]);
+    ticks.sizes.iter().for_each(|column| put(&mut body, column, f64::to_le_bytes));
     if flags & FILLS != 0 {
         let parts = |value: Decimal| value.trimmed().parts();
         let save = |fill: &Fill| {
@@ -76,7 +79,7 @@ pub fn encode_block(series_id: i64, first_index: u64, Contents { ticks, opening_
 pub fn decode_block(series_id: i64, first_index: u64, record: &[u8]) -> Option<Contents<'static>> {
     let body = &mut unseal(&place(series_id, first_index), record)?;
     let ([flags], count) = (array(body)?, u32::from_le_bytes(array(body)?) as usize);
-    if flags >= 2 * FILLS || !(1..=MAX_BLOCK_TICKS).contains(&count) {
+    if flags >= 2 * SIZES || !(1..=MAX_BLOCK_TICKS).contains(&count) {
         return None;
     }
     let has = |flag: u8| flags & flag != 0;
@@ -87,6 +90,8 @@ pub fn decode_block(series_id: i64, first_index: u64, record: &[u8]) -> Option<C
     let times = if has(TIMES) { take_integers(body, count)? } else { Vec::new() };
     let positions: Vec<i32> =
         take(body, if has(POSITIONS) { count } else { 0 }, |byte| i8::from_le_bytes(byte).into())?;
+    let mut sizes = || take(body, if has(SIZES) { count } else { 0 }, f64::from_le_bytes);
+    let (bid_sizes, ask_sizes) = (sizes()?, sizes()?);
     let ((opening, fills), rest): ((_, Vec<SavedFill>), _) =
         if has(FILLS) { postcard::take_from_bytes(body).ok()? } else { (((0, 0), Vec::new()), *body) };
     let decimal = |(digits, exponent): (i128, i32)| Decimal::from_parts(digits, exponent.clamp(-999, 999));
@@ -98,6 +103,7 @@ pub fn decode_block(series_id: i64, first_index: u64, record: &[u8]) -> Option<C
     let ticks = Ticks::new(prices)
         .with_times(times)
         .with_positions(positions)
+        .with_sizes(bid_sizes, ask_sizes)
         .with_fills(Vec::from_iter(fills.into_iter().map(fill)));
     (rest.is_empty() && ticks.check_shape(first_index).is_ok())
         .then(|| Contents { ticks, opening_position: decimal(opening) })
@@ -114,7 +120,7 @@ mod tests {
     #[test]
     fn every_form_comes_back_and_any_damage_is_seen() {
         let mut random = fastrand::Rng::with_seed(1);
-        for flags in (0..32).cycle().take(640) {
+        for flags in (0..64).cycle().take(640) {
             let (count, bits) = (random.usize(1..12), random.u32(0..64));
             let mut column =
                 |present: bool| (0..count * usize::from(present)).map(|_| random.i64(..) >> bits).collect::<Vec<_>>();
@@ -124,6 +130,7 @@ mod tests {
                 prices: if flags & FIXED != 0 { Prices::Fixed(fixed) } else { Prices::Doubles(doubles) },
                 times: column(flags & TIMES != 0).into(),
                 positions: column(flags & POSITIONS != 0).iter().map(|value| (value % 2) as i32).collect(),
+                sizes: [(); 2].map(|()| column(flags & SIZES != 0).iter().map(|&size| size as f64).collect()),
                 fills: (0..)
                     .zip(column(flags & FILLS != 0))
                     .map(|(index, value)| Fill {

@@ -31,6 +31,14 @@ struct RulesRecord {
     /// Empty, or the calendar's length, zone and start of the day.
     #[prost(string, repeated, tag = "9")]
     session: Vec<String>,
+    #[prost(uint32, tag = "10")]
+    min_hold: u32,
+    #[prost(string, optional, tag = "11")]
+    min_hold_time: Option<String>,
+    #[prost(string, optional, tag = "12")]
+    max_order: Option<String>,
+    #[prost(bool, tag = "13")]
+    limit_to_sizes: bool,
 }
 
 #[derive(Message)]
@@ -45,6 +53,8 @@ struct TotalsRecord {
     achieved_profit: Option<String>,
     #[prost(string, repeated, tag = "5")]
     broken_rules: Vec<String>,
+    #[prost(string, optional, tag = "6")]
+    volume: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +86,10 @@ pub fn encode_rules(name: &str, rules: &Rules) -> Vec<u8> {
         direction: DIRECTIONS.iter().take_while(|&&direction| direction != rules.direction).count() as u32,
         log_return: rules.objective == Objective::LogReturn,
         scale: rules.scale,
+        min_hold: rules.min_hold,
+        min_hold_time: rules.min_hold_time.clone(),
+        max_order: rules.max_order.map(String::from),
+        limit_to_sizes: rules.limit_to_sizes,
         max_position: rules.max_position.map(String::from),
         session: rules
             .session
@@ -98,6 +112,10 @@ pub fn decode_rules(name: &str, bytes: &[u8]) -> Result<Rules, Unreadable> {
         direction: *DIRECTIONS.get(record.direction as usize).ok_or(Unreadable::Newer)?,
         objective: if record.log_return { Objective::LogReturn } else { Objective::Profit },
         scale: record.scale,
+        min_hold: record.min_hold,
+        min_hold_time: record.min_hold_time,
+        max_order: record.max_order.as_deref().map(parse).transpose()?,
+        limit_to_sizes: record.limit_to_sizes,
         max_position: record.max_position.as_deref().map(parse).transpose()?,
         session: match &record.session[..] {
             [] => None,
@@ -113,6 +131,7 @@ pub fn encode_totals(series_id: i64, totals: &Totals) -> Vec<u8> {
     let record = TotalsRecord {
         profit: totals.profit.into(),
         trade_count: totals.trade_count,
+        volume: totals.volume.map(String::from),
         rounded_count: totals.rounded_count,
         achieved_profit: totals.achieved_profit.map(String::from),
         broken_rules: totals.broken_rules.names().map(String::from).collect(),
@@ -129,6 +148,7 @@ pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<To
     Ok(Totals {
         profit: parse(&record.profit)?,
         trade_count: record.trade_count,
+        volume: record.volume.as_deref().map(parse).transpose()?,
         tick_count,
         rounded_count: record.rounded_count,
         achieved_profit: record.achieved_profit.as_deref().map(parse).transpose()?,
@@ -180,6 +200,17 @@ mod tests {
             solver.feed(&ticks).unwrap();
             saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
-        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (5, 2_003_997_336));
+        for terms in [
+            Terms { direction: Direction::Both, max_trades: Some(2), ..Terms::default() },
+            Terms { max_order: Some(1.into()), ..Terms::default() },
+            Terms { min_hold_time: Some("2ns".into()), ..Terms::default() },
+        ] {
+            let mut solver =
+                Solver::new(&Terms { scale: Some(0), ..terms }.check().unwrap(), &Include::default().with_trades())
+                    .unwrap();
+            solver.feed(&ticks).unwrap();
+            saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
+        }
+        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (6, 3_909_425_035));
     }
 }

@@ -82,8 +82,10 @@ impl<'a> Reply<'a> {
         let mut lists = self.lists.take().unwrap_or_default();
         let lists =
             self.resources.workers.run(effort::of_events(count), move || add(&mut lists).map(|()| lists)).await?;
-        let pb::Solution { trades, periods, .. } = &lists.solution;
-        let bytes = trades.capacity() * size_of::<pb::Trade>() + periods.capacity() * size_of::<pb::Period>();
+        let pb::Solution { trades, fills, periods, .. } = &lists.solution;
+        let bytes = trades.capacity() * size_of::<pb::Trade>()
+            + fills.capacity() * size_of::<pb::Fill>()
+            + periods.capacity() * size_of::<pb::Period>();
         self.lease.resize(bytes + lists.wire_bytes)?;
         self.lists = Some(lists);
         Ok(())

@@ -10,7 +10,7 @@ use crate::{
     read::{
         batch::{Extra, Numbers, Spelling, Times},
         cells::{
-            number::{Evidence, Number},
+            number::{Evidence, Mark, Number},
             time::{Shape, Zone},
         },
         layout::Layout,
@@ -39,7 +39,12 @@ pub fn decode(slices: &[Slice], layout: &Layout, lines: std::ops::Range<i64>) ->
         decoded.batch.adjusted = numbers(&slices[column], count)?;
     }
     for &(extra, column) in &layout.extras {
-        decoded.batch.extras.push((extra, numbers(&slices[column], count)?));
+        let values = numbers(&slices[column], count)?;
+        let is_negative = |row| values.get(row, Mark::Point).is_some_and(Decimal::is_negative);
+        if matches!(extra, Extra::BidSize | Extra::AskSize) && values.extremes(0..count).into_iter().any(is_negative) {
+            return None;
+        }
+        decoded.batch.extras.push((extra, values));
     }
     decoded.batch.lines = lines.collect();
     if let [column] = layout.symbols[..] {
