@@ -9,6 +9,7 @@ mod generator;
 mod live;
 mod measure;
 mod peers;
+mod rules;
 mod scoring;
 mod series;
 mod shapes;
@@ -17,9 +18,10 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 9] = [
+const SECTIONS: [(&str, fn()); 10] = [
     ("engine", engine::run),
     ("peers", peers::run),
+    ("rules", rules::run),
     ("scoring", scoring::run),
     ("wire", wire::run),
     ("small", wire::small_messages),

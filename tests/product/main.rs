@@ -24,6 +24,7 @@ mod limits;
 mod live;
 mod observability;
 mod operation;
+mod order_limits;
 mod outputs;
 mod profit_service;
 mod protocols;

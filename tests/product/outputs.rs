@@ -72,7 +72,7 @@ fn a_failed_run_leaves_files_as_they_were() {
         fs::write(folder.path().join(name), "1\n2\n").unwrap();
     }
     solve(&folder, ALL, "1\n2\noops\n").assert_fails_naming(&["oops"]);
-    solve(&folder, &format!("{ALL} --direction both --max-trades 10001"), &"1\n2\n".repeat(6000))
+    solve(&folder, &format!("{ALL} --direction both --max-trades 10001 --reentry-delay 1"), &"1\n2\n".repeat(12_000))
         .assert_fails_naming(&["10000"]);
     solve(&folder, "--trades trades.csv --chart nowhere/chart.svg", "1\n2\n").assert_fails_naming(&["nowhere"]);
     solve(&folder, "labels.csv --labels ./labels.csv", "").assert_fails_naming(&["the input"]);

@@ -18,7 +18,7 @@ on_both_stores!(fills_are_stored_with_their_ticks_and_carried_into_a_range);
 const PRICES: &str = "time,price\n2024-01-30 10:00,10\n2024-01-31 10:00,14\n2024-02-01 10:00,12\n2024-02-02 10:00,20\n";
 const FILLS: &str = "Time,Side,Qty,Price,Commission\n2024-01-30 10:05,BUY,59,10.005,1\n2024-02-01 11:00,Sell,59,,\n";
 
-fn with_files(files: &[(&str, &str)], arguments: &str) -> (Output, TempDir) {
+pub fn with_files(files: &[(&str, &str)], arguments: &str) -> (Output, TempDir) {
     let folder = TempDir::new().unwrap();
     files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
     (Output::of(profit().current_dir(&folder).args(arguments.split_whitespace()), b""), folder)

@@ -1,0 +1,134 @@
+//! What each rule costs beside long only, and order limits beside a linear programme.
+
+use std::{f64::consts::TAU, fs};
+
+use profit_service::{Decimal, Direction, Include, Objective, Rules, RulesBuilder, Ticks};
+
+use crate::{
+    engine::solve,
+    measure::{fact, figure, heading, in_turn, percentile, row, timed},
+    peers::python,
+    support::{best_with_fee, walk},
+};
+
+const WALK_TICKS: usize = 5_000_000;
+const IBM_QUOTES: &str = "../shared/market/quotes_with_sizes_IBM.csv";
+
+pub fn run() {
+    heading("Library: each rule beside long only at the same costs, time a tick on a walk of 5M");
+    rules_beside_long_only();
+    heading("Library: order limits, time a tick");
+    order_limits();
+}
+
+fn each(seconds: f64, tick_count: usize) -> String {
+    format!("{} ns", figure(seconds * 1e9 / tick_count as f64))
+}
+
+fn rules_beside_long_only() {
+    let prices = walk(1, WALK_TICKS);
+    let (ticks, totals, trades) = (Ticks::fixed_prices(&prices), Include::default(), Include::default().with_trades());
+    let race = |work: &str, include: &Include, base: RulesBuilder, rule: fn(RulesBuilder) -> RulesBuilder| {
+        let [long_only, ours] = [base.clone(), rule(base)].map(|rules| rules.build().unwrap());
+        // Totals and plans come from different code, so each checks the other.
+        let other = if *include == totals { &trades } else { &totals };
+        let [plain, expected] = [&long_only, &ours].map(|rules| solve(rules, other, &ticks));
+        let [[ours], [theirs]] = in_turn(
+            7,
+            [&mut || [timed(|| assert_eq!(solve(&ours, include, &ticks), expected))], &mut || {
+                [timed(|| assert_eq!(solve(&long_only, include, &ticks), plain))]
+            }],
+        );
+        row(work, &each(ours, WALK_TICKS), &format!("long only, {}", each(theirs, WALK_TICKS)), ours / theirs);
+    };
+    let (fee, both) =
+        (Rules::builder().scale(0).fee(10.into()), |rules: RulesBuilder| rules.direction(Direction::Both));
+    let negated = Vec::from_iter(prices.iter().map(|price| -price));
+    let two_books = best_with_fee(&prices, 10) + best_with_fee(&negated, 10);
+    assert_eq!(solve(&both(fee.clone()).build().unwrap(), &totals, &ticks), two_books.into());
+    for (name, include) in [("totals", &totals), ("trades", &trades)] {
+        race(&format!("Both directions, {name}"), include, fee.clone(), both);
+        race(&format!("Both directions, K = 5,000, {name}"), include, fee.clone().max_trades(5000), both);
+        let rate = Rules::builder().scale(0).fee_rate("0.000005".parse().unwrap());
+        race(&format!("Log return at a rate of 0.000005, {name}"), include, rate, |rules| {
+            rules.objective(Objective::LogReturn)
+        });
+        race(&format!("A delay of 2, {name}"), include, fee.clone(), |rules| rules.reentry_delay(2));
+        race(&format!("A minimum hold of 10, {name}"), include, fee.clone(), |rules| rules.min_hold(10));
+    }
+}
+
+/// Bids, asks, and what may be sold and bought.
+type Market = [Vec<f64>; 4];
+
+/// A daily cycle with a wandering level, noise and rare spikes, in cents. A tenth is lost on each sale.
+fn power_prices() -> Market {
+    let (mut random, mut level, count) = (fastrand::Rng::with_seed(1), 0.0, 365 * 288);
+    let price = |at: usize| {
+        level = 0.99 * level + 4.0 * (random.f64() - 0.5);
+        let spike = if random.u16(..500) == 0 { 300.0 * random.f64() } else { 0.0 };
+        (100.0 * (60.0 + 25.0 * (TAU * at as f64 / 288.0).sin() + level + 6.0 * random.f64() + spike)).round()
+    };
+    let cents: Vec<f64> = (0..count).map(price).collect();
+    let [bids, asks] = [9.0, 10.0].map(|tenths| Vec::from_iter(cents.iter().map(|cents| cents * tenths / 1000.0)));
+    [bids, asks, vec![1.0; count], vec![1.0; count]]
+}
+
+fn ibm_quotes() -> Option<Market> {
+    let text = fs::read_to_string(IBM_QUOTES).ok()?;
+    Some(
+        [1, 2, 3, 4].map(|field| {
+            text.lines().skip(1).map(|line| line.split(',').nth(field).unwrap().parse().unwrap()).collect()
+        }),
+    )
+}
+
+fn beside_highs(name: &str, most: i64, fee: f64, market: &Market) {
+    let ([bids, asks, to_sell, to_buy], file) = (market, tempfile::NamedTempFile::new().unwrap());
+    let values = [most as f64]
+        .into_iter()
+        .chain(bids.iter().map(|bid| bid - fee))
+        .chain([asks, to_sell, to_buy].into_iter().flatten().copied());
+    fs::write(&file, Vec::from_iter(values.flat_map(f64::to_le_bytes))).unwrap();
+    let rules = Rules::builder()
+        .max_position(most.into())
+        .limit_to_sizes()
+        .fee(Decimal::from_double(fee).unwrap())
+        .build()
+        .unwrap();
+    let ticks = Ticks::quotes(bids, asks).with_sizes(to_sell, to_buy);
+    let ours = |include: Include| {
+        let profit = || profit_service::solve(&rules, &include, &ticks).unwrap().totals.profit.to_double();
+        [percentile(&mut Vec::from_iter((0..21).map(|_| timed(|| _ = profit()))), 0.5), profit()]
+    };
+    let [totals, fills, [theirs, optimum]] = in_turn(
+        3,
+        [&mut || ours(Include::default()), &mut || ours(Include::default().with_trades()), &mut || {
+            python("scipy", "1.17.1", "linear_programme.py", file.path())
+        }],
+    );
+    for (what, [seconds, profit]) in [("totals", totals), ("fills", fills)] {
+        assert!((profit / optimum - 1.0).abs() < 1e-7, "{name}: {profit}, and HiGHS finds {optimum}");
+        let other = format!("HiGHS, {}, which is {} times as long", each(theirs, bids.len()), figure(theirs / seconds));
+        row(&format!("{name}, {what}"), &each(seconds, bids.len()), &other, seconds / theirs);
+    }
+}
+
+fn order_limits() {
+    beside_highs("A made-up year of five-minute power prices, a four-hour battery", 48, 0.0, &power_prices());
+    ibm_quotes()
+        .inspect(|quotes| beside_highs("A day of IBM quotes with their sizes, 1,000 shares", 1000, 0.004, quotes));
+    let (count, most) = (3_000_000_i64, 1_000_000);
+    let rules = Rules::builder().scale(0).max_position(most.into()).max_order(1.into()).build().unwrap();
+    let shapes = [
+        ("falling", (|at| -at) as fn(i64) -> i64, 0),
+        ("rising", |at| at, most * (count - most)),
+        ("narrowing", |at| (1_500_000 - at / 2) * (at % 2 * 2 - 1), count / 2 * (count / 2 + 1)),
+    ];
+    for (name, price, expected) in shapes {
+        let ticks = Ticks::fixed_prices(Vec::from_iter((0..count).map(price)));
+        let solve = || profit_service::solve(&rules, &Include::default().with_trades(), &ticks).unwrap().totals.profit;
+        let seconds = timed(|| assert_eq!(solve(), expected.into()));
+        fact(&format!("3M {name} ticks, a position of a million orders, with fills"), &each(seconds, count as usize));
+    }
+}
