@@ -5,7 +5,7 @@ pub use crate::{
     model::Terms,
     read::{Options, Source, load},
     series::format::{
-        Contents, Unreadable, decode_block, decode_rules, decode_totals, encode_block,
+        Contents, Edition, Unreadable, decode_block, decode_rules, decode_totals, encode_block,
         seal::{place, seal},
     },
     wire::ticks::WireTicks,

@@ -45,7 +45,7 @@ async fn feed(address: &str, messages: Vec<Bytes>, count: usize, expected: (Stri
     );
 }
 
-fn totals(prices: &[i64]) -> (String, u64) {
+pub fn totals(prices: &[i64]) -> (String, u64) {
     (best_with_fee(prices, FEE).to_string(), prices.len() as u64)
 }
 
@@ -62,6 +62,7 @@ async fn one_tick_rate(replicas: &[Server], prefix: &str, count: usize, length: 
                     name: format!("{prefix}{number}"),
                     offset: at as u64,
                     ticks: fixed(&series[at..=at]),
+                    report_errors: false,
                 })
             };
             let messages: Vec<Bytes> =
@@ -93,7 +94,7 @@ fn large_batch_rate(server: &Server, prefix: &str, series: &[i64], ticks: fn(&[i
     block_on(create(server, prefix, 0..1));
     let batch = |(at, chunk)| {
         let (name, offset) = (format!("{prefix}0"), (at * BATCH_TICKS) as u64);
-        framed(&pb::StreamTicksRequest { name, offset, ticks: ticks(chunk) })
+        framed(&pb::StreamTicksRequest { name, offset, ticks: ticks(chunk), report_errors: false })
     };
     let (messages, expected) = (series.chunks(BATCH_TICKS).enumerate().map(batch).collect(), totals(series));
     series.len() as f64 / timed(|| block_on(feed(&server.address, messages, 1, expected)))

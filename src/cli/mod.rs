@@ -49,7 +49,7 @@ enum Command {
     Solve(solve::Solve),
     /// Follow a feed: show the running profit, and each trade as it settles
     Watch(watch::Watch),
-    /// List, show, append to and delete a server's stored series
+    /// Store, solve, follow, correct and export a server's series
     Series(series::Series),
     /// Ask a server whether it is serving; exit 0 if it is
     Health(health::Health),

@@ -58,7 +58,7 @@ impl Outputs {
 }
 
 /// Refuses a name that promises another format than the one that would be written.
-fn check_format(flag: &str, path: &Path, format: &str) -> anyhow::Result<()> {
+pub fn check_format(flag: &str, path: &Path, format: &str) -> anyhow::Result<()> {
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     ensure!(
         ending == format || !FORMATS.split(' ').any(|known| known == ending),

@@ -50,7 +50,7 @@ impl Reporter<'_, '_> {
     }
 }
 
-fn warn_of_broken_rules(symbol: Option<&str>, totals: &Totals) {
+pub fn warn_of_broken_rules(symbol: Option<&str>, totals: &Totals) {
     let flags = Vec::from_iter(totals.broken_rules.names().map(|name| format!("--{}", name.replace('_', "-"))));
     if !flags.is_empty() {
         let (prefix, flags) = (symbol_prefix(symbol), flags.join(" and "));

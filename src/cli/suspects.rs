@@ -1,8 +1,8 @@
 //! Warns of rows that are probably errors, with the share of the best profit that they make.
 
 use crate::{
-    driver::{Events, Sink, Solver, Source, drive},
-    model::{Decimal, Include, Terms, Ticks},
+    driver::{Solver, Source, drive},
+    model::{Decimal, Include, Terms, Ticks, Totals},
     read::{Loaded, Series, Suspect, TickReader},
     report::stderr::warn,
     words::symbol_prefix,
@@ -39,12 +39,12 @@ pub async fn warn_of_suspects(loaded: &Loaded) -> anyhow::Result<()> {
 /// The best profit of a series as it stands, or `without` some fault.
 async fn best(loaded: &Loaded, series: &Series, without: Option<&Suspect>) -> anyhow::Result<Decimal> {
     let mend = without.map(|suspect| suspect.mender(series.rules.terms().objective));
-    let (mut source, mut best) = (Batches { reader: loaded.ticks(series), mend }, Best::default());
+    let (mut source, mut best) = (Batches { reader: loaded.ticks(series), mend }, Totals::default());
     // Mended ticks are only prices.
     let rules =
         Terms { session: None, min_hold_time: None, limit_to_sizes: false, ..series.rules.terms().clone() }.check()?;
     drive(Solver::new(&rules, &Include::default())?, &mut source, &mut best).await?;
-    Ok(best.0)
+    Ok(best.profit)
 }
 
 struct Batches<'a, M> {
@@ -55,15 +55,5 @@ struct Batches<'a, M> {
 impl<M: FnMut(&Ticks<'_>) -> Ticks<'static>> Source<anyhow::Error> for Batches<'_, M> {
     async fn next(&mut self) -> anyhow::Result<Option<Ticks<'static>>> {
         Ok(self.reader.next(BATCH_TICKS)?.map(|ticks| self.mend.as_mut().map(|mend| mend(&ticks)).unwrap_or(ticks)))
-    }
-}
-
-#[derive(Default)]
-struct Best(Decimal);
-
-impl Sink<anyhow::Error> for Best {
-    async fn take(&mut self, events: Events) -> anyhow::Result<()> {
-        self.0 = events.totals().profit;
-        Ok(())
     }
 }

@@ -11,7 +11,7 @@ use std::{
 use super::{events::Events, solver::Solver};
 use crate::{
     engine::Limits,
-    model::{Error, Ticks},
+    model::{Error, Ticks, Totals},
 };
 
 /// Where trades settle or periods close, a longer batch is solved in parts, so that few pile up before the sink has a say.
@@ -42,6 +42,14 @@ pub trait Sink<E> {
 
     /// Work to go on with while the source has nothing. It is dropped as soon as a batch comes.
     async fn while_waiting(&mut self) {}
+}
+
+/// The sink of a replay, whose events are of no interest but for the latest totals.
+impl<E> Sink<E> for Totals {
+    async fn take(&mut self, events: Events) -> Result<(), E> {
+        *self = events.totals();
+        Ok(())
+    }
 }
 
 /// Holds a solver, and decides on which thread and within which limits it works.

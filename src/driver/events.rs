@@ -102,6 +102,15 @@ impl Events {
         self.plan.next_fill_index()
     }
 
+    /// Leaves out the trades that exit and the fills that fall at or before a tick, and the periods that start at or
+    /// before a time.
+    pub(crate) fn leave_out(&mut self, through_index: Option<u64>, through_period: Option<i64>) {
+        through_index.into_iter().for_each(|index| self.plan.leave_out(index));
+        let is_later = |period: &Period| Some(period.start_time) > through_period;
+        self.periods.retain(is_later);
+        self.totals.current_period = self.totals.current_period.filter(is_later);
+    }
+
     pub(crate) fn drop_trades(&mut self) {
         self.plan.clear();
     }

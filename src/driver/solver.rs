@@ -3,7 +3,7 @@
 use super::{events::Events, history::History, labeler::Labeler, setup::Setup, state::State};
 use crate::{
     engine::{Limits, Steps, Supervisor},
-    model::{Decimal, Error, Include, Rules, Solution, Ticks},
+    model::{Decimal, Error, Include, Rules, Solution, Ticks, quantity},
 };
 
 /// Solves a whole series at once.
@@ -95,8 +95,10 @@ impl Solver {
         self.failure.is_none().then_some(&self.state)
     }
 
-    /// Numbers ticks from `first_index`, for a new solver that is given part of a series.
-    pub(crate) fn starting_at(mut self, first_index: u64) -> Self {
+    /// For a new solver that is given part of a series: numbers ticks from `first_index`, where the caller's fills held
+    /// `position`. That counts as opened at the first tick.
+    pub(crate) fn starting_at(mut self, first_index: u64, position: Decimal) -> Self {
+        self.state.carried = quantity::to_units(position).unwrap_or_default();
         self.state.history = History::starting_at(first_index);
         self
     }
@@ -116,9 +118,16 @@ impl Solver {
         self.state.history.next_index()
     }
 
-    /// What the caller's own trading holds now.
+    /// What the caller's fills hold now.
     pub(crate) fn position(&self) -> Decimal {
-        self.state.score.as_ref().map_or(Decimal::default(), |score| score.position())
+        let score = self.state.score.as_ref().filter(|_| !self.state.history.has_positions);
+        score.map_or(quantity::from_units(self.state.carried), |score| score.position())
+    }
+
+    /// For a solver with trades and no cap: whether it tells of those that settle from now on.
+    pub(crate) fn telling_trades(mut self, tells: bool) -> Self {
+        self.state.planner.keep_settled(tells);
+        self
     }
 
     /// Whether a batch can give events that then take memory until somebody reads them.

@@ -9,7 +9,7 @@ use super::{events::Events, history::History, setup::Setup};
 use crate::{
     engine::{Limits, Planner, Score, Supervisor, to_grid},
     model::{
-        Decimal, Error, Field, Period, SavedDecimal, Schedule, Ticks, Totals,
+        Decimal, Error, Field, Fill, Period, SavedDecimal, Schedule, Ticks, Totals,
         quantity::{self, Units},
     },
 };
@@ -21,6 +21,8 @@ pub struct State {
     /// For the current session.
     pub(super) planner: Planner,
     pub(super) score: Option<Box<Score>>,
+    /// What the caller held before the first tick, until that tick comes.
+    pub(super) carried: Units,
     rounded_count: u64,
     session_end: Boundary,
     /// The sums over the sessions before the current one.
@@ -64,15 +66,25 @@ struct OpenPeriod {
 
 impl State {
     /// Names the serialised form. It changes whenever a saved state would be read differently.
-    pub const VERSION: u32 = 6;
+    pub const VERSION: u32 = 7;
 
     pub(super) fn new(setup: &Setup) -> Self {
-        let (history, score, rounded_count, session_end, earlier_profit, earlier_trades, earlier_volume, period) =
-            Default::default();
+        let (
+            history,
+            score,
+            carried,
+            rounded_count,
+            session_end,
+            earlier_profit,
+            earlier_trades,
+            earlier_volume,
+            period,
+        ) = Default::default();
         Self {
             history,
             planner: setup.planner(),
             score,
+            carried,
             rounded_count,
             session_end,
             earlier_profit,
@@ -93,6 +105,12 @@ impl State {
         setup: &Setup,
         supervisor: &mut dyn Supervisor,
     ) -> Result<Events, Error> {
+        if self.carried != 0 && !ticks.is_empty() {
+            let opening = Fill::new(self.history.next_index(), quantity::from_units(std::mem::take(&mut self.carried)));
+            let fills = [&[opening], &*ticks.fills].concat();
+            ticks.check_shape(opening.index)?;
+            return self.feed(&ticks.slice(opening.index, 0..ticks.len()).with_fills(fills), setup, supervisor);
+        }
         let (first_index, counted) = (self.history.next_index(), self.history.tick_count);
         self.history.admit(ticks, setup)?;
         if setup.session.is_none() && setup.periods.is_none() {

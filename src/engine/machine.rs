@@ -129,6 +129,9 @@ pub trait Machine {
         0
     }
 
+    /// Turns the keeping of settled trades off or on again, where that makes no difference to the rest of the state.
+    fn keep_settled(&mut self, _keeps: bool) {}
+
     /// Removes the trades that no later price can change.
     fn take_settled(&mut self) -> Vec<PackedTrade> {
         Vec::new()

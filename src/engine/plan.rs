@@ -43,6 +43,12 @@ impl Plan {
         self.fills.clear();
     }
 
+    /// Removes what has happened by the tick `index`.
+    pub fn leave_out(&mut self, index: u64) {
+        self.packed.drain(..self.packed.partition_point(|trade| trade.exit.index <= index));
+        self.fills.drain(..self.fills.partition_point(|fill| fill.execution.index <= index));
+    }
+
     /// Says that those that had not settled did so at `index`.
     pub fn settle(&mut self, index: u64) {
         self.packed.iter_mut().for_each(|trade| _ = trade.settled_index.get_or_insert(index));

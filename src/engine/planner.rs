@@ -190,6 +190,12 @@ impl Planner {
         self.max_position.map(|units| quantity::from_units(units).trimmed())
     }
 
+    /// For a planner that was made with trades and no cap. While it is off, it is as quick as it can be and still
+    /// know the trade that is open.
+    pub fn keep_settled(&mut self, keeps: bool) {
+        self.main.keep_settled(keeps);
+    }
+
     /// Removes the trades that settled since the last call. None settles under a cap.
     pub fn take_settled(&mut self) -> Plan {
         let mut settled = self.main.take_settled();

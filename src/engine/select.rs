@@ -101,6 +101,10 @@ impl Algorithm {
         on_machine!(&self.machine, machine => machine.heap_bytes())
     }
 
+    pub fn keep_settled(&mut self, keeps: bool) {
+        on_machine!(&mut self.machine, machine => machine.keep_settled(keeps));
+    }
+
     pub fn take_settled(&mut self) -> Vec<PackedTrade> {
         on_machine!(&mut self.machine, machine => machine.take_settled())
     }

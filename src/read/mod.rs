@@ -30,5 +30,6 @@ pub use live::{Live, LiveTick};
 pub use notes::Note;
 pub use options::{Options, time_zone};
 pub use positions::PositionFills;
+pub use range::RangeEnd;
 pub use source::Source;
 pub use whole::{Held, Loaded, Lookup, Series, Suspect, TickReader, load};

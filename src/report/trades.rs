@@ -26,7 +26,7 @@ impl TradeList {
         if loaded.series[0].rules.terms().order_limit().is_some() {
             writer.write_record(heading([
                 ("symbol", has_symbols),
-                ("index", true),
+                ("tick_index", true),
                 ("time", has_times),
                 ("quantity,price", true),
             ]))?;

@@ -13,11 +13,7 @@ use std::{
 
 use tokio::sync::mpsc;
 
-use super::{
-    catalog::check_name,
-    error::SeriesError,
-    writer::{Open, Writer},
-};
+use super::{catalog::check_name, error::SeriesError, open::Open, writer::Writer};
 use crate::{
     model::{Error, Ticks, Totals},
     resources::{Cache, Lease},
@@ -30,12 +26,19 @@ const JOINED_BYTES: usize = 8 << 20;
 /// Feeds are slowed once their queued batches take the memory budget divided by this.
 const QUEUE_SHARE: usize = 8;
 
+#[derive(Clone)]
+pub struct Refusal {
+    pub error: SeriesError,
+    /// Where to resend from, if the store could say.
+    pub next_offset: Option<u64>,
+}
+
 /// The verdict on one or more consecutive batches from one sender.
 pub struct Receipt {
     pub name: Arc<str>,
     /// The sum of what [`Appender::append`] returned for them.
     pub bytes: usize,
-    pub result: Result<Totals, SeriesError>,
+    pub result: Result<Totals, Refusal>,
 }
 
 /// The channel needs no bound, since each sender limits the batches that it has in flight. Closing it abandons them.
@@ -44,21 +47,27 @@ pub type Receipts = mpsc::UnboundedSender<Receipt>;
 struct Append {
     offset: u64,
     ticks: Ticks<'static>,
+    /// Set for a batch that was refused on arrival. It still waits its turn, to be told the right offset.
+    fault: Option<Error>,
+    bytes: usize,
     receipts: Receipts,
     /// Held here, because a batch can outlive its call for a moment.
-    lease: Lease,
+    _lease: Option<Lease>,
     queued_bytes: Arc<AtomicUsize>,
 }
 
 impl Drop for Append {
     fn drop(&mut self) {
-        self.queued_bytes.fetch_sub(self.lease.bytes(), Relaxed);
+        self.queued_bytes.fetch_sub(self.bytes, Relaxed);
     }
 }
 
 impl Append {
     fn is_followed_by(&self, next: &Self) -> bool {
-        self.offset.checked_add(self.ticks.len() as u64) == Some(next.offset) && self.ticks.has_columns_of(&next.ticks)
+        self.fault.is_none()
+            && next.fault.is_none()
+            && self.offset.checked_add(self.ticks.len() as u64) == Some(next.offset)
+            && self.ticks.has_columns_of(&next.ticks)
     }
 }
 
@@ -106,7 +115,7 @@ impl Appender {
 
     /// Whether a feed that already has batches queued should send more before they are stored.
     pub fn has_room(&self) -> bool {
-        self.queued_bytes.load(Relaxed) < self.writer.resources.budget.limit_bytes / QUEUE_SHARE
+        self.queued_bytes.load(Relaxed) < self.writer.opener.resources.budget.limit_bytes / QUEUE_SHARE
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<Arc<str>, Slot>> {
@@ -148,21 +157,26 @@ impl Appender {
         None
     }
 
-    /// Queues a batch, and returns the memory that it takes until its receipt is sent.
+    /// Queues a batch, and returns the memory that it takes until its receipt is sent. Only a bad name is refused at once.
     pub fn append(
         self: &Arc<Self>,
         name: &str,
         offset: u64,
-        ticks: Ticks<'static>,
+        ticks: Result<Ticks<'static>, Error>,
         receipts: &Receipts,
     ) -> Result<usize, Error> {
         check_name(name)?;
-        ticks.check_shape(offset)?;
         // The batch, then its encoded blocks.
-        let bytes = 2 * (size_of::<Append>() + ticks.bytes());
-        let (lease, queued_bytes) = (self.writer.resources.budget.charge(bytes)?, self.queued_bytes.clone());
+        let bytes_of = |ticks: &Ticks<'_>| 2 * (size_of::<Append>() + ticks.bytes());
+        let admit = |ticks: Ticks<'static>| {
+            ticks.check_shape(offset)?;
+            Ok((Some(self.writer.opener.resources.budget.charge(bytes_of(&ticks))?), ticks, None))
+        };
+        let (_lease, ticks, fault) =
+            ticks.and_then(admit).unwrap_or_else(|fault| (None, Ticks::default(), Some(fault)));
+        let (bytes, queued_bytes) = (bytes_of(&ticks), self.queued_bytes.clone());
         queued_bytes.fetch_add(bytes, Relaxed);
-        let append = Append { offset, ticks, receipts: receipts.clone(), lease, queued_bytes };
+        let append = Append { offset, ticks, fault, bytes, receipts: receipts.clone(), _lease, queued_bytes };
         let mut slots = self.lock();
         if let Some(Slot::Busy(queue)) = slots.get_mut(name) {
             queue.push_back(append);
@@ -178,6 +192,24 @@ impl Appender {
         Ok(bytes)
     }
 
+    async fn store(
+        &self,
+        name: &Arc<str>,
+        cached: &mut Option<Open>,
+        first: &Append,
+        ticks: &Arc<Ticks<'static>>,
+    ) -> Result<Totals, SeriesError> {
+        first.fault.clone().map_or(Ok(()), Err)?;
+        self.writer.append(name, cached, first.offset, ticks).await
+    }
+
+    async fn next_offset(&self, name: &str, error: &SeriesError) -> Option<u64> {
+        match error {
+            SeriesError::Refused(_) => Some(self.writer.opener.catalog.get(name).await.ok()?.totals.tick_count),
+            other => other.next_offset(),
+        }
+    }
+
     async fn work_through(self: Arc<Self>, name: Arc<str>, mut cached: Option<Open>) {
         while let Some(group) = self.next_group(&name, &mut cached) {
             let mut stack = vec![group];
@@ -186,7 +218,7 @@ impl Appender {
                 let result = tokio::select! {
                     biased;
                     () = any_abandoned(&group) => None,
-                    result = self.writer.append(&name, &mut cached, group[0].offset, &ticks) => Some(result),
+                    result = self.store(&name, &mut cached, &group[0], &ticks) => Some(result),
                 };
                 let Some(result) = result else {
                     group.retain(|append| !append.receipts.is_closed());
@@ -199,8 +231,12 @@ impl Appender {
                     stack.extend([later, group]);
                     continue;
                 }
+                let result = match result {
+                    Ok(totals) => Ok(totals),
+                    Err(error) => Err(Refusal { next_offset: self.next_offset(&name, &error).await, error }),
+                };
                 for batches in group.chunk_by(|a, b| a.receipts.same_channel(&b.receipts)) {
-                    let bytes = batches.iter().map(|append| append.lease.bytes()).sum();
+                    let bytes = batches.iter().map(|append| append.bytes).sum();
                     let _ = batches[0].receipts.send(Receipt { name: name.clone(), bytes, result: result.clone() });
                 }
             }

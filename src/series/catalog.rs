@@ -1,11 +1,11 @@
 //! The series of one store: creating, finding, listing and deleting them.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use super::{
     error::{SeriesError, StoreError},
-    format::{Unreadable, decode_rules, decode_totals, encode_rules},
-    store::{Row, Store},
+    format::{Edition, Unreadable, decode_rules, decode_totals, encode_rules},
+    store::{Merges, Row, Store, Version},
 };
 use crate::model::{Error, Field, Rules, Terms, Totals};
 
@@ -17,10 +17,33 @@ pub struct Series {
     pub(super) id: i64,
     pub name: String,
     pub rules: Rules,
+    /// Their tick count is the next offset.
     pub totals: Totals,
+    pub edition: Edition,
+    pub(super) merges: Merges,
 }
 
 impl Series {
+    /// The indices of its stored ticks.
+    pub fn ticks(&self) -> Range<u64> {
+        self.edition.first_index..self.totals.tick_count
+    }
+
+    pub(super) fn version(&self) -> Version {
+        Version { series_id: self.id, revision: self.edition.revision }
+    }
+
+    /// The error for a caller that last saw it at `revision`.
+    pub fn changed_since(&self, revision: u64) -> SeriesError {
+        let (name, changed_index) = (self.name.clone(), self.edition.changed_index(revision));
+        SeriesError::Changed {
+            name,
+            revision: self.edition.revision,
+            next_offset: self.totals.tick_count,
+            changed_index,
+        }
+    }
+
     /// `terms` on this series' grid, or its own rules.
     pub fn other_rules(&self, terms: Option<Terms>) -> Result<Rules, Error> {
         let (Some(terms), scale) = (terms, self.rules.grid_scale()) else { return Ok(self.rules.clone()) };
@@ -46,10 +69,10 @@ impl TryFrom<Row> for Series {
             }
         };
         let rules = decode_rules(&name, &row.rules).map_err(unreadable)?;
-        let totals = decode_totals(row.id, row.tick_count, &row.totals).map_err(unreadable)?;
+        let (totals, edition) = decode_totals(row.id, row.tick_count, &row.totals).map_err(unreadable)?;
         // A series without ticks has no record to say that it has a volume.
         let volume = rules.terms().order_limit().map(|_| totals.volume.unwrap_or_default());
-        Ok(Self { id: row.id, name, rules, totals: Totals { volume, ..totals } })
+        Ok(Self { id: row.id, name, rules, totals: Totals { volume, ..totals }, edition, merges: row.merges })
     }
 }
 
@@ -88,9 +111,20 @@ impl Catalog {
         self.store.find(vec![name.into()]).await?.pop().ok_or_else(|| SeriesError::NotFound(name.into()))?.try_into()
     }
 
-    /// Up to `limit` series whose names sort after `after`.
-    pub async fn list(&self, after: &str, limit: u32) -> Result<Vec<Series>, SeriesError> {
-        self.store.list(after, limit).await?.into_iter().map(Series::try_from).collect()
+    /// `series` as it stands now, unless it has been deleted, corrected or trimmed since.
+    pub async fn refresh(&self, series: &Series) -> Result<Series, SeriesError> {
+        match self.get(&series.name).await? {
+            now if now.id != series.id => Err(SeriesError::NotFound(now.name)),
+            now if now.version() != series.version() => Err(now.changed_since(series.edition.revision)),
+            now => Ok(now),
+        }
+    }
+
+    /// Up to `limit` series whose names begin with `prefix` and sort after `after`.
+    pub async fn list(&self, prefix: &str, after: &str, limit: u32) -> Result<Vec<Series>, SeriesError> {
+        // No name holds the byte 255, and the first name after another is that one with a 0 added.
+        let (first, end) = ([after.as_bytes(), &[0]].concat().max(prefix.into()), [prefix.as_bytes(), &[255]].concat());
+        self.store.list(first..end, limit).await?.into_iter().map(Series::try_from).collect()
     }
 
     /// Whatever any replica still caches of the series fails its next compare-and-set.
@@ -103,7 +137,7 @@ impl Catalog {
         Ok(())
     }
 
-    /// Removes deleted series' blocks in the background, and reports a store that does not work.
+    /// Removes the blocks of deleted and trimmed series in the background, and reports a store that does not work.
     pub fn tidy(&self) {
         let store = self.store.clone();
         tokio::spawn(async move {

@@ -25,7 +25,7 @@ impl Committer {
                 let (mut next, mut bytes, mut writes, mut waiters) = (Some(first), 0, Vec::new(), Vec::new());
                 while let Some((write, waiter)) = next {
                     bytes += write.blocks.iter().map(|block| block.bytes.len()).sum::<usize>();
-                    bytes += write.checkpoint.as_ref().map_or(0, Vec::len);
+                    bytes += write.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.bytes.len());
                     writes.push(write);
                     waiters.push(waiter);
                     next = if bytes < TRANSACTION_BYTES { queue.try_recv().ok() } else { None };

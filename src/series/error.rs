@@ -29,8 +29,27 @@ pub enum SeriesError {
     OtherTicks { name: String, index: u64, next_offset: u64 },
     #[error("offset {offset} leaves a gap in series {name:?}; the expected offset is {next_offset}")]
     Gap { name: String, offset: u64, next_offset: u64 },
+    #[error("offset {offset} is outside series {name:?}, whose ticks run from {first_index} to before {next_offset}")]
+    Outside { name: String, offset: u64, first_index: u64, next_offset: u64 },
+    /// It is not as the caller last saw it. `changed_index` is the first tick that has been corrected since.
+    #[error("series {name:?} has changed: it is at revision {revision}, with next offset {next_offset}{}; look again, and go on from there",
+        changed_index.map_or(String::new(), |index| format!(", and corrected from tick {index}")))]
+    Changed { name: String, revision: u64, next_offset: u64, changed_index: Option<u64> },
     #[error(transparent)]
     Refused(#[from] Error),
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+impl SeriesError {
+    /// The offset of the next append, where the error says.
+    pub fn next_offset(&self) -> Option<u64> {
+        match *self {
+            Self::OtherTicks { next_offset, .. }
+            | Self::Gap { next_offset, .. }
+            | Self::Outside { next_offset, .. }
+            | Self::Changed { next_offset, .. } => Some(next_offset),
+            _ => None,
+        }
+    }
 }

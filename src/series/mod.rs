@@ -3,17 +3,25 @@
 mod appender;
 mod catalog;
 mod committer;
+mod compactor;
+mod comparison;
 mod error;
+mod follower;
 pub mod format;
+mod holder;
+mod open;
 mod reader;
 mod repository;
+mod reviser;
 mod store;
 mod watchers;
 mod writer;
 
-pub use appender::{Appender, Receipt};
+pub use appender::{Appender, Receipt, Refusal};
 pub use catalog::{MAX_NAME_BYTES, Series};
 pub use error::{SeriesError, StoreError};
+pub use follower::{Follower, Handled};
 pub use reader::Selection;
 pub use repository::Repository;
+pub use reviser::{Correction, Cutoff};
 pub use store::Location;

@@ -1,6 +1,6 @@
 //! Puts together the parts that serve one store's series.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use prometheus_client::metrics::histogram::Histogram;
 
@@ -8,19 +8,26 @@ use super::{
     appender::Appender,
     catalog::Catalog,
     committer::Committer,
+    compactor::Compactor,
     error::StoreError,
+    holder::Holder,
+    open::Opener,
     reader::Reader,
+    reviser::Reviser,
     store::Location,
     watchers::{POLL_INTERVAL, Watchers},
     writer::Writer,
 };
 use crate::resources::Resources;
 
+const MERGE_INTERVAL: Duration = Duration::from_millis(500);
+
 #[derive(Clone)]
 pub struct Repository {
     pub catalog: Catalog,
-    pub reader: Reader,
+    pub opener: Opener,
     pub appender: Arc<Appender>,
+    pub reviser: Arc<Reviser>,
     pub watchers: Arc<Watchers>,
 }
 
@@ -29,14 +36,13 @@ impl Repository {
     pub fn start(location: &Location, resources: &Arc<Resources>, commit_seconds: Histogram) -> Self {
         let catalog = Catalog::new(location.store());
         let reader = Reader::new(catalog.clone(), resources.budget.clone());
-        let watchers = Arc::new(Watchers::new(catalog.clone()));
-        let writer = Writer {
-            catalog: catalog.clone(),
-            reader: reader.clone(),
-            committer: Committer::start(catalog.store.clone(), commit_seconds),
-            watchers: watchers.clone(),
-            resources: resources.clone(),
-        };
+        let opener = Opener { catalog: catalog.clone(), reader, resources: resources.clone() };
+        let (watchers, holder) = (Arc::new(Watchers::new(catalog.clone())), Arc::new(Holder::new(catalog.clone())));
+        let compactor = Arc::new(Compactor::new(opener.clone(), holder.clone()));
+        let reviser = Arc::new(Reviser { opener: opener.clone(), holder, watchers: watchers.clone() });
+        let committer = Committer::start(catalog.store.clone(), commit_seconds);
+        let writer =
+            Writer { opener: opener.clone(), committer, watchers: watchers.clone(), compactor: compactor.clone() };
         let appender = Arc::new(Appender::new(writer));
         let (weak_appender, polled) = (Arc::downgrade(&appender), watchers.clone());
         resources.budget.reclaim_from(weak_appender.clone());
@@ -46,7 +52,21 @@ impl Repository {
                 tokio::time::sleep(POLL_INTERVAL).await;
             }
         });
-        Self { catalog, reader, appender, watchers }
+        // `ProfitService` needs no store, so a broken one is reported and does not stop the server.
+        let (exists, alive) = (location.exists(), Arc::downgrade(&appender));
+        if exists {
+            catalog.tidy();
+        }
+        tokio::spawn(async move {
+            if exists {
+                compactor.merge_all().await;
+            }
+            while alive.strong_count() > 0 {
+                compactor.merge_what_is_due().await;
+                tokio::time::sleep(MERGE_INTERVAL).await;
+            }
+        });
+        Self { catalog, opener, appender, reviser, watchers }
     }
 
     /// Whether the store can be used now.

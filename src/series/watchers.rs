@@ -1,4 +1,4 @@
-//! Tells watchers when a series grows: at once for appends made here, by polling for other replicas'.
+//! Tells watchers when a series changes: at once for what is done here, by polling for other replicas'.
 
 use std::{
     collections::HashMap,
@@ -17,8 +17,21 @@ use crate::model::Totals;
 /// One query covers all watched series. Unlike a notification, a poll cannot be lost.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-/// The latest totals, or why there will be no more.
-pub type Update = Result<Totals, SeriesError>;
+#[derive(Clone, Copy, Debug)]
+pub struct Standing {
+    pub revision: u64,
+    /// Their tick count is the next offset.
+    pub totals: Totals,
+}
+
+impl From<&Series> for Standing {
+    fn from(series: &Series) -> Self {
+        Self { revision: series.edition.revision, totals: series.totals }
+    }
+}
+
+/// The latest standing, or why there will be no more.
+pub type Update = Result<Standing, SeriesError>;
 
 /// By series id, with the series' name.
 type Watched = HashMap<i64, (String, watch::Sender<Update>)>;
@@ -37,13 +50,14 @@ impl Watchers {
         self.watched.lock().expect("nothing panics under this lock")
     }
 
-    /// Totals that are no newer than the last are ignored, and an error is final.
+    /// A standing that is no newer than the last is ignored, and an error is final.
     pub(super) fn publish(&self, series_id: i64, update: Update) {
         let mut watched = self.lock();
         let Some((_, sender)) = watched.get(&series_id) else { return };
+        let age = |standing: &Standing| (standing.revision, standing.totals.tick_count);
         let ends = update.is_err();
         sender.send_if_modified(|current| {
-            let stale = matches!((&*current, &update), (Ok(old), Ok(new)) if new.tick_count <= old.tick_count);
+            let stale = matches!((&*current, &update), (Ok(old), Ok(new)) if age(new) <= age(old));
             if !stale {
                 *current = update;
             }
@@ -54,11 +68,11 @@ impl Watchers {
         }
     }
 
-    pub async fn watch(&self, name: &str) -> Result<watch::Receiver<Update>, SeriesError> {
-        let Series { id, name, totals, .. } = self.catalog.get(name).await?;
-        let receiver = self.lock().entry(id).or_insert_with(|| (name, watch::Sender::new(Ok(totals)))).1.subscribe();
-        self.publish(id, Ok(totals));
-        Ok(receiver)
+    pub fn watch(&self, series: &Series) -> watch::Receiver<Update> {
+        let start = || (series.name.clone(), watch::Sender::new(Ok(series.into())));
+        let receiver = self.lock().entry(series.id).or_insert_with(start).1.subscribe();
+        self.publish(series.id, Ok(series.into()));
+        receiver
     }
 
     pub(super) async fn poll(&self) {
@@ -78,7 +92,7 @@ impl Watchers {
                 // A dashboard that is told can reconnect; one that silently stands still misleads.
                 Err(error) => Err(error.clone().into()),
             };
-            self.publish(id, update.map(|series| series.totals));
+            self.publish(id, update.map(|series| Standing::from(&series)));
         }
     }
 }

@@ -72,6 +72,9 @@ impl Access {
         *token_name = Some(token.name.clone());
         match token.grants {
             grants if grants >= needs => Ok(()),
+            Needs::Append => {
+                Err(Status::permission_denied("the token is append-only, and this call removes stored ticks"))
+            }
             _ => Err(Status::permission_denied("the token is read-only, and this call changes a series")),
         }
     }
@@ -86,11 +89,16 @@ fn parse_tokens(text: &str) -> anyhow::Result<Vec<Token>> {
         let name = named.map_or(format!("line {number}"), |word| word["name=".len()..].into()).into();
         let (token, grants) = match words[..] {
             [] => continue,
-            ["read-only" | "read-write", ..] => bail!("line {number}: put the token first, then its access"),
+            ["read-only" | "append-only" | "read-write", ..] => {
+                bail!("line {number}: put the token first, then its access")
+            }
             [token] | [token, "read-write"] => (token, Needs::Write),
+            [token, "append-only"] => (token, Needs::Append),
             [token, "read-only"] => (token, Needs::Read),
             _ => {
-                bail!("line {number}: expected a token, optionally followed by read-only or read-write, and name=NAME")
+                bail!(
+                    "line {number}: expected a token, optionally followed by read-only, append-only or read-write, and name=NAME"
+                )
             }
         };
         ensure!(token.is_ascii(), "line {number}: a token must be ASCII, since it is sent in a header");

@@ -7,6 +7,9 @@ use super::handlers::SMALL_MESSAGE_BYTES;
 pub enum Needs {
     Nothing,
     Read,
+    /// To create a series or add to one.
+    Append,
+    /// To remove or replace what is stored.
     Write,
 }
 
@@ -43,14 +46,17 @@ pub const METHODS: &[Method] = {
         method("/profit.v1.ProfitService/StreamMaxProfit", "StreamMaxProfit", ClientStreams, Read),
         method("/profit.v1.ProfitService/WatchMaxProfit", "WatchMaxProfit", ClientStreams, Read),
         method("/profit.v1.ProfitService/LabelTicks", "LabelTicks", ClientStreams, Read),
-        method("/profit.v1.SeriesService/CreateSeries", "CreateSeries", Unary, Write),
-        method("/profit.v1.SeriesService/AppendTicks", "AppendTicks", Unary, Write),
-        method("/profit.v1.SeriesService/StreamTicks", "StreamTicks", ClientStreams, Write),
+        method("/profit.v1.SeriesService/CreateSeries", "CreateSeries", Unary, Append),
+        method("/profit.v1.SeriesService/AppendTicks", "AppendTicks", Unary, Append),
+        method("/profit.v1.SeriesService/StreamTicks", "StreamTicks", ClientStreams, Append),
         method("/profit.v1.SeriesService/GetSeries", "GetSeries", Unary, Read),
         method("/profit.v1.SeriesService/DeleteSeries", "DeleteSeries", Unary, Write),
         method("/profit.v1.SeriesService/ListSeries", "ListSeries", Unary, Read),
         method("/profit.v1.SeriesService/WatchSeries", "WatchSeries", ServerStreams, Read),
         method("/profit.v1.SeriesService/SolveSeries", "SolveSeries", ServerStreams, Read),
+        method("/profit.v1.SeriesService/ReadTicks", "ReadTicks", ServerStreams, Read),
+        method("/profit.v1.SeriesService/ReplaceTicks", "ReplaceTicks", Unary, Write),
+        method("/profit.v1.SeriesService/TrimSeries", "TrimSeries", Unary, Write),
         method("/grpc.health.v1.Health/Check", "HealthCheck", Unary, Nothing),
         method("/grpc.health.v1.Health/Watch", "HealthWatch", ServerStreams, Nothing),
         method("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", "Reflection", ServerStreams, Read),

@@ -60,10 +60,6 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>, relo
         tracing::warn!("listening beyond loopback with neither TLS nor tokens; see --tls-cert and --token-file");
     }
     let repository = Repository::start(&location, &resources, metrics.commit_seconds.clone());
-    // `ProfitService` needs no store, so a broken one is reported and does not stop the server.
-    if location.exists() {
-        repository.catalog.tidy();
-    }
     let (tick_counter, stall_timeout) = (metrics.ticks.clone(), settings.stall_timeout);
     let context = handlers::Context { resources: resources.clone(), tick_counter, stall_timeout };
     let (health, draining, budget) = (Health::default(), CancellationToken::new(), resources.budget.clone());

@@ -30,7 +30,7 @@ pub struct Settings {
     /// Require client certificates signed by an authority in this PEM file
     #[arg(long, env = "PROFIT_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert", help_heading = "Access")]
     pub tls_client_ca: Option<PathBuf>,
-    /// Require a bearer token from this file: one a line, optionally followed by read-only and name=NAME
+    /// Require a bearer token from this file: one a line, optionally followed by read-only or append-only, and name=NAME
     #[arg(long, env = "PROFIT_TOKEN_FILE", value_name = "FILE", help_heading = "Access")]
     pub token_file: Option<PathBuf>,
 

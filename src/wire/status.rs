@@ -1,11 +1,13 @@
 //! The one mapping from errors to gRPC statuses.
 
+use std::collections::HashMap;
+
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::{
     model::{Error, ErrorKind, Field},
-    series::{SeriesError, StoreError},
+    series::{MAX_NAME_BYTES, SeriesError, StoreError},
 };
 
 /// Clients refuse large headers, and would report that in place of the status.
@@ -75,11 +77,44 @@ impl From<SeriesError> for Status {
             SeriesError::Refused(error) => return error.into(),
             SeriesError::NotFound(_) => Code::NotFound,
             SeriesError::OtherRules(_) | SeriesError::OtherTicks { .. } => Code::AlreadyExists,
-            SeriesError::Gap { .. } | SeriesError::Store(StoreError::Unusable(_)) => Code::FailedPrecondition,
+            SeriesError::Changed { .. } => Code::Aborted,
+            SeriesError::Gap { .. } | SeriesError::Outside { .. } | SeriesError::Store(StoreError::Unusable(_)) => {
+                Code::FailedPrecondition
+            }
             SeriesError::Store(StoreError::Unavailable(_)) => Code::Unavailable,
             SeriesError::Store(StoreError::Full(_)) => Code::ResourceExhausted,
             SeriesError::Store(StoreError::Damaged(_)) => Code::DataLoss,
         };
-        Self::new(code, shortened(error.to_string()))
+        let status = Self::new(code, shortened(error.to_string()));
+        let (name, revision, changed_index) = match &error {
+            SeriesError::Changed { name, revision, changed_index, .. } => (name, Some(*revision), *changed_index),
+            SeriesError::NotFound(name)
+            | SeriesError::OtherRules(name)
+            | SeriesError::OtherTicks { name, .. }
+            | SeriesError::Gap { name, .. }
+            | SeriesError::Outside { name, .. } => (name, None, None),
+            SeriesError::Refused(_) | SeriesError::Store(_) => return status,
+        };
+        let numbers = [("next_offset", error.next_offset()), ("revision", revision), ("changed_index", changed_index)];
+        with_info(&status, status.message().into(), name, &numbers)
     }
+}
+
+/// Names the series, and the offset to resend from, in a status that does not yet.
+pub fn about_series(status: Status, name: &str, next_offset: Option<u64>) -> Status {
+    if status.get_details_error_info().is_some() {
+        return status;
+    }
+    let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
+    let resend = next_offset.map_or(String::new(), |offset| format!("; its next offset is {offset}"));
+    let message = format!("series {}: {}{resend}", shortened(format!("{name:?}")), status.message());
+    with_info(&status, message, name, &[("next_offset", next_offset)])
+}
+
+fn with_info(status: &Status, message: String, name: &str, numbers: &[(&str, Option<u64>)]) -> Status {
+    let known = numbers.iter().filter_map(|&(key, number)| Some((key.to_owned(), number?.to_string())));
+    let metadata: HashMap<_, _> = known.chain([("series".into(), name.into())]).collect();
+    let mut details = status.get_error_details();
+    details.set_error_info(code_name(status.code()), "profit.v1", metadata);
+    Status::with_error_details(status.code(), message, details)
 }

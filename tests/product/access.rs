@@ -20,12 +20,14 @@ use crate::{
 
 const WRITER: &str = "w-0123456789";
 const READER: &str = "r-9876543210";
-const WRITES: [&str; 4] = ["CreateSeries", "AppendTicks", "StreamTicks", "DeleteSeries"];
+const FEEDER: &str = "a-5647382910";
+const APPENDS: [&str; 3] = ["CreateSeries", "AppendTicks", "StreamTicks"];
+const REMOVALS: [&str; 3] = ["DeleteSeries", "ReplaceTicks", "TrimSeries"];
 
 /// A folder with `ca.pem`, `cert.pem`, `key.pem`, `tokens` and `reader`.
 fn credentials(authority: &Authority) -> TempDir {
     let (folder, (certificate, key)) = (TempDir::new().unwrap(), authority.issue());
-    let tokens = format!("\u{feff}# desk\r\n{WRITER}\r\n\r\n{READER}  read-only # dashboard\r\n");
+    let tokens = format!("\u{feff}# desk\r\n{WRITER}\r\n\r\n{READER}  read-only # dashboard\r\n{FEEDER} append-only\n");
     for (name, text) in [
         ("ca.pem", authority.pem()),
         ("cert.pem", certificate),
@@ -82,12 +84,11 @@ async fn tokens_guard_every_rpc_but_health_and_never_reach_the_log() {
         for token in [None, Some("wrong"), Some(&WRITER[..5]), Some("read-only")] {
             assert_eq!(knock(&channel, &path, token).await, Err(Code::Unauthenticated), "{path} with {token:?}");
         }
-        let writes = WRITES.iter().any(|name| path.ends_with(name));
-        assert_eq!(
-            knock(&channel, &path, Some(READER)).await,
-            if writes { Err(Code::PermissionDenied) } else { Ok(()) },
-            "{path}"
-        );
+        let [appends, removes] = [APPENDS, REMOVALS].map(|names| names.iter().any(|name| path.ends_with(name)));
+        for (token, is_denied) in [(READER, appends || removes), (FEEDER, removes)] {
+            let expected = if is_denied { Err(Code::PermissionDenied) } else { Ok(()) };
+            assert_eq!(knock(&channel, &path, Some(token)).await, expected, "{path}");
+        }
         assert_eq!(knock(&channel, &path, Some(WRITER)).await, Ok(()), "{path}");
     }
     assert_eq!(knock(&channel, HEALTH, None).await, Ok(()));

@@ -86,8 +86,12 @@ async fn idle_series_give_way() {
 async fn a_bulk_feed_on_a_small_budget_is_slowed() {
     let server = Server::start("--memory-budget 8MiB");
     create(&server, "a", None).await.unwrap();
-    let batch =
-        |at: u64| pb::StreamTicksRequest { name: "a".into(), offset: at * 20_000, ticks: prices(vec![1; 20_000]) };
+    let batch = |at: u64| pb::StreamTicksRequest {
+        name: "a".into(),
+        offset: at * 20_000,
+        ticks: prices(vec![1; 20_000]),
+        report_errors: false,
+    };
     let responses = server.series().stream_ticks(iter((0..100).map(batch))).await.unwrap().into_inner();
     drain(responses).await.1.unwrap();
     assert_eq!(get(&server, "a").await.unwrap().tick_count, 2_000_000);

@@ -71,7 +71,7 @@ async fn deleting_a_series_removes_its_blocks_and_no_others(store: Store) {
     }
     server.series().delete_series(pb::DeleteSeriesRequest { name: "gone".into() }).await.unwrap();
     let purged = async {
-        while store.number("SELECT (SELECT count(*) FROM @blocks) + (SELECT count(*) FROM @deleted)").await != 2 {}
+        while store.number("SELECT (SELECT count(*) FROM @blocks) + (SELECT count(*) FROM @removals)").await != 2 {}
     };
     tokio::time::timeout(PATIENCE, purged).await.unwrap();
     assert_eq!(solve(&server, whole("kept")).await.unwrap().profit, "1");

@@ -48,7 +48,12 @@ async fn keep_feeding(world: Arc<World>, replica: usize) {
                 next[number] = TICKS.min(start + random.usize(1..=longest));
                 let ticks = prices(world.feeds[number].prices[start..next[number]].to_vec());
                 if sender
-                    .send(pb::StreamTicksRequest { name: number.to_string(), offset: start as u64, ticks })
+                    .send(pb::StreamTicksRequest {
+                        name: number.to_string(),
+                        offset: start as u64,
+                        ticks,
+                        report_errors: false,
+                    })
                     .await
                     .is_err()
                 {

@@ -28,7 +28,10 @@ async fn a_signal_drains_the_server_which_then_exits_0() {
         let (ticks, requests) = open_stream();
         let acknowledgements = server.series().stream_ticks(requests).await.unwrap().into_inner();
         for offset in 0..500 {
-            ticks.send(pb::StreamTicksRequest { name: "a".into(), offset, ticks: prices([1]) }).await.unwrap();
+            ticks
+                .send(pb::StreamTicksRequest { name: "a".into(), offset, ticks: prices([1]), report_errors: false })
+                .await
+                .unwrap();
         }
         let rules = Some(pb::Rules { max_trades: Some(60), reentry_delay: 1, ..Default::default() });
         let (mut client, request) =

@@ -56,8 +56,12 @@ async fn names_are_any_text_and_pages_cover_them_all(store: Store) {
     }
     let (mut listed, mut page_token) = (Vec::new(), String::new());
     for _ in 0..3 {
-        let page =
-            server.series().list_series(pb::ListSeriesRequest { page_size: 3, page_token }).await.unwrap().into_inner();
+        let page = server
+            .series()
+            .list_series(pb::ListSeriesRequest { page_size: 3, page_token, ..Default::default() })
+            .await
+            .unwrap()
+            .into_inner();
         listed.extend(page.series.into_iter().map(|series| series.name));
         page_token = page.next_page_token;
     }
@@ -71,6 +75,7 @@ async fn one_stream_feeds_many_series(store: Store) {
         create(&server, &number.to_string(), fee("3")).await.unwrap();
     }
     let tick = |at: usize, number: usize| pb::StreamTicksRequest {
+        report_errors: false,
         name: number.to_string(),
         offset: at as u64,
         ticks: prices([series[number][at]]),
@@ -80,7 +85,7 @@ async fn one_stream_feeds_many_series(store: Store) {
     let (responses, ending) = drain(server.series().stream_ticks(iter(requests)).await.unwrap().into_inner()).await;
     ending.unwrap();
     let mut acknowledged = HashMap::new();
-    for pb::StreamTicksResponse { name, solution } in responses {
+    for pb::StreamTicksResponse { name, solution, .. } in responses {
         let (solution, prices) = (solution.unwrap(), &series[name.parse::<usize>().unwrap()]);
         assert_eq!(solution.profit, best_with_fee(&prices[..solution.tick_count as usize], 3).to_string());
         assert!(acknowledged.insert(name, solution.tick_count) <= Some(solution.tick_count));
@@ -93,8 +98,12 @@ async fn a_bad_batch_ends_a_stream_after_the_good_ones_before_it(store: Store) {
     let server = store.serve();
     create(&server, "a", None).await.unwrap();
     let ticks = |offset| prices([if offset == 137 { i64::MAX } else { offset as i64 }]);
-    let requests =
-        (0..200).map(move |offset| pb::StreamTicksRequest { name: "a".into(), offset, ticks: ticks(offset) });
+    let requests = (0..200).map(move |offset| pb::StreamTicksRequest {
+        name: "a".into(),
+        offset,
+        ticks: ticks(offset),
+        report_errors: false,
+    });
     let (responses, ending) = drain(server.series().stream_ticks(iter(requests)).await.unwrap().into_inner()).await;
     assert_refused(ending, Code::InvalidArgument, &["prices[137]"]);
     let stored = get(&server, "a").await.unwrap();

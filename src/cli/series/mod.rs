@@ -1,12 +1,20 @@
 //! `profit series`.
 
 mod append;
+mod export;
+mod range;
+mod revise;
+mod solve;
 mod stored;
+mod upload;
 
 use std::io;
 
 use append::Append;
 use clap::Subcommand;
+use export::Export;
+use revise::{Replace, Trim};
+use solve::Solve;
 use stored::{Client, Stored};
 
 use super::client::{Target, block_on, connect, explain};
@@ -19,7 +27,8 @@ use crate::{
 const EXAMPLES: &str = "Examples:
   profit series append BTC-USD btc.csv --fee-rate 0.001
   profit series show BTC-USD
-  profit series list --json";
+  profit series solve BTC-USD --periods 1d --follow
+  profit series list --prefix BTC --sort profit --json";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -33,10 +42,23 @@ pub struct Series {
     target: Target,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Order {
+    Name,
+    Profit,
+}
+
 #[derive(Subcommand)]
 enum Command {
-    /// List all series with their totals
-    List,
+    /// List series with their totals
+    List {
+        /// Only names that begin so
+        #[arg(long, default_value = "", hide_default_value = true)]
+        prefix: String,
+        /// By name, or the largest profit first
+        #[arg(long, value_name = "BY", default_value = "name")]
+        sort: Order,
+    },
     /// Show one series' rules and totals
     Show {
         /// The series
@@ -44,6 +66,14 @@ enum Command {
     },
     /// Store a file's prices, creating the series if need be; run it again to resume
     Append(Box<Append>),
+    /// Solve the stored ticks, under other rules or over a range if you like, and follow them
+    Solve(Box<Solve>),
+    /// Write the stored ticks as CSV
+    Export(Box<Export>),
+    /// Correct a series: drop its ticks from an offset on, and store a file's in their place
+    Replace(Box<Replace>),
+    /// Drop a series' earliest ticks
+    Trim(Box<Trim>),
     /// Remove a series and its ticks
     Delete {
         /// The series
@@ -56,13 +86,13 @@ impl Series {
         block_on(async {
             let mut client = connect!(SeriesServiceClient, self.target.options, &self.target.server);
             match self.command {
-                Command::List => list(&mut client, self.json).await,
-                Command::Show { name } => {
-                    let series =
-                        client.get_series(pb::GetSeriesRequest { name }).await.map_err(explain)?.into_inner().series;
-                    Ok(Stored::try_from(series)?.print(self.json)?)
-                }
+                Command::List { prefix, sort } => list(&mut client, &prefix, sort, self.json).await,
+                Command::Show { name } => Ok(Stored::get(&mut client, &name).await?.print(self.json)?),
                 Command::Append(append) => Ok(append.run(&mut client).await?.print(self.json)?),
+                Command::Solve(solve) => solve.run(&mut client, self.json).await,
+                Command::Export(export) => export.run(&mut client).await,
+                Command::Replace(replace) => Ok(replace.run(&mut client).await?.print(self.json)?),
+                Command::Trim(trim) => Ok(trim.run(&mut client).await?.print(self.json)?),
                 Command::Delete { name } => {
                     client.delete_series(pb::DeleteSeriesRequest { name }).await.map(drop).map_err(explain)
                 }
@@ -71,39 +101,32 @@ impl Series {
     }
 }
 
-async fn list(client: &mut Client, json: bool) -> anyhow::Result<()> {
-    let (mut rows, mut page_token) = (Vec::new(), String::new());
-    loop {
-        let page = client
-            .list_series(pb::ListSeriesRequest { page_size: 1000, page_token })
-            .await
-            .map_err(explain)?
-            .into_inner();
+async fn list(client: &mut Client, prefix: &str, order: Order, json: bool) -> anyhow::Result<()> {
+    let (mut all, mut page_token) = (Vec::<Stored>::new(), Some(String::new()));
+    while let Some(token) = page_token {
+        let request = pb::ListSeriesRequest { page_size: 1000, page_token: token, prefix: prefix.into() };
+        let page = client.list_series(request).await.map_err(explain)?.into_inner();
         for series in page.series {
-            let stored @ Stored { name, rules, totals } = &Some(series).try_into()?;
-            match json {
-                true => stored.print(true)?,
-                false => rows.push(vec![
-                    printable(name),
-                    totals.tick_count.to_string(),
-                    totals.volume.map_or(totals.trade_count.to_string(), |_| String::new()),
-                    totals.profit.into(),
-                    describe(rules.terms()),
-                ]),
-            }
+            all.push(Some(series).try_into()?);
         }
-        page_token = page.next_page_token;
-        if page_token.is_empty() {
-            break;
-        }
+        page_token = Some(page.next_page_token).filter(|token| !token.is_empty());
     }
-    if !json {
-        write_columns(
-            &mut io::stdout().lock(),
-            &["name", "ticks", "trades", "best profit", "rules"],
-            &[1, 2, 3],
-            rows,
-        )?;
+    if order == Order::Profit {
+        all.sort_by(|a, b| b.totals.profit.to_double().total_cmp(&a.totals.profit.to_double()));
     }
-    Ok(())
+    if json {
+        return Ok(all.iter().try_for_each(|stored| stored.print(true))?);
+    }
+    let row = |Stored { name, rules, totals, first_index, .. }: &Stored| {
+        let trades = totals.volume.map_or(totals.trade_count.to_string(), |_| String::new());
+        vec![
+            printable(name),
+            (totals.tick_count - first_index).to_string(),
+            trades,
+            totals.profit.into(),
+            describe(rules.terms()),
+        ]
+    };
+    let headings = ["name", "ticks", "trades", "best profit", "rules"];
+    Ok(write_columns(&mut io::stdout().lock(), &headings, &[1, 2, 3], all.iter().map(row).collect())?)
 }

@@ -6,8 +6,8 @@ use anyhow::Context;
 use serde::Serialize;
 
 use crate::{
-    cli::client::Link,
-    model::{Rules, Totals},
+    cli::client::{Link, explain},
+    model::{Rules, Terms, Totals},
     report::json::{TotalsJson, write_line},
     wire::{pb, rules::decode_rules},
     words::{describe, headline},
@@ -19,15 +19,20 @@ pub struct Stored {
     pub name: String,
     pub rules: Rules,
     pub totals: Totals,
+    pub revision: u64,
+    pub first_index: u64,
 }
 
 impl TryFrom<Option<pb::Series>> for Stored {
     type Error = anyhow::Error;
 
     fn try_from(series: Option<pb::Series>) -> anyhow::Result<Self> {
-        let pb::Series { name, rules, solution } = series.context("the server sent no series")?;
+        let pb::Series { name, rules, solution, revision, first_index } =
+            series.context("the server sent no series")?;
         Ok(Self {
             name,
+            revision,
+            first_index,
             rules: decode_rules(&rules.unwrap_or_default())?,
             totals: (&solution.unwrap_or_default()).try_into()?,
         })
@@ -35,20 +40,43 @@ impl TryFrom<Option<pb::Series>> for Stored {
 }
 
 impl Stored {
+    pub async fn get(client: &mut Client, name: &str) -> anyhow::Result<Self> {
+        client
+            .get_series(pb::GetSeriesRequest { name: name.into() })
+            .await
+            .map_err(explain)?
+            .into_inner()
+            .series
+            .try_into()
+    }
+
+    /// Its rules, with their scale stated.
+    pub fn terms(&self) -> Terms {
+        Terms { scale: Some(self.rules.grid_scale()), ..self.rules.terms().clone() }
+    }
+
     pub fn print(&self, json: bool) -> io::Result<()> {
         #[derive(Serialize)]
         struct Line<'a> {
             name: &'a str,
             rules: serde_json::Value,
+            revision: u64,
+            first_index: u64,
             #[serde(flatten)]
             totals: TotalsJson,
         }
-        let (Self { name, rules, totals }, out) = (self, &mut io::stdout());
+        let (&Self { ref name, ref rules, ref totals, revision, first_index }, out) = (self, &mut io::stdout());
         if !json {
+            let kept = Totals { tick_count: totals.tick_count - first_index, ..*totals };
+            let revised = if revision > 0 {
+                format!("\nRevision {revision}, from tick {first_index} to before {}", totals.tick_count)
+            } else {
+                String::new()
+            };
             return writeln!(
                 out,
-                "{}\nRules: {}, scale {}",
-                headline(Some(name), rules, totals),
+                "{}\nRules: {}, scale {}{revised}",
+                headline(Some(name), rules, &kept),
                 describe(rules.terms()),
                 rules.grid_scale()
             );
@@ -79,6 +107,6 @@ impl Stored {
         if wire.limit_to_sizes {
             rules["limit_to_sizes"] = true.into();
         }
-        write_line(out, &Line { name, rules, totals: TotalsJson::new(&self.rules, totals) })
+        write_line(out, &Line { name, rules, revision, first_index, totals: TotalsJson::new(&self.rules, totals) })
     }
 }

@@ -202,6 +202,10 @@ impl Machine for Zigzag {
         self.earlier.as_ref().map_or(0, RankedLegs::heap_bytes) + self.settled.as_ref().map_or(0, vec_bytes)
     }
 
+    fn keep_settled(&mut self, keeps: bool) {
+        self.settled = (keeps && self.cap == u64::MAX).then(Vec::new);
+    }
+
     fn take_settled(&mut self) -> Vec<PackedTrade> {
         self.settled.as_mut().map(std::mem::take).unwrap_or_default()
     }

@@ -21,6 +21,8 @@ pub enum Extra {
     AskSize,
     /// This and the rest are for a file of fills, whose quantities take the place of prices.
     FillPrice,
+    /// The index of its tick, which places it more exactly than a time can.
+    TickIndex,
     Fee,
     /// 1 for a purchase and -1 for a sale.
     Side,

@@ -21,6 +21,7 @@ const QUANTITY: &str = "filledqty filledquantity execqty executedqty executedqua
 const PRICE: &str = "fillprice execprice executionprice tradeprice tprice lastpx avgprice averageprice avgfillprice \
                      filledavgprice price px";
 const FEE: &str = "fee fees commission commissions comm commfee ibcommission";
+const TICK_INDEX: &str = "tickindex";
 const SIDE: &str = "side buysell bs action";
 
 pub fn choose_columns(
@@ -46,18 +47,29 @@ pub fn choose_columns(
     let fees = Vec::from_iter(columns.iter().filter(|column| column.is_named(FEE)));
     ensure!(fees.len() < 2, "several columns could be the fee: {}; add them up into one", list(fees));
     layout.time = TimeColumns::choose(&all, None, &sample.rows);
-    ensure!(!layout.time.columns.is_empty(), "no column holds times; there are {}", list(columns));
+    ensure!(
+        !layout.time.columns.is_empty() || named(TICK_INDEX).is_some(),
+        "no column holds times; there are {}",
+        list(columns)
+    );
     layout.prices = vec![quantity.index];
     layout.symbols.extend(symbols::by_name(&all));
     let mut told = format!("fills have quantities from column {}", quantity.label());
-    for (extra, what, column) in
-        [(Extra::Side, "sides", side), (Extra::FillPrice, "prices", named(PRICE)), (Extra::Fee, "fees", named(FEE))]
-    {
+    for (extra, what, column) in [
+        (Extra::Side, "sides", side),
+        (Extra::FillPrice, "prices", named(PRICE)),
+        (Extra::Fee, "fees", named(FEE)),
+        (Extra::TickIndex, "ticks", named(TICK_INDEX)),
+    ] {
         if let Some(column) = column {
             layout.extras.push((extra, column.index));
             told += &format!(", {what} from {}", column.label());
         }
     }
-    notes.push(Note::Remark(format!("{told}, times from {}", columns[layout.time.columns[0]].label())));
+    if layout.has(Extra::TickIndex) {
+        layout.time = TimeColumns::default();
+    }
+    told.extend(layout.time.columns.first().map(|&column| format!(", times from {}", columns[column].label())));
+    notes.push(Note::Remark(told));
     Ok(())
 }

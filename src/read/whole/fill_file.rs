@@ -18,9 +18,15 @@ use crate::{
     read::{batch::Extra, notes::Note, options::Options, positions, source::Source},
 };
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Time(i64),
+    Tick(usize),
+}
+
 /// A fill that is not yet on a tick.
 struct Row {
-    time: i64,
+    place: Place,
     line: u64,
     units: Units,
     fill: Fill,
@@ -39,8 +45,13 @@ pub fn load(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -
     let (mut groups, notes) = read(path, options)?;
     let prices = groups.iter().flat_map(|group| &group.rows).filter_map(|row| row.fill.price);
     let other_decimals = prices.map(|price| price.decimals()).max().unwrap_or(0);
-    let mut loaded =
-        load_table(source, &Options { other_decimals, needs_times: true, ..options.clone() }, terms, keep_rows)?;
+    let is_timed = groups.iter().flat_map(|group| &group.rows).any(|row| matches!(row.place, Place::Time(_)));
+    let mut loaded = load_table(
+        source,
+        &Options { other_decimals, needs_times: options.needs_times || is_timed, ..options.clone() },
+        terms,
+        keep_rows,
+    )?;
     loaded.notes.extend(notes);
     if let Some(wanted) = &options.symbol {
         groups.retain(|group| group.symbol.as_ref().is_none_or(|symbol| symbol.eq_ignore_ascii_case(wanted)));
@@ -98,14 +109,18 @@ fn rows(table: &Loaded, series: &Series) -> anyhow::Result<Vec<Row>> {
             fee: extra(Extra::Fee),
             ..Fill::new(0, quantity::from_units(units))
         };
-        Ok(Row {
-            time: time.with_context(|| format!("line {line}: the time is outside the years 1678 to 2262"))?,
-            line,
-            units,
-            fill,
-        })
+        let place = match extra(Extra::TickIndex) {
+            Some(index) => index.to_units(0).and_then(|index| index.try_into().ok()).map(Place::Tick),
+            None => time.map(Place::Time),
+        };
+        let place = place.with_context(|| {
+            format!("line {line}: the fill needs a whole tick_index, or a time in the years 1678 to 2262")
+        })?;
+        Ok(Row { place, line, units, fill })
     };
-    series.steps.clone().map(read).collect()
+    let mut rows: Vec<Row> = series.steps.clone().map(read).collect::<anyhow::Result<_>>()?;
+    rows.sort_by_key(|row| row.place);
+    Ok(rows)
 }
 
 fn attach(loaded: &mut Loaded, mut groups: Vec<Group>, options: &Options) -> anyhow::Result<()> {
@@ -143,13 +158,21 @@ fn on_ticks(mut rows: Vec<Row>, loaded: &Loaded, series: &Series, options: &Opti
     let (mut lookup, count) = (loaded.lookup(series), series.tick_count());
     if let Some(to) = &options.to {
         let [_, after] = to.moments(loaded.zone())?;
-        rows.retain(|row| i128::from(row.time) < after);
+        rows.retain(|row| !matches!(row.place, Place::Time(time) if i128::from(time) >= after));
     }
     let (mut fills, mut held, mut position, mut ticks_before) = (Vec::<Fill>::new(), Held::default(), 0, 0);
-    for Row { time, line, units, fill } in rows.into_iter().filter(|_| count > 0) {
+    for Row { place, line, units, fill } in rows.into_iter().filter(|_| count > 0) {
         let earlier = ticks_before;
-        while ticks_before < count && lookup.moment(ticks_before)?.is_some_and(|moment| moment <= time) {
-            ticks_before += 1;
+        match place {
+            Place::Tick(index) if index >= count => {
+                bail!("line {line}: there is no tick {index}; the prices have {count}")
+            }
+            Place::Tick(index) => ticks_before = index + 1,
+            Place::Time(time) => {
+                while ticks_before < count && lookup.moment(ticks_before)?.is_some_and(|moment| moment <= time) {
+                    ticks_before += 1;
+                }
+            }
         }
         if ticks_before > earlier.max(1) {
             held.note(position);

@@ -215,7 +215,10 @@ impl Loaded {
             series.opening.iter().for_each(|&price| extent.add(([price; 2], line)));
         }
         (series.rules, series.is_narrow) = (extent.rules(terms, mark, options.other_decimals)?, extent.is_narrow(mark));
-        if let Some(doubt) = series.time_doubt().filter(|_| options.needs_times && series.tick_count() > 0) {
+        if let Some(doubt) = series
+            .time_doubt()
+            .filter(|_| options.needs_times && series.tick_count() > 0 && !self.survey.layout.has(Extra::TickIndex))
+        {
             bail!("{subject}sessions, periods, fills and holding times need dates and times, but {doubt}");
         }
         if self.survey.layout.has(Extra::BidSize) {

@@ -40,6 +40,17 @@ impl Contents<'_> {
     }
 }
 
+impl Contents<'static> {
+    /// Adds the ticks that come next, if they have the same columns and a block can hold both.
+    pub fn join(&mut self, later: &Self) -> bool {
+        let fits = self.ticks.has_columns_of(&later.ticks) && self.ticks.len() + later.ticks.len() <= MAX_BLOCK_TICKS;
+        if fits {
+            self.ticks.extend(&later.ticks);
+        }
+        fits
+    }
+}
+
 /// A fill's place in its block, and its quantity, price and fee, each as digits and an exponent.
 type SavedFill = (u16, (i128, i32), Option<(i128, i32)>, Option<(i128, i32)>);
 

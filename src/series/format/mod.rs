@@ -1,10 +1,12 @@
 //! The bytes that are stored, as `docs/storage.md` describes them. Every version's records must stay readable.
 
 mod block;
+mod edition;
 mod records;
 pub mod seal;
 
 pub use block::{Contents, MAX_BLOCK_TICKS, decode_block, encode_block};
+pub use edition::Edition;
 pub use records::{
     Unreadable, decode_checkpoint, decode_rules, decode_totals, encode_checkpoint, encode_rules, encode_totals,
 };

@@ -2,7 +2,10 @@
 
 use prost::Message;
 
-use super::seal::{place, seal, unseal};
+use super::{
+    edition::Edition,
+    seal::{place, seal, unseal},
+};
 use crate::{
     driver::State,
     model::{BrokenRules, Calendar, Decimal, Direction, Objective, Rules, Terms, Totals},
@@ -55,6 +58,15 @@ struct TotalsRecord {
     broken_rules: Vec<String>,
     #[prost(string, optional, tag = "6")]
     volume: Option<String>,
+    #[prost(uint64, tag = "7")]
+    revision: u64,
+    #[prost(uint64, tag = "8")]
+    first_index: u64,
+    #[prost(string, optional, tag = "9")]
+    opening_position: Option<String>,
+    /// Pairs of a revision and an index.
+    #[prost(uint64, repeated, tag = "10")]
+    corrections: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,9 +138,13 @@ pub fn decode_rules(name: &str, bytes: &[u8]) -> Result<Rules, Unreadable> {
     terms.check().map_err(|_| Unreadable::Newer)
 }
 
-/// The totals at `totals.tick_count`.
-pub fn encode_totals(series_id: i64, totals: &Totals) -> Vec<u8> {
+/// `totals` have the next offset for their tick count.
+pub fn encode_totals(series_id: i64, totals: &Totals, edition: &Edition) -> Vec<u8> {
     let record = TotalsRecord {
+        revision: edition.revision,
+        first_index: edition.first_index,
+        opening_position: (!edition.opening_position.is_zero()).then(|| edition.opening_position.into()),
+        corrections: edition.corrections.iter().flat_map(|&(revision, index)| [revision, index]).collect(),
         profit: totals.profit.into(),
         trade_count: totals.trade_count,
         volume: totals.volume.map(String::from),
@@ -139,13 +155,19 @@ pub fn encode_totals(series_id: i64, totals: &Totals) -> Vec<u8> {
     seal(&place(series_id, totals.tick_count), record.encode_to_vec())
 }
 
-/// A series with no ticks has no record.
-pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<Totals, Unreadable> {
+/// A new series has no record.
+pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<(Totals, Edition), Unreadable> {
     if tick_count == 0 && bytes.is_empty() {
-        return Ok(Totals::default());
+        return Ok(Default::default());
     }
     let record: TotalsRecord = open(&place(series_id, tick_count), bytes)?;
-    Ok(Totals {
+    let edition = Edition {
+        revision: record.revision,
+        first_index: record.first_index,
+        opening_position: record.opening_position.as_deref().map(parse).transpose()?.unwrap_or_default(),
+        corrections: record.corrections.as_chunks().0.iter().map(|&[revision, index]| (revision, index)).collect(),
+    };
+    let totals = Totals {
         profit: parse(&record.profit)?,
         trade_count: record.trade_count,
         volume: record.volume.as_deref().map(parse).transpose()?,
@@ -154,7 +176,8 @@ pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<To
         achieved_profit: record.achieved_profit.as_deref().map(parse).transpose()?,
         broken_rules: BrokenRules::from_names(&record.broken_rules),
         current_period: None,
-    })
+    };
+    Ok((totals, edition))
 }
 
 /// The state's version is part of its place, so another version reads as damaged and is replayed.
@@ -211,6 +234,6 @@ mod tests {
             solver.feed(&ticks).unwrap();
             saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
-        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (6, 3_909_425_035));
+        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (7, 2_627_998_090));
     }
 }

@@ -10,6 +10,14 @@ pub const MAX_BLOCKS_A_READ: i64 = 4096;
 /// The most blocks that one transaction removes.
 pub const MAX_BLOCKS_A_PURGE: i64 = 256;
 
+/// One step of a change to a series that is held. In `sql`, `@` stands for the tables' prefix and `$1` for the first value.
+pub struct Statement {
+    pub sql: &'static str,
+    pub numbers: Vec<i64>,
+    /// The last value, if there is one after the numbers.
+    pub bytes: Option<Vec<u8>>,
+}
+
 pub type StoreResult<T> = Result<T, StoreError>;
 
 #[derive(Clone, Debug)]
@@ -20,6 +28,30 @@ pub struct Row {
     pub rules: Vec<u8>,
     pub tick_count: u64,
     pub totals: Vec<u8>,
+    pub merges: Merges,
+}
+
+/// How far a series' small blocks have been merged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Merges {
+    /// It rises whenever the blocks are cut differently.
+    pub count: u64,
+    /// No block before this tick is worth looking at again.
+    pub index: u64,
+}
+
+/// One series' ticks as of one revision. Nothing is found under it once that has passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub series_id: i64,
+    pub revision: u64,
+}
+
+/// It replaces the one in the same slot.
+#[derive(Debug)]
+pub struct Checkpoint {
+    pub slot: i64,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Debug)]
@@ -28,14 +60,14 @@ pub struct Block {
     pub bytes: Vec<u8>,
 }
 
-/// Takes effect, whole, only if the series holds exactly `ticks.start` ticks.
+/// Takes effect, whole, only if the series is still of this version and its next offset is `ticks.start`.
 #[derive(Debug)]
 pub struct Write {
-    pub series_id: i64,
+    pub version: Version,
     pub ticks: Range<u64>,
     pub blocks: Vec<Block>,
     pub totals: Vec<u8>,
-    pub checkpoint: Option<Vec<u8>>,
+    pub checkpoint: Option<Checkpoint>,
 }
 
 #[async_trait::async_trait]
@@ -54,22 +86,32 @@ pub trait Store: Send + Sync {
     /// The rows of those `names` that exist, in any order.
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>>;
 
-    /// In the byte order of names.
-    async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>>;
+    /// Those whose names lie in `names`, in byte order.
+    async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>>;
 
     /// Whether there was such a series. Its blocks are left to [`Self::purge`].
     async fn delete(&self, name: &str) -> StoreResult<bool>;
 
-    /// Removes a few blocks of deleted series, so that appends never wait long. Says whether it found any work.
+    /// Removes a few blocks of deleted or trimmed series, so that appends never wait long. Says whether it found any work.
     async fn purge(&self) -> StoreResult<bool>;
 
-    async fn checkpoint(&self, series_id: i64) -> StoreResult<Option<Vec<u8>>>;
+    /// The latest of those that were saved at or before the offset `limit`.
+    async fn checkpoint(&self, version: Version, limit: u64) -> StoreResult<Option<Vec<u8>>>;
 
     /// The blocks that hold `ticks`, in order, or the first several of them.
-    async fn blocks(&self, series_id: i64, ticks: Range<u64>) -> StoreResult<Vec<Block>>;
+    async fn blocks(&self, version: Version, ticks: Range<u64>) -> StoreResult<Vec<Block>>;
 
     /// One durable transaction for writes to distinct series. Says which of them took effect.
     async fn commit(&self, writes: Vec<Write>) -> StoreResult<Vec<bool>>;
+
+    /// Begins a transaction, until whose end nobody else can change the series. Others can still read it.
+    async fn hold(&self, series_id: i64) -> StoreResult<Box<dyn Held>>;
+}
+
+/// Dropping it changes nothing.
+#[async_trait::async_trait]
+pub trait Held: Send {
+    async fn commit(self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()>;
 }
 
 pub fn check_version(found: i32) -> StoreResult<()> {

@@ -9,6 +9,8 @@ mod postgres_settings;
 mod postgres_target;
 mod postgres_tls;
 mod sqlite;
+mod statements;
 
-pub use interface::{Block, Row, Store, StoreResult, Write};
+pub use interface::{Block, Checkpoint, Held, Merges, Row, Store, StoreResult, Version, Write};
 pub use location::Location;
+pub use statements::Rewrite;

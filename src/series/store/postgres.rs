@@ -1,12 +1,18 @@
-//! The shared store. Row locks and a compare-and-set on the tick count order all replicas' appends.
+//! The shared store. Row locks and a compare-and-set on the next offset and the revision order all replicas' appends.
 
 use std::{collections::HashSet, ops::Range};
 
+use tokio_postgres::types::ToSql;
+
 use super::{
-    interface::{Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreResult, Write, check_version},
-    postgres_pool::Pool,
+    interface::{
+        Block, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Merges, Row, Statement, Store, StoreResult, Version, Write,
+        check_version,
+    },
+    postgres_pool::{Lent, Pool},
     postgres_schema::{READ_VERSION, version},
     postgres_target::Target,
+    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS},
 };
 
 /// One statement, so one round trip, and no lock outlives a replica that dies. Rows are locked in
@@ -16,8 +22,10 @@ const COMMIT: &str = "
         SELECT id FROM profit_series WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE
     ), advanced AS (
         UPDATE profit_series AS series SET next_index = new.tick_count, totals = new.totals
-        FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bytea[]) AS new (id, expected, tick_count, totals)
-        WHERE series.id = new.id AND series.next_index = new.expected AND (SELECT count(*) FROM locked) > 0
+        FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bytea[], $9::bigint[])
+            AS new (id, expected, tick_count, totals, revision)
+        WHERE series.id = new.id AND series.next_index = new.expected AND series.revision = new.revision
+            AND (SELECT count(*) FROM locked) > 0
         RETURNING series.id
     ), blocks AS (
         INSERT INTO profit_blocks
@@ -25,22 +33,18 @@ const COMMIT: &str = "
         WHERE id IN (SELECT id FROM advanced)
     ), checkpoints AS (
         INSERT INTO profit_checkpoints
-        SELECT * FROM unnest($1::bigint[], $8::bytea[]) AS new (id, bytes)
+        SELECT * FROM unnest($1::bigint[], $10::bigint[], $3::bigint[], $8::bytea[]) AS new (id, slot, next_index, bytes)
         WHERE bytes IS NOT NULL AND id IN (SELECT id FROM advanced)
-        ON CONFLICT (series_id) DO UPDATE SET bytes = excluded.bytes
+        ON CONFLICT (series_id, slot) DO UPDATE SET next_index = excluded.next_index, bytes = excluded.bytes
     )
     SELECT id FROM advanced";
 
 pub struct Postgres(Pool);
 
 fn row(row: tokio_postgres::Row) -> Row {
-    Row {
-        id: row.get(0),
-        name: row.get(1),
-        rules: row.get(2),
-        tick_count: row.get::<_, i64>(3).cast_unsigned(),
-        totals: row.get(4),
-    }
+    let count = |column| row.get::<_, i64>(column).cast_unsigned();
+    let merges = Merges { count: count(5), index: count(6) };
+    Row { id: row.get(0), name: row.get(1), rules: row.get(2), tick_count: count(3), totals: row.get(4), merges }
 }
 
 impl Postgres {
@@ -63,45 +67,43 @@ impl Store for Postgres {
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
         Ok(self
             .0
-            .query("SELECT * FROM profit_series WHERE series_name = ANY($1)", &[&names])
+            .query(&format!("{FIND} WHERE series_name = ANY($1)"), &[&names])
             .await?
             .into_iter()
             .map(row)
             .collect())
     }
 
-    async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>> {
-        let sql = "SELECT * FROM profit_series WHERE series_name > $1 ORDER BY series_name LIMIT $2";
-        Ok(self.0.query(sql, &[&after.as_bytes(), &i64::from(limit)]).await?.into_iter().map(row).collect())
+    async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>> {
+        let sql = &format!("{FIND} WHERE series_name >= $1 AND series_name < $2 ORDER BY series_name LIMIT $3");
+        Ok(self.0.query(sql, &[&names.start, &names.end, &i64::from(limit)]).await?.into_iter().map(row).collect())
     }
 
     async fn delete(&self, name: &str) -> StoreResult<bool> {
         let sql = "WITH gone AS (DELETE FROM profit_series WHERE series_name = $1 RETURNING id)
-                   INSERT INTO profit_deleted SELECT id FROM gone RETURNING series_id";
-        Ok(!self.0.query(sql, &[&name.as_bytes()]).await?.is_empty())
+                   INSERT INTO profit_removals SELECT id, $2 FROM gone RETURNING series_id";
+        Ok(!self.0.query(sql, &[&name.as_bytes(), &i64::MAX]).await?.is_empty())
     }
 
     async fn purge(&self) -> StoreResult<bool> {
-        let blocks = "DELETE FROM profit_blocks WHERE ctid = ANY(ARRAY(
-                          SELECT ctid FROM profit_blocks WHERE series_id = (SELECT min(series_id) FROM profit_deleted)
+        let blocks = "WITH first AS (SELECT * FROM profit_removals ORDER BY series_id, before_index LIMIT 1)
+                      DELETE FROM profit_blocks WHERE ctid = ANY(ARRAY(
+                          SELECT ctid FROM profit_blocks
+                          WHERE series_id = (SELECT series_id FROM first) AND first_index < (SELECT before_index FROM first)
                           ORDER BY first_index LIMIT $1 FOR UPDATE SKIP LOCKED
                       )) RETURNING first_index";
-        let done = "DELETE FROM profit_deleted AS deleted
-                    WHERE NOT EXISTS (SELECT FROM profit_blocks WHERE series_id = deleted.series_id) RETURNING series_id";
-        Ok(self.0.query(blocks, &[&MAX_BLOCKS_A_PURGE]).await?.len() + self.0.query(done, &[]).await?.len() > 0)
+        let removed = self.0.query(blocks, &[&MAX_BLOCKS_A_PURGE]).await?.len();
+        Ok(removed + self.0.query(&format!("{FORGET_REMOVALS} RETURNING series_id"), &[]).await?.len() > 0)
     }
 
-    async fn checkpoint(&self, series_id: i64) -> StoreResult<Option<Vec<u8>>> {
-        let rows = self.0.query("SELECT bytes FROM profit_checkpoints WHERE series_id = $1", &[&series_id]).await?;
+    async fn checkpoint(&self, version: Version, limit: u64) -> StoreResult<Option<Vec<u8>>> {
+        let rows = self.0.query(CHECKPOINT, &[&version.series_id, &(version.revision as i64), &(limit as i64)]).await?;
         Ok(rows.first().map(|row| row.get(0)))
     }
 
-    async fn blocks(&self, series_id: i64, ticks: Range<u64>) -> StoreResult<Vec<Block>> {
-        let sql = "SELECT first_index, bytes FROM profit_blocks WHERE series_id = $1 AND first_index < $3
-                   AND first_index >= (SELECT max(first_index) FROM profit_blocks WHERE series_id = $1 AND first_index <= $2)
-                   ORDER BY first_index LIMIT $4";
-        let rows =
-            self.0.query(sql, &[&series_id, &(ticks.start as i64), &(ticks.end as i64), &MAX_BLOCKS_A_READ]).await?;
+    async fn blocks(&self, version: Version, ticks: Range<u64>) -> StoreResult<Vec<Block>> {
+        let [revision, start, end] = [version.revision, ticks.start, ticks.end].map(u64::cast_signed);
+        let rows = self.0.query(BLOCKS, &[&version.series_id, &revision, &start, &end, &MAX_BLOCKS_A_READ]).await?;
         Ok(rows
             .iter()
             .map(|row| Block { first_index: row.get::<_, i64>(0).cast_unsigned(), bytes: row.get(1) })
@@ -111,17 +113,45 @@ impl Store for Postgres {
     async fn commit(&self, writes: Vec<Write>) -> StoreResult<Vec<bool>> {
         let numbers = |number: fn(&Write) -> i64| writes.iter().map(number).collect::<Vec<_>>();
         let (ids, from, to) =
-            (numbers(|w| w.series_id), numbers(|w| w.ticks.start as i64), numbers(|w| w.ticks.end as i64));
-        let (totals, checkpoints): (Vec<_>, Vec<_>) =
-            writes.iter().map(|write| (&write.totals, &write.checkpoint)).unzip();
+            (numbers(|w| w.version.series_id), numbers(|w| w.ticks.start as i64), numbers(|w| w.ticks.end as i64));
+        let (totals, checkpoints): (Vec<_>, Vec<_>) = writes
+            .iter()
+            .map(|write| (&write.totals, write.checkpoint.as_ref().map(|checkpoint| &checkpoint.bytes)))
+            .unzip();
         let (owners, firsts, blocks): (Vec<_>, Vec<_>, Vec<_>) = writes
             .iter()
             .flat_map(|write| {
-                write.blocks.iter().map(|block| (write.series_id, block.first_index as i64, &block.bytes))
+                write.blocks.iter().map(|block| (write.version.series_id, block.first_index as i64, &block.bytes))
             })
             .collect();
-        let rows = self.0.query(COMMIT, &[&ids, &from, &to, &totals, &owners, &firsts, &blocks, &checkpoints]).await?;
+        let revisions = numbers(|w| w.version.revision as i64);
+        let slots = numbers(|w| w.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.slot));
+        let rows = self
+            .0
+            .query(COMMIT, &[&ids, &from, &to, &totals, &owners, &firsts, &blocks, &checkpoints, &revisions, &slots])
+            .await?;
         let advanced: HashSet<i64> = rows.iter().map(|row| row.get(0)).collect();
         Ok(ids.iter().map(|id| advanced.contains(id)).collect())
+    }
+
+    async fn hold(&self, series_id: i64) -> StoreResult<Box<dyn Held>> {
+        let lent = self.0.lend().await?;
+        lent.query("BEGIN", &[]).await?;
+        lent.query("SELECT FROM profit_series WHERE id = $1 FOR NO KEY UPDATE", &[&series_id]).await?;
+        Ok(Box::new(lent))
+    }
+}
+
+#[async_trait::async_trait]
+impl Held for Lent {
+    async fn commit(self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()> {
+        for Statement { sql, numbers, bytes } in &statements {
+            let numbers = numbers.iter().map(|number| number as &(dyn ToSql + Sync));
+            let values = Vec::from_iter(numbers.chain(bytes.iter().map(|bytes| bytes as &(dyn ToSql + Sync))));
+            self.query(sql, &values).await?;
+        }
+        self.query("COMMIT", &[]).await?;
+        self.give_back();
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! A fixed number of connections, none of which goes on working for a call that has ended.
 
-use std::{error::Error, io, time::Duration};
+use std::{error::Error, io, sync::Arc, time::Duration};
 
 use deadpool_postgres::{Manager, Object, PoolError};
 use tokio::time::timeout;
@@ -46,35 +46,32 @@ impl From<tokio_postgres::Error> for StoreError {
 
 pub struct Pool {
     connections: deadpool_postgres::Pool,
-    tls: MakeRustlsConnect,
+    tls: Arc<MakeRustlsConnect>,
 }
 
 impl Pool {
     pub fn new(target: &Target) -> Self {
         let builder = deadpool_postgres::Pool::builder(Manager::new(target.config.clone(), target.tls.clone()));
         let connections = builder.max_size(POOL_SIZE).build().expect("no timeouts are set, so no runtime is needed");
-        Self { connections, tls: target.tls.clone() }
+        Self { connections, tls: Arc::new(target.tls.clone()) }
     }
 
     /// Dropping the future cancels the query.
     pub async fn query(&self, sql: &str, values: &[&(dyn ToSql + Sync)]) -> StoreResult<Vec<Row>> {
-        let mut lent = self.lend().await?;
-        let client = lent.client.as_mut().expect("it was just lent");
-        let result = in_time(async { Ok(client.query(&client.prepare_cached(sql).await?, values).await?) }).await;
-        if result.is_ok() {
-            drop(lent.client.take());
-        }
-        result
+        let lent = self.lend().await?;
+        let rows = lent.query(sql, values).await?;
+        lent.give_back();
+        Ok(rows)
     }
 
-    async fn lend(&self) -> StoreResult<Lent<'_>> {
+    pub async fn lend(&self) -> StoreResult<Lent> {
         let client = in_time(async {
             self.connections.get().await.map_err(|error| match error {
                 PoolError::Backend(error) => error.into(),
                 other => StoreError::Unavailable(other.to_string()),
             })
         });
-        let mut lent = Lent { client: Some(client.await?), tls: &self.tls };
+        let mut lent = Lent { client: Some(client.await?), tls: self.tls.clone() };
         if let Some(new) = lent.client.as_mut().filter(|client| client.statement_cache.size() == 0) {
             in_time(prepare(new)).await?;
         }
@@ -87,13 +84,27 @@ async fn in_time<T>(work: impl Future<Output = StoreResult<T>>) -> StoreResult<T
     timeout(STATEMENT_TIMEOUT, work).await.map_err(late)?
 }
 
-/// A connection that is still here when this is dropped had a query that failed or was abandoned.
-struct Lent<'a> {
+/// A connection that is still here when this is dropped had a query or a transaction that failed or was abandoned.
+pub struct Lent {
     client: Option<Object>,
-    tls: &'a MakeRustlsConnect,
+    tls: Arc<MakeRustlsConnect>,
 }
 
-impl Drop for Lent<'_> {
+impl Lent {
+    /// `@` in `sql` stands for the tables' prefix.
+    pub async fn query(&self, sql: &str, values: &[&(dyn ToSql + Sync)]) -> StoreResult<Vec<Row>> {
+        let client = self.client.as_ref().expect("it has not been given back");
+        in_time(async { Ok(client.query(&client.prepare_cached(&sql.replace('@', "profit_")).await?, values).await?) })
+            .await
+    }
+
+    /// All that it began has ended, so another call may have it.
+    pub fn give_back(mut self) {
+        self.client = None;
+    }
+}
+
+impl Drop for Lent {
     fn drop(&mut self) {
         if let (Some(client), Ok(runtime)) = (self.client.take(), tokio::runtime::Handle::try_current()) {
             runtime.spawn(retire(client, self.tls.clone()));
@@ -103,12 +114,12 @@ impl Drop for Lent<'_> {
 
 /// PostgreSQL does not notice a closed socket while it waits for a lock. So the connection keeps its place in the pool
 /// until its query has stopped. It is then closed, since a late request to cancel could hit another call's query.
-async fn retire(client: Object, tls: MakeRustlsConnect) {
+async fn retire(client: Object, tls: Arc<MakeRustlsConnect>) {
     let keep_cancelling = async {
         // Most queries end by themselves sooner than a request to cancel could be made.
         tokio::time::sleep(CANCEL_INTERVAL / 25).await;
         loop {
-            let _ = client.cancel_token().cancel_query(tls.clone()).await;
+            let _ = client.cancel_token().cancel_query((*tls).clone()).await;
             tokio::time::sleep(CANCEL_INTERVAL).await;
         }
     };

@@ -8,10 +8,12 @@ use crate::series::{error::StoreError, format::VERSION};
 /// "PRFT": the advisory lock under which one replica creates or migrates the tables.
 const SCHEMA_LOCK: i64 = 0x5052_4654;
 
-/// An acknowledgement needs a synchronous commit, and the compare-and-set needs this isolation.
+/// An acknowledgement needs a synchronous commit, and the compare-and-set needs this isolation. A replica that hangs
+/// while it holds a series must not hold up the others for good.
 const SESSION_SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-    SET default_transaction_isolation = 'read committed'";
+    SET default_transaction_isolation = 'read committed';
+    SET idle_in_transaction_session_timeout = '30s'";
 
 pub const READ_VERSION: &str = "SELECT version FROM profit_format";
 

@@ -6,10 +6,18 @@ use std::{
     sync::Arc,
 };
 
-use rusqlite::{Connection, ErrorCode, OptionalExtension, TransactionBehavior::Immediate, params};
-use tokio::sync::Mutex;
+use rusqlite::{
+    Connection, ErrorCode, OptionalExtension, ToSql, TransactionBehavior::Immediate, params, params_from_iter,
+};
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::interface::{Block, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Row, Store, StoreResult, Write, check_version};
+use super::{
+    interface::{
+        Block, Checkpoint, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Merges, Row, Statement, Store, StoreResult,
+        Version, Write, check_version,
+    },
+    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, SAVE_CHECKPOINT},
+};
 use crate::series::{error::StoreError, format::VERSION};
 
 /// "PRFT", which marks the file as ours.
@@ -45,6 +53,7 @@ fn open(path: &Path) -> StoreResult<Connection> {
     let _one_at_a_time = OPENING.lock();
     // Joined to "." so that no name has a special meaning, such as ":memory:".
     let mut connection = Connection::open(Path::new(".").join(path))?;
+    connection.set_prepared_statement_cache_capacity(32);
     connection.execute_batch(
         "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
     )?;
@@ -79,26 +88,77 @@ fn open(path: &Path) -> StoreResult<Connection> {
     Ok(connection)
 }
 
+/// A shared statement as SQLite spells it.
+fn spelled(sql: &str) -> String {
+    sql.replace('@', "").replace('$', "?")
+}
+
 fn row(row: &rusqlite::Row<'_>) -> rusqlite::Result<Row> {
-    let tick_count = row.get::<_, i64>(3)?.cast_unsigned();
-    Ok(Row { id: row.get(0)?, name: row.get(1)?, rules: row.get(2)?, tick_count, totals: row.get(4)? })
+    let count = |column| row.get(column).map(i64::cast_unsigned);
+    let merges = Merges { count: count(5)?, index: count(6)? };
+    Ok(Row {
+        id: row.get(0)?,
+        name: row.get(1)?,
+        rules: row.get(2)?,
+        tick_count: count(3)?,
+        totals: row.get(4)?,
+        merges,
+    })
 }
 
 fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<bool> {
-    let (id, from, to) = (write.series_id, write.ticks.start as i64, write.ticks.end as i64);
-    let mut advance =
-        connection.prepare_cached("UPDATE series SET next_index = ?, totals = ? WHERE id = ? AND next_index = ?")?;
-    if advance.execute(params![to, write.totals, id, from])? == 0 {
+    let (id, from, to) = (write.version.series_id, write.ticks.start as i64, write.ticks.end as i64);
+    let advance = "UPDATE series SET next_index = ?, totals = ? WHERE id = ? AND next_index = ? AND revision = ?";
+    if connection.prepare_cached(advance)?.execute(params![
+        to,
+        write.totals,
+        id,
+        from,
+        write.version.revision as i64
+    ])? == 0
+    {
         return Ok(false);
     }
     let mut insert = connection.prepare_cached("INSERT INTO blocks VALUES (?, ?, ?)")?;
     for block in &write.blocks {
         insert.execute(params![id, block.first_index as i64, block.bytes])?;
     }
-    if let Some(checkpoint) = &write.checkpoint {
-        connection.prepare_cached("REPLACE INTO checkpoints VALUES (?, ?)")?.execute(params![id, checkpoint])?;
+    if let Some(Checkpoint { slot, bytes }) = &write.checkpoint {
+        connection.prepare_cached(&spelled(SAVE_CHECKPOINT))?.execute(params![id, slot, to, bytes])?;
     }
     Ok(true)
+}
+
+/// The writing connection, within a transaction.
+struct Holding(OwnedMutexGuard<Option<Connection>>);
+
+impl Drop for Holding {
+    fn drop(&mut self) {
+        // Closing a connection ends its transaction too.
+        self.0.take_if(|connection| !connection.is_autocommit() && connection.execute_batch("ROLLBACK").is_err());
+    }
+}
+
+#[async_trait::async_trait]
+impl Held for Holding {
+    async fn commit(self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()> {
+        blocking(move || {
+            let connection = self.0.as_ref().expect("it began the transaction");
+            for Statement { sql, numbers, bytes } in &statements {
+                let values = numbers
+                    .iter()
+                    .map(|number| number as &dyn ToSql)
+                    .chain(bytes.iter().map(|bytes| bytes as &dyn ToSql));
+                connection.prepare_cached(&spelled(sql))?.execute(params_from_iter(values))?;
+            }
+            Ok(connection.execute_batch("COMMIT")?)
+        })
+        .await
+    }
+}
+
+async fn blocking<T: Send + 'static>(job: impl FnOnce() -> StoreResult<T> + Send + 'static) -> StoreResult<T> {
+    tokio::task::spawn_blocking(job).await.map_err(|failure| StoreError::Unavailable(failure.to_string()))?
 }
 
 impl Sqlite {
@@ -113,13 +173,13 @@ impl Sqlite {
         job: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> StoreResult<T> {
         let (path, mut slot) = (self.path.clone(), slot.clone().lock_owned().await);
-        let task = tokio::task::spawn_blocking(move || {
+        blocking(move || {
             let mut connection = slot.take().map_or_else(|| open(&path), Ok)?;
             let value = job(&mut connection)?;
             *slot = Some(connection);
             Ok(value)
-        });
-        task.await.map_err(|failure| StoreError::Unavailable(failure.to_string()))?
+        })
+        .await
     }
 }
 
@@ -153,16 +213,17 @@ impl Store for Sqlite {
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
         self.with(&self.reader, move |connection| {
             let snapshot = connection.transaction()?;
-            let mut query = snapshot.prepare_cached("SELECT * FROM series WHERE series_name = ?")?;
+            let mut query = snapshot.prepare_cached(&spelled(&format!("{FIND} WHERE series_name = $1")))?;
             names.iter().filter_map(|name| query.query_row([name], row).optional().transpose()).collect()
         })
         .await
     }
 
-    async fn list(&self, after: &str, limit: u32) -> StoreResult<Vec<Row>> {
-        let values = (after.as_bytes().to_vec(), limit);
-        let sql = "SELECT * FROM series WHERE series_name > ? ORDER BY series_name LIMIT ?";
-        self.with(&self.reader, move |connection| connection.prepare_cached(sql)?.query_map(values, row)?.collect())
+    async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>> {
+        let values = (names.start, names.end, limit);
+        let sql =
+            spelled(&format!("{FIND} WHERE series_name >= $1 AND series_name < $2 ORDER BY series_name LIMIT $3"));
+        self.with(&self.reader, move |connection| connection.prepare_cached(&sql)?.query_map(values, row)?.collect())
             .await
     }
 
@@ -170,7 +231,10 @@ impl Store for Sqlite {
         let name = name.as_bytes().to_vec();
         self.with(&self.writer, move |connection| {
             let transaction = connection.transaction_with_behavior(Immediate)?;
-            transaction.execute("INSERT INTO deleted SELECT id FROM series WHERE series_name = ?", [&name])?;
+            transaction.execute(
+                "INSERT INTO removals SELECT id, ? FROM series WHERE series_name = ?",
+                params![i64::MAX, name],
+            )?;
             let found = transaction.execute("DELETE FROM series WHERE series_name = ?", [&name])? > 0;
             transaction.commit().map(|()| found)
         })
@@ -178,31 +242,32 @@ impl Store for Sqlite {
     }
 
     async fn purge(&self) -> StoreResult<bool> {
-        let blocks = "DELETE FROM blocks WHERE rowid IN (SELECT blocks.rowid FROM deleted CROSS JOIN blocks USING (series_id) LIMIT ?)";
-        let done = "DELETE FROM deleted WHERE NOT EXISTS (SELECT 1 FROM blocks WHERE series_id = deleted.series_id)";
+        let blocks = "DELETE FROM blocks WHERE rowid IN (
+                          SELECT blocks.rowid FROM removals CROSS JOIN blocks USING (series_id) WHERE first_index < before_index LIMIT ?
+                      )";
         self.with(&self.writer, |connection| {
-            Ok(connection.execute(blocks, [MAX_BLOCKS_A_PURGE])? + connection.execute(done, [])? > 0)
+            Ok(connection.execute(blocks, [MAX_BLOCKS_A_PURGE])? + connection.execute(&spelled(FORGET_REMOVALS), [])?
+                > 0)
         })
         .await
     }
 
-    async fn checkpoint(&self, series_id: i64) -> StoreResult<Option<Vec<u8>>> {
-        let sql = "SELECT bytes FROM checkpoints WHERE series_id = ?";
+    async fn checkpoint(&self, version: Version, limit: u64) -> StoreResult<Option<Vec<u8>>> {
+        let values = [version.series_id, version.revision as i64, limit as i64];
         self.with(&self.reader, move |connection| {
-            connection.prepare_cached(sql)?.query_row([series_id], |row| row.get(0)).optional()
+            connection.prepare_cached(&spelled(CHECKPOINT))?.query_row(values, |row| row.get(0)).optional()
         })
         .await
     }
 
-    async fn blocks(&self, series_id: i64, ticks: Range<u64>) -> StoreResult<Vec<Block>> {
-        let sql = "SELECT first_index, bytes FROM blocks WHERE series_id = ?1 AND first_index < ?3
-                   AND first_index >= (SELECT max(first_index) FROM blocks WHERE series_id = ?1 AND first_index <= ?2)
-                   ORDER BY first_index LIMIT ?4";
-        let values = [series_id, ticks.start as i64, ticks.end as i64, MAX_BLOCKS_A_READ];
+    async fn blocks(&self, version: Version, ticks: Range<u64>) -> StoreResult<Vec<Block>> {
+        let sql = spelled(BLOCKS);
+        let values =
+            [version.series_id, version.revision as i64, ticks.start as i64, ticks.end as i64, MAX_BLOCKS_A_READ];
         let block = |row: &rusqlite::Row<'_>| {
             Ok(Block { first_index: row.get::<_, i64>(0)?.cast_unsigned(), bytes: row.get(1)? })
         };
-        self.with(&self.reader, move |connection| connection.prepare_cached(sql)?.query_map(values, block)?.collect())
+        self.with(&self.reader, move |connection| connection.prepare_cached(&sql)?.query_map(values, block)?.collect())
             .await
     }
 
@@ -212,6 +277,17 @@ impl Store for Sqlite {
             let applied = writes.iter().map(|write| apply(&transaction, write)).collect::<Result<_, _>>()?;
             transaction.commit()?;
             Ok(applied)
+        })
+        .await
+    }
+
+    async fn hold(&self, _: i64) -> StoreResult<Box<dyn Held>> {
+        let (path, mut holding) = (self.path.clone(), Holding(self.writer.clone().lock_owned().await));
+        blocking(move || {
+            let connection = holding.0.take().map_or_else(|| open(&path), Ok)?;
+            connection.execute_batch("BEGIN IMMEDIATE")?;
+            *holding.0 = Some(connection);
+            Ok(Box::new(holding) as Box<dyn Held>)
         })
         .await
     }
@@ -229,10 +305,16 @@ mod tests {
         store.with(&store.writer, |connection| connection.pragma_update(None, "max_page_count", 12)).await.unwrap();
         let write = || {
             let blocks = vec![Block { first_index: 0, bytes: vec![1; 1 << 20] }];
-            vec![Write { series_id: 1, ticks: 0..5, blocks, totals: Vec::new(), checkpoint: None }]
+            vec![Write {
+                version: Version { series_id: 1, revision: 0 },
+                ticks: 0..5,
+                blocks,
+                totals: Vec::new(),
+                checkpoint: None,
+            }]
         };
         assert!(matches!(store.commit(write()).await, Err(StoreError::Full(_))));
-        assert_eq!(store.list("", 1).await.unwrap()[0].tick_count, 0);
+        assert_eq!(store.list(vec![]..vec![255], 1).await.unwrap()[0].tick_count, 0);
         assert_eq!(store.commit(write()).await, Ok(vec![true]));
     }
 }

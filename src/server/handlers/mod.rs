@@ -7,7 +7,9 @@ mod profit_service;
 mod reply;
 mod requests;
 mod series_note;
+mod series_reading;
 mod series_service;
+mod series_solving;
 mod tick_stream;
 
 pub use context::Context;

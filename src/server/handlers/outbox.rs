@@ -74,15 +74,15 @@ pub async fn discarding<T>(mut input: Streaming<T>, closing: impl Future<Output 
 pub enum Batches {
     /// Each is answered.
     FromClient,
-    /// Only those that settle something are answered.
-    FromStore,
+    /// Until the totals cover this many ticks, only those that settle something are answered.
+    FromStore { quiet_ticks: u64 },
 }
 
 pub struct Outbox<R> {
     sender: mpsc::Sender<Result<R, Status>>,
     /// Makes a response from a solution and `done`.
-    wrap: fn(pb::Solution, bool) -> R,
-    batches: Batches,
+    wrap: Box<dyn Fn(pb::Solution, bool) -> R + Send + Sync>,
+    pub batches: Batches,
     /// Whether the source can be left unread while the client catches up.
     may_pause: bool,
     /// Every trade that is still to be sent, and the latest totals.
@@ -95,7 +95,7 @@ pub struct Outbox<R> {
 
 impl<R> Sink<Status> for Outbox<R> {
     fn note_batch(&mut self, ticks: &Ticks<'_>) {
-        self.may_pause = self.batches == Batches::FromStore || ticks.bytes() >= SMALL_MESSAGE_BYTES;
+        self.may_pause = self.batches != Batches::FromClient || ticks.bytes() >= SMALL_MESSAGE_BYTES;
     }
 
     async fn take(&mut self, events: Events) -> Result<(), Status> {
@@ -103,7 +103,10 @@ impl<R> Sink<Status> for Outbox<R> {
             // `close` sends them. If they do not fit the budget, none is sent, so that no response says `done`.
             return self.fold(events).inspect_err(|_| self.unsent = None);
         }
-        if self.batches == Batches::FromStore && events.are_only_totals() {
+        if let Batches::FromStore { quiet_ticks } = self.batches
+            && events.are_only_totals()
+            && events.totals().tick_count < quiet_ticks
+        {
             return Ok(());
         }
         self.post(events).await?;
@@ -120,12 +123,21 @@ impl<R> Sink<Status> for Outbox<R> {
 impl<R> Outbox<R> {
     pub fn new(
         sender: mpsc::Sender<Result<R, Status>>,
-        wrap: fn(pb::Solution, bool) -> R,
+        wrap: impl Fn(pb::Solution, bool) -> R + Send + Sync + 'static,
         batches: Batches,
         context: &Context,
     ) -> Self {
         let (lease, stall_timeout) = (context.resources.budget.lease(), context.stall_timeout);
-        Self { sender, wrap, batches, may_pause: true, unsent: None, queue_bytes: 0, lease, stall_timeout }
+        Self {
+            sender,
+            wrap: Box::new(wrap),
+            batches,
+            may_pause: true,
+            unsent: None,
+            queue_bytes: 0,
+            lease,
+            stall_timeout,
+        }
     }
 
     /// Sends what is left, and then the error, if the call ended with one.

@@ -23,12 +23,3 @@ impl SeriesNote {
         self.0.get().map(String::as_str)
     }
 }
-
-/// The message of a request that has a `name`, which is noted for the log.
-macro_rules! noted {
-    ($request:expr) => {{
-        $crate::server::handlers::SeriesNote::of(&$request).set(&$request.get_ref().name);
-        $request.into_inner()
-    }};
-}
-pub(super) use noted;

@@ -5,17 +5,17 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::{
     context::{Answer, Context},
-    outbox::{Batches, Outbox, Responses, respond},
-    series_note::noted,
-    tick_stream,
+    outbox::{Responses, respond},
+    series_note::SeriesNote,
+    series_reading, series_solving, tick_stream,
 };
 use crate::{
-    driver::{Solver, drive},
     model::{Error, Field},
-    series::{MAX_NAME_BYTES, Repository, Selection, Series},
+    series::{Correction, Cutoff, MAX_NAME_BYTES, Refusal, Repository, Series},
     wire::{
-        pb,
-        rules::{decode_include, decode_rules, decode_terms},
+        pb::{self, trim_series_request::Before},
+        rules::decode_rules,
+        status::about_series,
     },
 };
 
@@ -31,44 +31,47 @@ pub struct SeriesHandlers {
 }
 
 impl From<Series> for pb::Series {
-    fn from(series: Series) -> Self {
-        Self { rules: Some((&series.rules).into()), solution: Some(series.totals.into()), name: series.name }
+    fn from(Series { name, rules, totals, edition, .. }: Series) -> Self {
+        let (revision, first_index) = (edition.revision, edition.first_index);
+        Self { name, rules: Some((&rules).into()), solution: Some(totals.into()), revision, first_index }
     }
 }
 
-impl SeriesHandlers {
-    async fn solve(
-        &self,
-        request: pb::SolveSeriesRequest,
-        outbox: &mut Outbox<pb::SolveSeriesResponse>,
-    ) -> Result<(), Status> {
-        let include = decode_include(request.include.clone().unwrap_or_default())?;
-        let series = self.repository.catalog.get(&request.name).await?;
-        let rules = series.other_rules(request.rules.as_ref().map(decode_terms).transpose()?)?;
-        let pb::SolveSeriesRequest { start_index, end_index, start_time, end_time, .. } = request;
-        let selection = Selection { start_index, end_index, start_time, end_time };
-        let mut cursor = self.repository.reader.select(&series, selection).await?;
-        let solver = Solver::new(&rules, &include)?.starting_at(cursor.index());
-        drive(self.context.meter(solver), &mut cursor, outbox).await
-    }
+/// Answers a request about the series `name`, and puts that name in the call's log line and in any error.
+async fn about<T>(note: SeriesNote, name: &str, answer: impl Future<Output = tonic::Result<T>>) -> Answer<T> {
+    note.set(name);
+    answer.await.map(Response::new).map_err(|status| about_series(status, name, None))
+}
+
+fn open<T>(request: Request<T>) -> (SeriesNote, T) {
+    (SeriesNote::of(&request), request.into_inner())
 }
 
 #[tonic::async_trait]
 impl pb::series_service_server::SeriesService for SeriesHandlers {
     async fn create_series(&self, request: Request<pb::CreateSeriesRequest>) -> Answer<pb::CreateSeriesResponse> {
-        let pb::CreateSeriesRequest { name, rules } = noted!(request);
-        let series = self.repository.catalog.create(&name, decode_rules(&rules.unwrap_or_default())?).await?;
-        Ok(Response::new(pb::CreateSeriesResponse { series: Some(series.into()) }))
+        let (note, pb::CreateSeriesRequest { name, rules }) = open(request);
+        about(note, &name, async {
+            let series = self.repository.catalog.create(&name, decode_rules(&rules.unwrap_or_default())?).await?;
+            Ok(pb::CreateSeriesResponse { series: Some(series.into()) })
+        })
+        .await
     }
 
     async fn append_ticks(&self, request: Request<pb::AppendTicksRequest>) -> Answer<pb::AppendTicksResponse> {
-        let pb::AppendTicksRequest { name, offset, ticks } = noted!(request);
-        let (sender, mut receipts) = mpsc::unbounded_channel();
-        self.repository.appender.append(&name, offset, self.context.receive(ticks)?, &sender)?;
-        drop(sender);
-        let receipt =
-            receipts.recv().await.ok_or_else(|| Status::unavailable("the append was interrupted; retry it"))?;
-        Ok(Response::new(pb::AppendTicksResponse { solution: Some(receipt.result?.into()) }))
+        let (note, pb::AppendTicksRequest { name, offset, ticks }) = open(request);
+        about(note, &name, async {
+            let (sender, mut receipts) = mpsc::unbounded_channel();
+            self.repository.appender.append(&name, offset, self.context.receive(ticks), &sender)?;
+            drop(sender);
+            let receipt =
+                receipts.recv().await.ok_or_else(|| Status::unavailable("the append was interrupted; retry it"))?;
+            let totals = receipt
+                .result
+                .map_err(|Refusal { error, next_offset }| about_series(error.into(), &name, next_offset))?;
+            Ok(pb::AppendTicksResponse { solution: Some(totals.into()) })
+        })
+        .await
     }
 
     type StreamTicksStream = Responses<pb::StreamTicksResponse>;
@@ -82,24 +85,36 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     }
 
     async fn get_series(&self, request: Request<pb::GetSeriesRequest>) -> Answer<pb::GetSeriesResponse> {
-        Ok(Response::new(pb::GetSeriesResponse {
-            series: Some(self.repository.catalog.get(&noted!(request).name).await?.into()),
-        }))
+        let (note, pb::GetSeriesRequest { name }) = open(request);
+        about(note, &name, async {
+            Ok(pb::GetSeriesResponse { series: Some(self.repository.catalog.get(&name).await?.into()) })
+        })
+        .await
     }
 
     async fn delete_series(&self, request: Request<pb::DeleteSeriesRequest>) -> Answer<pb::DeleteSeriesResponse> {
-        self.repository.catalog.delete(&noted!(request).name).await?;
-        Ok(Response::new(pb::DeleteSeriesResponse {}))
+        let (note, pb::DeleteSeriesRequest { name }) = open(request);
+        about(note, &name, async {
+            Ok(self.repository.catalog.delete(&name).await.map(|()| pb::DeleteSeriesResponse {})?)
+        })
+        .await
     }
 
     async fn list_series(&self, request: Request<pb::ListSeriesRequest>) -> Answer<pb::ListSeriesResponse> {
-        let pb::ListSeriesRequest { page_size, page_token } = request.into_inner();
+        let pb::ListSeriesRequest { page_size, page_token, prefix } = request.into_inner();
+        if prefix.len() > MAX_NAME_BYTES {
+            return Err(Error::invalid(
+                Field::Other("prefix"),
+                format!("is longer than a name's {MAX_NAME_BYTES} bytes"),
+            )
+            .into());
+        }
         let size = if page_size == 0 { DEFAULT_PAGE_SIZE } else { page_size.min(MAX_PAGE_SIZE) };
         let after = page_token.strip_prefix(PAGE_TOKEN_PREFIX).or(page_token.is_empty().then_some(""));
         let after = after.filter(|name| name.len() <= MAX_NAME_BYTES).ok_or_else(|| {
             Error::invalid(Field::Other("page_token"), "not a token; pass a next_page_token, or nothing")
         })?;
-        let mut page = self.repository.catalog.list(after, size + 1).await?;
+        let mut page = self.repository.catalog.list(&prefix, after, size + 1).await?;
         let more = page.len() > size as usize;
         page.truncate(size as usize);
         let next_page_token =
@@ -113,14 +128,16 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     type WatchSeriesStream = Responses<pb::WatchSeriesResponse>;
 
     async fn watch_series(&self, request: Request<pb::WatchSeriesRequest>) -> Answer<Self::WatchSeriesStream> {
-        let mut updates = self.repository.watchers.watch(&noted!(request).name).await?;
+        let (note, pb::WatchSeriesRequest { name }) = open(request);
+        let series = about(note, &name, async { Ok(self.repository.catalog.get(&name).await?) }).await?;
+        let mut updates = self.repository.watchers.watch(series.get_ref());
         Ok(Response::new(respond(|sender| async move {
             while let Ok(slot) = sender.reserve().await {
                 let update = updates.borrow_and_update().clone();
                 let ended = update.is_err();
-                slot.send(
-                    update.map(|totals| pb::WatchSeriesResponse { solution: Some(totals.into()) }).map_err(Into::into),
-                );
+                let response = update
+                    .map(|now| pb::WatchSeriesResponse { solution: Some(now.totals.into()), revision: now.revision });
+                slot.send(response.map_err(|error| about_series(error.into(), &name, None)));
                 if ended || updates.changed().await.is_err() {
                     break;
                 }
@@ -131,12 +148,51 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     type SolveSeriesStream = Responses<pb::SolveSeriesResponse>;
 
     async fn solve_series(&self, request: Request<pb::SolveSeriesRequest>) -> Answer<Self::SolveSeriesStream> {
-        let (this, request) = (self.clone(), noted!(request));
+        let (Self { context, repository }, (note, request)) = (self.clone(), open(request));
+        note.set(&request.name);
+        Ok(Response::new(respond(|sender| series_solving::run(context, repository, request, sender))))
+    }
+
+    type ReadTicksStream = Responses<pb::ReadTicksResponse>;
+
+    async fn read_ticks(&self, request: Request<pb::ReadTicksRequest>) -> Answer<Self::ReadTicksStream> {
+        let (Self { context, repository }, (note, request)) = (self.clone(), open(request));
         Ok(Response::new(respond(|sender| async move {
-            let wrap = |solution, done| pb::SolveSeriesResponse { solution: Some(solution), done };
-            let mut outbox = Outbox::new(sender, wrap, Batches::FromStore, &this.context);
-            let ending = this.solve(request, &mut outbox).await;
-            outbox.close(ending).await;
+            if let Err(status) =
+                about(note, &request.name, series_reading::run(&context, &repository, &request, &sender)).await
+            {
+                let _ = sender.send(Err(status)).await;
+            }
         })))
+    }
+
+    async fn replace_ticks(&self, request: Request<pb::ReplaceTicksRequest>) -> Answer<pb::ReplaceTicksResponse> {
+        let (note, pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision }) = open(request);
+        about(note, &name, async {
+            let ticks = self.context.receive(ticks)?;
+            let _lease = self.context.resources.budget.charge(ticks.bytes())?;
+            let series = self.repository.catalog.get(&name).await?;
+            let replaced = self
+                .repository
+                .reviser
+                .replace(&series, Correction { offset, ticks, expected_tick_count, revision })
+                .await;
+            let now = replaced.map_err(|error| about_series(error.into(), &name, Some(series.totals.tick_count)))?;
+            Ok(pb::ReplaceTicksResponse { solution: Some(now.totals.into()), revision: now.revision })
+        })
+        .await
+    }
+
+    async fn trim_series(&self, request: Request<pb::TrimSeriesRequest>) -> Answer<pb::TrimSeriesResponse> {
+        let (note, pb::TrimSeriesRequest { name, before }) = open(request);
+        about(note, &name, async {
+            let cutoff =
+                match before.ok_or_else(|| Error::invalid(Field::Other("before_index"), "set this or before_time"))? {
+                    Before::BeforeIndex(index) => Cutoff::Index(index),
+                    Before::BeforeTime(time) => Cutoff::Time(time),
+                };
+            Ok(pb::TrimSeriesResponse { series: Some(self.repository.reviser.trim(&name, cutoff).await?.into()) })
+        })
+        .await
     }
 }

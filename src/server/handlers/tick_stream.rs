@@ -6,42 +6,75 @@ use std::{
 };
 
 use tokio::sync::mpsc;
-use tonic::{Request, Status, Streaming};
+use tonic::{Code, Request, Status, Streaming};
 
 use super::{context::Context, outbox::discarding, series_note::SeriesNote};
 use crate::{
     model::Totals,
-    series::{Appender, Receipt},
-    wire::pb,
+    series::{Appender, MAX_NAME_BYTES, Receipt, Refusal},
+    wire::{pb, status::about_series},
 };
 
 /// Memory for batches that are not yet on disk. At this much, or less on a small budget, flow control slows the sender.
 const IN_FLIGHT_BYTES: usize = 32 << 20;
 
-/// At most one waiting acknowledgement for each series, in the order of their commits.
+/// The responses that wait for the reader, in the order of their commits. A series' acknowledgements are folded into
+/// one, but never across a refusal.
 #[derive(Default)]
-struct Acknowledgements {
-    order: VecDeque<Arc<str>>,
-    latest: HashMap<Arc<str>, Totals>,
+struct Waiting {
+    queue: VecDeque<(Arc<str>, Result<Totals, pb::BatchError>)>,
+    taken_count: usize,
+    /// For each series, the number of the acknowledgement that the next may replace.
+    latest: HashMap<Arc<str>, usize>,
     bytes: usize,
 }
 
-impl Acknowledgements {
-    fn entry_bytes(name: &str) -> usize {
-        name.len() + 2 * size_of::<Totals>()
+impl Waiting {
+    fn entry_bytes((name, verdict): &(Arc<str>, Result<Totals, pb::BatchError>)) -> usize {
+        name.len() + 2 * size_of::<Totals>() + verdict.as_ref().map_or_else(|error| error.message.len(), |_| 0)
     }
 
-    fn put(&mut self, name: Arc<str>, totals: Totals) {
-        if self.latest.insert(name.clone(), totals).is_none() {
-            self.bytes += Self::entry_bytes(&name);
-            self.order.push_back(name);
+    fn put(&mut self, name: Arc<str>, verdict: Result<Totals, pb::BatchError>) {
+        match self.latest.get(&name) {
+            Some(number) if verdict.is_ok() => return self.queue[number - self.taken_count].1 = verdict,
+            None if verdict.is_ok() => drop(self.latest.insert(name.clone(), self.taken_count + self.queue.len())),
+            _ => drop(self.latest.remove(&name)),
         }
+        self.bytes += Self::entry_bytes(self.queue.push_back_mut((name, verdict)));
     }
 
     fn take(&mut self) -> Option<pb::StreamTicksResponse> {
-        let name = self.order.pop_front()?;
-        self.bytes -= Self::entry_bytes(&name);
-        Some(pb::StreamTicksResponse { solution: self.latest.remove(&name).map(Into::into), name: name.to_string() })
+        let entry = self.queue.pop_front()?;
+        self.bytes -= Self::entry_bytes(&entry);
+        let (name, verdict) = entry;
+        if self.latest.get(&name) == Some(&self.taken_count) {
+            self.latest.remove(&name);
+        }
+        self.taken_count += 1;
+        let solution = verdict.as_ref().ok().map(|&totals| totals.into());
+        Some(pb::StreamTicksResponse { name: name.to_string(), solution, error: verdict.err() })
+    }
+
+    /// Returns the status that is to end the call, if a refusal is not to be reported in a response.
+    fn note(&mut self, name: Arc<str>, result: Result<Totals, Refusal>, reports_errors: bool) -> Result<(), Status> {
+        let verdict = match result {
+            Ok(totals) => Ok(totals),
+            Err(Refusal { error, next_offset }) => {
+                let status = about_series(error.into(), &name, next_offset);
+                if !reports_errors {
+                    return Err(status);
+                } else if status.code() == Code::DataLoss {
+                    tracing::error!(series = &*name, problem = status.message(), "stored data is damaged");
+                }
+                Err(pb::BatchError {
+                    code: status.code().into(),
+                    message: status.message().into(),
+                    next_offset: next_offset.unwrap_or(0),
+                })
+            }
+        };
+        self.put(name, verdict);
+        Ok(())
     }
 }
 
@@ -54,37 +87,40 @@ pub async fn run(
 ) {
     let (note, mut input) = (SeriesNote::of(&request), request.into_inner());
     let (receipt_sender, mut receipts) = mpsc::unbounded_channel();
-    let (mut waiting, mut lease) = (Acknowledgements::default(), context.resources.budget.lease());
-    let (mut in_flight, mut ending) = (0, None);
+    let (mut waiting, mut lease) = (Waiting::default(), context.resources.budget.lease());
+    let (mut in_flight, mut ending, mut reports_errors) = (0, None, false);
     while ending.is_none() || in_flight > 0 {
         let has_room = in_flight == 0 || (in_flight < IN_FLIGHT_BYTES && appender.has_room());
         tokio::select! {
-                    biased;
-                    Some(Receipt { name, bytes, result }) = receipts.recv(), if in_flight > 0 => {
-                        in_flight -= bytes;
-                        let noted = result.and_then(|totals| {
-                            waiting.put(name, totals);
-                            Ok(lease.resize(waiting.bytes)?)
-                        });
-                        if let (Err(error), None | Some(Ok(()))) = (noted, &ending) {
-                            ending = Some(Err(error.into()));
-                        }
-                    }
-                    Ok(slot) = output.reserve(), if !waiting.order.is_empty() => {
-                        slot.send(Ok(waiting.take().expect("one is waiting")));
-                    }
-                    message = input.message(), if ending.is_none() && has_room => {
-                        let submit = |request: pb::StreamTicksRequest| {
-        note.set(&request.name);
-                            Ok(appender.append(&request.name, request.offset, context.receive(request.ticks)?, &receipt_sender)?)
-                        };
-                        match message.and_then(|message| message.map(submit).transpose()) {
-                            Ok(Some(bytes)) => in_flight += bytes,
-                            Ok(None) => ending = Some(Ok(())),
-                            Err(status) => ending = Some(Err(status)),
-                        }
-                    }
+            biased;
+            Some(Receipt { name, bytes, result }) = receipts.recv(), if in_flight > 0 => {
+                in_flight -= bytes;
+                let noted = waiting.note(name, result, reports_errors).and_then(|()| Ok(lease.resize(waiting.bytes)?));
+        if let (Err(status), None | Some(Ok(()))) = (noted, &ending) {
+            ending = Some(Err(status));
+        }
+
+            }
+            Ok(slot) = output.reserve(), if !waiting.queue.is_empty() => {
+                slot.send(Ok(waiting.take().expect("one is waiting")));
+            }
+            message = input.message(), if ending.is_none() && has_room => {
+                let submit = |pb::StreamTicksRequest { name, offset, ticks, report_errors }| {
+            note.set(&name);
+            reports_errors |= report_errors;
+            appender.append(&name, offset, context.receive(ticks), &receipt_sender).or_else(|error| {
+                let (name, error) = (name[..name.floor_char_boundary(MAX_NAME_BYTES)].into(), error.into());
+                waiting.note(name, Err(Refusal { error, next_offset: None }), reports_errors)?;
+                Ok(lease.resize(waiting.bytes).map(|()| 0)?)
+            })
+        };
+        match message.and_then(|message| message.map(submit).transpose()) {
+                    Ok(Some(bytes)) => in_flight += bytes,
+                    Ok(None) => ending = Some(Ok(())),
+                    Err(status) => ending = Some(Err(status)),
                 }
+            }
+        }
     }
     let closing = async {
         for response in std::iter::from_fn(|| waiting.take()).map(Ok).chain(ending.and_then(Result::err).map(Err)) {

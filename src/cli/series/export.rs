@@ -1,0 +1,138 @@
+//! `profit series export`: stored ticks as CSV that `append` reads back.
+
+use std::{
+    io::{BufWriter, Write},
+    path::PathBuf,
+};
+
+use anyhow::Context;
+
+use super::{
+    range::RangeFlags,
+    stored::{Client, Stored},
+};
+use crate::{
+    cli::{client::explain, outputs::check_format},
+    model::{Decimal, Fill, Prices, Ticks},
+    report::{
+        Staged,
+        stderr::{note, warn},
+    },
+    series::Selection,
+    wire::pb,
+};
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// The series
+    name: String,
+    /// The CSV to write [default: stdout]
+    file: Option<PathBuf>,
+    /// Write its fills to this CSV
+    #[arg(long, value_name = "FILE")]
+    fills: Option<PathBuf>,
+    #[command(flatten)]
+    range: RangeFlags,
+}
+
+pub fn time_text(time: i64) -> String {
+    jiff::Timestamp::from_nanosecond(time.into()).expect("64 bits of nanoseconds are in range").to_string()
+}
+
+impl Export {
+    pub async fn run(&self, client: &mut Client) -> anyhow::Result<()> {
+        let scale = Stored::get(client, &self.name).await?.rules.grid_scale();
+        // A series may go over from one price to quotes. The export then starts again, with quotes throughout.
+        if !self.write(client, scale, false).await? {
+            self.write(client, scale, true).await?;
+        }
+        Ok(())
+    }
+
+    /// Returns `false`, having written nothing, if it needs `as_quotes`.
+    async fn write(&self, client: &mut Client, scale: u32, mut as_quotes: bool) -> anyhow::Result<bool> {
+        let create = |flag, path: &PathBuf| check_format(flag, path, "csv").and_then(|()| Staged::create(path));
+        let mut out = BufWriter::new(self.file.as_ref().map_or(Ok(Staged::stdout()), |path| create("export", path))?);
+        let mut fills_out = self.fills.as_ref().map(|path| create("--fills", path).map(BufWriter::new)).transpose()?;
+        fills_out.iter_mut().try_for_each(|out| writeln!(out, "tick_index,quantity,price,fee"))?;
+        let Selection { start_index, end_index, start_time, end_time } = self.range.selection(None)?;
+        let request = pb::ReadTicksRequest { name: self.name.clone(), start_index, end_index, start_time, end_time };
+        let mut responses = client.read_ticks(request).await.map_err(explain)?.into_inner();
+        let (mut first_index, mut has_fills, mut flags) = (None, false, String::new());
+        while let Some(response) = responses.message().await.map_err(explain)? {
+            let mut ticks = Ticks::try_from(response.ticks.unwrap_or_default())?;
+            let has_quotes = ticks.column_lengths().1.is_some();
+            if first_index.is_none() {
+                as_quotes |= has_quotes;
+                flags = write_heading(&mut out, &ticks, as_quotes)?;
+                let opening: Decimal =
+                    response.opening_position.parse().context("the server sent no opening position")?;
+                if !opening.is_zero() && !ticks.is_empty() {
+                    ticks.fills.to_mut().insert(0, Fill::new(response.offset, opening));
+                }
+            } else if has_quotes && !as_quotes {
+                return Ok(false);
+            }
+            write_ticks(&mut out, &ticks, scale, as_quotes)?;
+            let first_index = *first_index.get_or_insert(response.offset);
+            has_fills |= !ticks.fills.is_empty();
+            for pb::Fill { index, quantity, price, fee, .. } in ticks.fills.iter().map(pb::Fill::from) {
+                fills_out
+                    .iter_mut()
+                    .try_for_each(|out| writeln!(out, "{},{quantity},{price},{fee}", index - first_index))?;
+            }
+        }
+        match self.fills.as_ref().filter(|_| has_fills) {
+            Some(path) => flags += &format!(" --fills {}", path.display()),
+            None if has_fills => warn("the series has fills, which --fills FILE would write".into()),
+            None => {}
+        }
+        if !flags.is_empty() {
+            note(format!("to append it again, add{flags}"));
+        }
+        let staged: Vec<Staged> = [Some(out), fills_out]
+            .into_iter()
+            .flatten()
+            .map(|out| out.into_inner().map_err(|failure| failure.into_error()))
+            .collect::<Result<_, _>>()?;
+        staged.into_iter().try_for_each(Staged::commit).map(|()| true)
+    }
+}
+
+/// Returns the flags that would make the reader take the columns that it does not take by itself.
+fn write_heading(out: &mut impl Write, ticks: &Ticks<'_>, as_quotes: bool) -> std::io::Result<String> {
+    let columns = [
+        ("time", "", !ticks.times.is_empty()),
+        (if as_quotes { "bid,ask" } else { "price" }, "", true),
+        ("bid_size,ask_size", " --bid-size-column bid_size", ticks.has_sizes()),
+        ("position", " --position-column position", !ticks.positions.is_empty()),
+    ];
+    let present = || columns.iter().filter(|column| column.2);
+    writeln!(out, "{}", Vec::from_iter(present().map(|column| column.0)).join(","))?;
+    Ok(present().map(|column| column.1).collect())
+}
+
+fn write_ticks(out: &mut impl Write, ticks: &Ticks<'_>, scale: u32, as_quotes: bool) -> std::io::Result<()> {
+    for at in 0..ticks.len() {
+        let [bid, ask] = match &ticks.prices {
+            Prices::Doubles(quotes) => {
+                [quotes.bids[at], quotes.asks()[at]].map(|price| Decimal::from_double(price).unwrap_or_default())
+            }
+            Prices::Fixed(quotes) => {
+                [quotes.bids[at], quotes.asks()[at]].map(|units| Decimal::new(units.into(), scale))
+            }
+        };
+        let sizes = ticks.sizes.iter().filter_map(|column| Some(column.get(at)?.min(1e12).to_string()));
+        let cells = ticks
+            .times
+            .get(at)
+            .copied()
+            .map(time_text)
+            .into_iter()
+            .chain([Some(bid), as_quotes.then_some(ask)].into_iter().flatten().map(String::from))
+            .chain(sizes)
+            .chain(ticks.positions.get(at).map(i32::to_string));
+        writeln!(out, "{}", Vec::from_iter(cells).join(","))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! `profit series solve`.
+
+use std::{io, pin::pin};
+
+use anyhow::Context;
+
+use super::{
+    range::RangeFlags,
+    stored::{Client, Stored},
+};
+use crate::{
+    cli::{client::explain, interruption::interruption, place::warn_of_broken_rules, rules::RuleFlags},
+    driver::Event,
+    model::{Execution, Include, PERIOD_FIELDS},
+    read,
+    report::{Report, Reports, Screen, Subject, Table, Times, json::JsonLines},
+    series::Selection,
+    wire::{events::decode_piece, pb},
+};
+
+#[derive(clap::Args)]
+pub struct Solve {
+    /// The series
+    name: String,
+    /// Go on with each append, printing trades as they settle, until Ctrl-C or the end of the range
+    #[arg(long)]
+    follow: bool,
+    /// Leave out the trades that exit at or before this tick
+    #[arg(long, value_name = "N")]
+    after_index: Option<u64>,
+    /// Leave out the periods that start at or before this time, in Unix nanoseconds
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    after_period: Option<i64>,
+    /// Fail if the series has been corrected or trimmed since this revision
+    #[arg(long, value_name = "N")]
+    revision: Option<u64>,
+    /// Also give the results of each such period, such as 1d or 1mo
+    #[arg(long, value_name = "EVERY")]
+    periods: Option<String>,
+    /// Also give the best profit for every number of trades
+    #[arg(long, conflicts_with = "follow")]
+    frontier: bool,
+    /// Print the totals without the trades
+    #[arg(long)]
+    totals_only: bool,
+    #[command(flatten)]
+    range: RangeFlags,
+    #[command(flatten)]
+    rules: RuleFlags,
+}
+
+/// A stored tick has its own time.
+struct StoredTimes;
+
+impl Times for StoredTimes {
+    fn text(&mut self, tick: &Execution) -> io::Result<String> {
+        Ok(tick.time.map(super::export::time_text).unwrap_or_default())
+    }
+
+    fn moment(&mut self, tick: &Execution) -> io::Result<Option<i64>> {
+        Ok(tick.time)
+    }
+}
+
+impl Solve {
+    /// Rule flags take the place of the series' own rules, one by one.
+    pub async fn run(&self, client: &mut Client, json: bool) -> anyhow::Result<()> {
+        let stored = Stored::get(client, &self.name).await?;
+        let rules = self.rules.over(&stored.terms()).check()?;
+        let periods = self.periods.as_deref().map(|every| self.rules.calendar(every));
+        let schedule = periods.as_ref().map(|calendar| calendar.check(PERIOD_FIELDS)).transpose()?;
+        let include = Include { trades: !self.totals_only, frontier: self.frontier, periods, labels: false };
+        let zone = self.rules.reading(&read::Options::default(), rules.terms()).calendar_zone;
+        let Selection { start_index, end_index, start_time, end_time } = self.range.selection(zone.as_ref())?;
+        let Self { follow, after_index, after_period, revision, .. } = *self;
+        let request = pb::SolveSeriesRequest {
+            name: self.name.clone(),
+            rules: (*rules.terms() != stored.terms()).then(|| (&rules).into()),
+            include: Some((&include).into()),
+            start_index,
+            end_index,
+            start_time,
+            end_time,
+            follow,
+            after_index,
+            after_period,
+            revision,
+        };
+        let report: Box<dyn Report> = match (follow, json) {
+            (true, _) => Box::new(Screen::new(json, true)),
+            (false, true) => Box::new(JsonLines::new(include)),
+            (false, false) => Box::new(Table::new(include)),
+        };
+        let (mut reports, mut interrupted) = (Reports(vec![report]), pin!(interruption()?));
+        let subject = &mut Subject { symbol: None, rules: &rules, periods: schedule.as_ref(), times: &mut StoredTimes };
+        let mut responses = client.solve_series(request).await.map_err(explain)?.into_inner();
+        loop {
+            let response = tokio::select! {
+                response = responses.message() => response.map_err(explain)?.context("the server ended the call early")?,
+                () = &mut interrupted => return if follow { Ok(()) } else { Err(anyhow::anyhow!("interrupted")) },
+            };
+            let events = decode_piece(&response.solution.unwrap_or_default(), response.done)?;
+            if let Some(Event::Done(totals)) = events.last() {
+                warn_of_broken_rules(None, totals);
+            }
+            reports.take(events.into_iter(), subject)?;
+            if response.done {
+                return reports.finish();
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The statements that both databases run alike. `@` stands for the tables' prefix, and `$1` for the first value.
+
+use std::ops::Range;
+
+use super::interface::{Block, Checkpoint, Statement};
+
+pub const FIND: &str = "SELECT id, series_name, rules, next_index, totals, merge_count, merged_index FROM @series";
+
+pub const CHECKPOINT: &str = "
+    SELECT bytes FROM @checkpoints
+    WHERE series_id = (SELECT id FROM @series WHERE id = $1 AND revision = $2) AND slot = (
+        SELECT slot FROM @checkpoints WHERE series_id = $1 AND next_index <= $3 ORDER BY next_index DESC LIMIT 1
+    )";
+
+pub const BLOCKS: &str = "
+    SELECT first_index, bytes FROM @blocks
+    WHERE series_id = $1 AND EXISTS (SELECT 1 FROM @series WHERE id = $1 AND revision = $2) AND first_index < $4
+    AND first_index >= (SELECT max(first_index) FROM @blocks WHERE series_id = $1 AND first_index <= $3)
+    ORDER BY first_index LIMIT $5";
+
+pub const FORGET_REMOVALS: &str = "
+    DELETE FROM @removals WHERE NOT EXISTS (
+        SELECT 1 FROM @blocks WHERE series_id = @removals.series_id AND first_index < @removals.before_index
+    )";
+
+/// Collects the steps that change one series while it is held.
+pub struct Rewrite {
+    series_id: i64,
+    pub statements: Vec<Statement>,
+}
+
+impl Rewrite {
+    pub fn of(series_id: i64) -> Self {
+        Self { series_id, statements: Vec::new() }
+    }
+
+    fn add(&mut self, sql: &'static str, numbers: &[u64], bytes: Option<Vec<u8>>) {
+        let numbers = [self.series_id].into_iter().chain(numbers.iter().map(|number| number.cast_signed())).collect();
+        self.statements.push(Statement { sql, numbers, bytes });
+    }
+
+    /// Puts `blocks` in the place of those that start within `ticks`.
+    pub fn replace_blocks(&mut self, ticks: Range<u64>, blocks: impl IntoIterator<Item = Block>) {
+        self.add(
+            "DELETE FROM @blocks WHERE series_id = $1 AND first_index >= $2 AND first_index < $3",
+            &[ticks.start, ticks.end],
+            None,
+        );
+        for Block { first_index, bytes } in blocks {
+            self.add("INSERT INTO @blocks VALUES ($1, $2, $3)", &[first_index], Some(bytes));
+        }
+    }
+
+    /// Leaves the blocks that start before `index` to be purged.
+    pub fn remove_blocks_later(&mut self, index: u64) {
+        self.add("INSERT INTO @removals VALUES ($1, $2) ON CONFLICT DO NOTHING", &[index], None);
+    }
+
+    /// Notes that the blocks are cut differently, and where the next merge is to start.
+    pub fn set_merged_index(&mut self, index: u64) {
+        self.add("UPDATE @series SET merge_count = merge_count + 1, merged_index = $2 WHERE id = $1", &[index], None);
+    }
+
+    pub fn revise(&mut self, revision: u64, next_index: u64, totals: Vec<u8>) {
+        let sql = "UPDATE @series SET revision = $2, next_index = $3, totals = $4 WHERE id = $1";
+        self.add(sql, &[revision, next_index], Some(totals));
+    }
+
+    /// Drops the checkpoints that were saved after the offset `index`, and adds one at `next_index`.
+    pub fn replace_checkpoints(&mut self, index: u64, next_index: u64, checkpoint: Option<Checkpoint>) {
+        self.add("DELETE FROM @checkpoints WHERE series_id = $1 AND next_index > $2", &[index], None);
+        if let Some(Checkpoint { slot, bytes }) = checkpoint {
+            self.add(SAVE_CHECKPOINT, &[slot.cast_unsigned(), next_index], Some(bytes));
+        }
+    }
+}
+
+pub const SAVE_CHECKPOINT: &str = "
+    INSERT INTO @checkpoints VALUES ($1, $2, $3, $4)
+    ON CONFLICT (series_id, slot) DO UPDATE SET next_index = excluded.next_index, bytes = excluded.bytes";

@@ -1,0 +1,80 @@
+//! `SolveSeries`: stored ticks through the driver, for a consumer that may follow them and resume.
+
+use tokio::sync::mpsc;
+use tonic::Status;
+
+use super::{
+    context::Context,
+    outbox::{Batches, Outbox},
+};
+use crate::{
+    driver::{Events, Sink, Solver, drive},
+    model::Ticks,
+    series::{Follower, Handled, Repository, Selection, Series},
+    wire::{
+        pb,
+        rules::{decode_include, decode_terms},
+        status::about_series,
+    },
+};
+
+/// Leaves out what the consumer has already handled.
+struct Resuming<'a>(&'a mut Outbox<pb::SolveSeriesResponse>, Handled);
+
+impl Sink<Status> for Resuming<'_> {
+    fn note_batch(&mut self, ticks: &Ticks<'_>) {
+        self.0.note_batch(ticks);
+    }
+
+    async fn take(&mut self, mut events: Events) -> Result<(), Status> {
+        events.leave_out(self.1.index, self.1.period);
+        self.0.take(events).await
+    }
+
+    async fn while_waiting(&mut self) {
+        self.0.while_waiting().await;
+    }
+}
+
+pub async fn run(
+    context: Context,
+    repository: Repository,
+    request: pb::SolveSeriesRequest,
+    sender: mpsc::Sender<tonic::Result<pb::SolveSeriesResponse>>,
+) {
+    let found = repository.catalog.get(&request.name).await;
+    let revision = found.as_ref().map_or(0, |series| series.edition.revision);
+    let wrap = move |solution, done| pb::SolveSeriesResponse { solution: Some(solution), done, revision };
+    let mut outbox = Outbox::new(sender, wrap, Batches::FromStore { quiet_ticks: u64::MAX }, &context);
+    let ending = async { solve(&context, &repository, &found?, &request, &mut outbox).await }.await;
+    outbox.close(ending.map_err(|status| about_series(status, &request.name, None))).await;
+}
+
+async fn solve(
+    context: &Context,
+    repository: &Repository,
+    series: &Series,
+    request: &pb::SolveSeriesRequest,
+    outbox: &mut Outbox<pb::SolveSeriesResponse>,
+) -> Result<(), Status> {
+    let include = decode_include(request.include.clone().unwrap_or_default())?;
+    let rules = series.other_rules(request.rules.as_ref().map(decode_terms).transpose()?)?;
+    if let Some(revision) = request.revision.filter(|&revision| revision != series.edition.revision) {
+        return Err(series.changed_since(revision).into());
+    }
+    let pb::SolveSeriesRequest { start_index, end_index, start_time, end_time, .. } = *request;
+    let (selection, updates) = (
+        Selection { start_index, end_index, start_time, end_time },
+        request.follow.then(|| repository.watchers.watch(series)),
+    );
+    let mut follower = Follower::new(&repository.opener, series, selection, updates).await?;
+    outbox.batches = Batches::FromStore { quiet_ticks: follower.awaits_after().unwrap_or(u64::MAX) };
+    if follower.awaits_start() {
+        outbox.take(Solver::new(&rules, &include)?.feed(&Ticks::default())?).await?;
+        outbox.while_waiting().await;
+        follower.wait_for_start().await?;
+    }
+    let handled = Handled { index: request.after_index, period: request.after_period };
+    let solver = follower.solver(&rules, &include, handled).await?;
+    drive(context.meter(solver), &mut follower, &mut Resuming(outbox, handled)).await
+}
