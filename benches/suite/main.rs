@@ -9,6 +9,7 @@ mod generator;
 mod live;
 mod measure;
 mod peers;
+mod record;
 mod rules;
 mod scoring;
 mod series;
@@ -18,7 +19,7 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 10] = [
+const SECTIONS: [(&str, fn()); 11] = [
     ("engine", engine::run),
     ("peers", peers::run),
     ("rules", rules::run),
@@ -27,6 +28,7 @@ const SECTIONS: [(&str, fn()); 10] = [
     ("small", wire::small_messages),
     ("live", live::run),
     ("series", series::run),
+    ("record", record::run),
     ("soak", soak::run),
     ("files", files::run),
 ];

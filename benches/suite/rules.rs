@@ -101,8 +101,9 @@ fn beside_highs(name: &str, most: i64, fee: f64, market: &Market) {
         let profit = || profit_service::solve(&rules, &include, &ticks).unwrap().totals.profit.to_double();
         [percentile(&mut Vec::from_iter((0..21).map(|_| timed(|| _ = profit()))), 0.5), profit()]
     };
+    // HiGHS takes minutes, so it runs once.
     let [totals, fills, [theirs, optimum]] = in_turn(
-        3,
+        1,
         [&mut || ours(Include::default()), &mut || ours(Include::default().with_trades()), &mut || {
             python("scipy", "1.17.1", "linear_programme.py", file.path())
         }],
