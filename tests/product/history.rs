@@ -193,9 +193,13 @@ async fn nothing_is_lost_or_doubled(store: Store) {
         }
         for follower in followers.iter_mut().filter(|_| round % 4 == 3) {
             let head = (model.revision, model.prices.len() - model.first_index);
-            let at_head = follower.wait_for(|followed| followed.head == head);
-            let followed = tokio::time::timeout(PATIENCE, at_head).await.unwrap().unwrap();
-            assert!(followed.trades_by_revision[&model.revision] == model.settled_trades(), "round {round}");
+            let expected = model.settled_trades();
+            // Many trades come in several responses with the same totals.
+            let at_head = follower.wait_for(|followed| {
+                followed.head == head && followed.trades_by_revision[&model.revision].len() >= expected.len()
+            });
+            let followed = tokio::time::timeout(PATIENCE, at_head).await.expect("a trade is missing").unwrap();
+            assert!(followed.trades_by_revision[&model.revision] == expected, "round {round}");
         }
     }
     ended_revisions.push(model.settled_trades());
