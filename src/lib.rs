@@ -37,7 +37,11 @@ mod driver;
 
 mod words;
 
+#[allow(missing_docs, reason = "only `bindings` exposes it")]
 mod chart;
+
+#[allow(missing_docs, reason = "only `bindings` exposes it")]
+mod names;
 
 #[cfg(feature = "service")]
 mod text;
@@ -68,6 +72,11 @@ mod server;
 
 #[cfg(feature = "service")]
 mod cli;
+
+/// For this package's own Python module. Anything here may change in any release.
+#[cfg(feature = "bindings")]
+#[doc(hidden)]
+pub mod bindings;
 
 #[cfg(feature = "internals")]
 #[doc(hidden)]

@@ -23,6 +23,15 @@ pub const INDEX: &str = "index idx id no nr row unnamed0 level0 indexlevel0";
 
 pub const AMOUNT: &str = "volume vol v quantity qty size volumen объем объём";
 
+/// The columns of fills. Each list is in order of preference.
+pub const FILL_QUANTITY: &str = "filledqty filledquantity execqty executedqty executedquantity fillqty lastqty filled executed \
+                        quantity qty shares contracts units size amount volume vol";
+pub const FILL_PRICE: &str = "fillprice execprice executionprice tradeprice tprice lastpx avgprice averageprice avgfillprice \
+                     filledavgprice price px";
+pub const FILL_FEE: &str = "fee fees commission commissions comm commfee ibcommission";
+pub const TICK_INDEX: &str = "tickindex";
+pub const FILL_SIDE: &str = "side buysell bs action";
+
 /// Units and currencies, which do not change what a column is.
 const UNITS: &str = "usd usdt eur gbp jpy chf cad aud inr utc gmt ms ns us s in";
 

@@ -3,7 +3,6 @@
 pub mod clock;
 mod date;
 pub mod kind;
-pub mod names;
 pub mod number;
 pub mod record;
 pub mod time;

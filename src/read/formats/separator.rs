@@ -4,8 +4,9 @@ use anyhow::bail;
 use csv::ByteRecord;
 
 use super::dialect::{BLANKS, Dialect, NONE};
+use crate::names;
 use crate::read::{
-    cells::{kind::Kind, names, number},
+    cells::{kind::Kind, number},
     notes::quoted,
     options::Options,
 };

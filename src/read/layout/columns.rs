@@ -2,9 +2,9 @@
 
 use anyhow::{Context, bail};
 
+use crate::names;
 use crate::read::cells::{
     kind::Kind,
-    names,
     number::{self, Evidence},
     record::Record,
     time::{Parser, Stamp},

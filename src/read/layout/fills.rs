@@ -8,21 +8,12 @@ use super::{
     symbols,
     times::TimeColumns,
 };
-use crate::model::Side;
 use crate::read::{
     batch::Extra,
     cells::{kind::Kind, record::Sample},
     notes::Note,
 };
-
-/// Each list of names is in order of preference.
-const QUANTITY: &str = "filledqty filledquantity execqty executedqty executedquantity fillqty lastqty filled executed \
-                        quantity qty shares contracts units size amount volume vol";
-const PRICE: &str = "fillprice execprice executionprice tradeprice tprice lastpx avgprice averageprice avgfillprice \
-                     filledavgprice price px";
-const FEE: &str = "fee fees commission commissions comm commfee ibcommission";
-const TICK_INDEX: &str = "tickindex";
-const SIDE: &str = "side buysell bs action";
+use crate::{model::Side, names};
 
 pub fn choose_columns(
     layout: &mut Layout,
@@ -31,24 +22,23 @@ pub fn choose_columns(
     notes: &mut Vec<Note>,
 ) -> anyhow::Result<()> {
     let all = Vec::from_iter(columns);
-    let named = |names: &str| {
-        names
-            .split_whitespace()
+    let named = |list: &str| {
+        list.split_whitespace()
             .find_map(|name| columns.iter().find(|column| column.is_named(name) && column.kind != Kind::Time))
     };
-    let quantity =
-        named(QUANTITY).with_context(|| format!("no column is named quantity; there are {}", list(columns)))?;
+    let quantity = named(names::FILL_QUANTITY)
+        .with_context(|| format!("no column is named quantity; there are {}", list(columns)))?;
     let holds_sides = |column: &&Column<'_>| {
         column.kind == Kind::Text
             && column.values.iter().all(|cell| Side::of_fill(&String::from_utf8_lossy(cell)).is_some())
     };
-    let side =
-        named(SIDE).or_else(|| columns.iter().filter(|column| symbols::by_name(&[column]).is_none()).find(holds_sides));
-    let fees = Vec::from_iter(columns.iter().filter(|column| column.is_named(FEE)));
+    let side = named(names::FILL_SIDE)
+        .or_else(|| columns.iter().filter(|column| symbols::by_name(&[column]).is_none()).find(holds_sides));
+    let fees = Vec::from_iter(columns.iter().filter(|column| column.is_named(names::FILL_FEE)));
     ensure!(fees.len() < 2, "several columns could be the fee: {}; add them up into one", list(fees));
     layout.time = TimeColumns::choose(&all, None, &sample.rows);
     ensure!(
-        !layout.time.columns.is_empty() || named(TICK_INDEX).is_some(),
+        !layout.time.columns.is_empty() || named(names::TICK_INDEX).is_some(),
         "no column holds times; there are {}",
         list(columns)
     );
@@ -57,9 +47,9 @@ pub fn choose_columns(
     let mut told = format!("fills have quantities from column {}", quantity.label());
     for (extra, what, column) in [
         (Extra::Side, "sides", side),
-        (Extra::FillPrice, "prices", named(PRICE)),
-        (Extra::Fee, "fees", named(FEE)),
-        (Extra::TickIndex, "ticks", named(TICK_INDEX)),
+        (Extra::FillPrice, "prices", named(names::FILL_PRICE)),
+        (Extra::Fee, "fees", named(names::FILL_FEE)),
+        (Extra::TickIndex, "ticks", named(names::TICK_INDEX)),
     ] {
         if let Some(column) = column {
             layout.extras.push((extra, column.index));

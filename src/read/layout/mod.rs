@@ -21,7 +21,6 @@ use super::{
     batch::Extra,
     cells::{
         kind::Kind,
-        names,
         number::{Evidence, Mark},
         record::Sample,
         time::Zone,
@@ -30,6 +29,7 @@ use super::{
     options::Options,
     style::Style,
 };
+use crate::names;
 
 pub fn detect(mut sample: Sample, options: &Options, notes: &mut Vec<Note>) -> anyhow::Result<Layout> {
     let mut layout = Layout { wanted_symbol: options.symbol.clone(), ..Layout::default() };

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use anyhow::bail;
 
 use super::columns::{Column, list};
+use crate::names;
 use crate::read::{
-    cells::{kind::Kind, names, record::Record},
+    cells::{kind::Kind, record::Record},
     notes::Note,
 };
 

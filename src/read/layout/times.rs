@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use jiff::tz::TimeZone;
 
 use super::columns::Column;
+use crate::names;
 use crate::read::cells::{
     clock::Suffix,
     kind::Kind,
-    names,
     record::Record,
     time::{Parser, Stamp},
 };

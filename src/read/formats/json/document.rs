@@ -9,10 +9,10 @@ use super::{
     records::RecordMaker,
     scan::{LineCounter, is_nested, items, members, to_text, unquoted},
 };
+use crate::names;
 use crate::read::{
     cells::{
         kind::Kind,
-        names,
         record::{MAX_COLUMNS, Sample, Visit},
     },
     formats::{blocks::Text, table::Table},

@@ -6,10 +6,8 @@ use anyhow::ensure;
 use indexmap::IndexMap;
 
 use super::scan::{is_nested, items, members, unquoted};
-use crate::read::cells::{
-    names,
-    record::{MAX_COLUMNS, Record, Sample},
-};
+use crate::names;
+use crate::read::cells::record::{MAX_COLUMNS, Record, Sample};
 
 /// How many objects deep a column may lie within a record.
 const MAX_DEPTH: usize = 4;
