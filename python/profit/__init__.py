@@ -1,0 +1,32 @@
+"""The most that anyone could have made from a series of prices, and the trades that make it. Money is exact.
+
+>>> solve([3, 2, 6, 5, 0, 3], max_trades=2).profit
+Decimal('7')
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from ._job import Rules
+from ._local import Local, Solver
+from ._solution import Solution, Solutions
+
+if TYPE_CHECKING:
+    from ._client import Client as Client
+    from ._client import Revised as Revised
+    from ._feed import Feed as Feed
+
+__all__ = ["Rules", "Solution", "Solutions", "Solver", "label", "solve"]
+
+solve = Local().solve
+label = Local().label
+
+
+def __getattr__(name: str) -> Any:
+    """The client is loaded on first use, since it needs the extra."""
+    if name not in ("Client", "Feed", "Revised"):
+        raise AttributeError(f"module 'profit' has no attribute {name!r}")
+    try:
+        from . import _client
+    except ModuleNotFoundError as error:
+        raise ImportError(f"profit.{name} needs the extra: pip install 'profit-service[client]'") from error
+    return getattr(_client, name)

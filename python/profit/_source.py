@@ -1,0 +1,152 @@
+"""The caller's data, whatever its library, as named columns whose rows have labels."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+# The years 1979 to 2096.
+THIS_ERA = (3 * 10**17, 4 * 10**18)
+
+
+def unix_unit(numbers: NDArray[Any]) -> str | None:
+    """The unit that puts the first of these in this era, if any does."""
+    first = float(numbers[np.isnan(numbers).argmin()]) if len(numbers) else 0
+    return next((unit for unit, size in NANOSECONDS.items() if THIS_ERA[0] <= first * size < THIS_ERA[1]), None)
+
+
+class Column(NamedTuple):
+    """Times with a zone are in UTC, and have that zone beside them."""
+
+    values: NDArray[Any]
+    zone: Any = None
+
+
+def _is_pandas(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series | pandas.Index)
+
+
+def _wrap(data: Any) -> Any:
+    """A narwhals frame or series, or the data as it was."""
+    if isinstance(data, np.ndarray | list):
+        return data
+    if _is_pandas(data) and not hasattr(data, "index"):
+        data = data.to_series()
+    elif (arrow := sys.modules.get("pyarrow")) and isinstance(data, arrow.Array | arrow.RecordBatch):
+        data = arrow.chunked_array([data]) if isinstance(data, arrow.Array) else arrow.table(data)
+    wrapped = nw.from_native(data, allow_series=True, pass_through=True)
+    return wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped
+
+
+def to_column(data: Any) -> Column:
+    series = _wrap(data)
+    if not isinstance(series, nw.Series):
+        is_masked = isinstance(data, np.ma.MaskedArray)
+        return Column(np.asarray(data.astype(float).filled(np.nan) if is_masked else data))
+    dtype = series.dtype
+    if isinstance(dtype, nw.Datetime) and dtype.time_zone:
+        zone = series.to_native().dt.tz if _is_pandas(series.to_native()) else dtype.time_zone
+        return Column(series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy(), zone)
+    if dtype.is_decimal():
+        return Column(np.array(series.to_list(), dtype=object))
+    return Column(series.to_numpy())
+
+
+class Source:
+    """`argument` is what the caller passed it as."""
+
+    def __init__(self, data: Any, argument: str = "data") -> None:
+        self.argument = argument
+        self.index: Any = getattr(data, "index", None) if _is_pandas(data) else None
+        # The one column of a list, an array or a series.
+        self.only: Any = None
+        self.named: dict[Any, Any] = {}
+        self.library: str | None = None
+        wrapped = _wrap(data)
+        if isinstance(wrapped, nw.DataFrame | nw.Series):
+            self.library = wrapped.implementation.to_native_namespace().__name__
+        if isinstance(wrapped, nw.DataFrame):
+            self.named = {name: wrapped.get_column(name) for name in wrapped.columns}
+        elif isinstance(data, Mapping):
+            self.named = dict(data)
+        elif isinstance(data, list) and data and isinstance(data[0], Mapping):
+            self.named = {name: [row.get(name) for row in data] for name in {name: 0 for row in data for name in row}}
+        elif isinstance(data, np.ndarray) and data.dtype.names:
+            self.named = {name: data[name] for name in data.dtype.names}
+        else:
+            self.only = wrapped
+        self.own_names = list(self.named)
+        for level, name in enumerate([] if self.index is None else self.index.names):
+            values = data.index.get_level_values(level)
+            # Nothing else says that an index without a name holds times.
+            if name is not None or values.dtype.kind == "M":
+                self.named = {"index" if name is None else name: values} | self.named
+
+    def row_name(self, row: int) -> str:
+        return f"row {row}" if self.index is None else f"row {self.index[row : row + 1].tolist()[0]}"
+
+    def refusal(self, argument: str, row: int | np.integer[Any], problem: str) -> ValueError:
+        return ValueError(f"{argument}, {self.row_name(int(row))}: {problem}")
+
+    def usual_names(self, role: str) -> list[Any]:
+        names = list(self.named)
+        headings = [str(name[0] if isinstance(name, tuple) else name) for name in names]
+        return [names[at] for at in _native.find_columns(role, headings)] if names else []
+
+    def find(self, role: str) -> Any:
+        """The name of the column that has the usual name for `role`, or `None`."""
+        found = self.usual_names(role)
+        if len(found) > 1:
+            raise ValueError(f"{self.argument}: any of the columns {found} could be the {role}; keep or name one")
+        return found[0] if found else None
+
+    def find_time(self) -> Any:
+        """An index of times comes first, then the usual names, and then the only column of times."""
+        typed = [name for name, column in self.named.items() if _holds_times(column)]
+        usual = [name for name in self.usual_names("time") if name in typed or _may_hold_times(self.named[name])]
+        in_index = [name for name in typed if name not in self.own_names]
+        usual_and_typed = [name for name in usual if name in typed]
+        found = in_index or usual_and_typed or (typed if len(typed) == 1 else usual)
+        return found[0] if found else None
+
+    def check_is_one_symbol(self, names_in_use: list[Any]) -> None:
+        """Several symbols taken for one would give a huge profit from the gaps between them."""
+        for name in self.usual_names("symbol"):
+            column = self.named[name]
+            if name in names_in_use or _holds_times(column):
+                continue
+            is_series = isinstance(column, nw.Series)
+            if is_series and column.dtype.is_float():
+                continue
+            if (column.n_unique() if is_series else len(set(to_column(column).values.reshape(-1).tolist()))) > 1:
+                raise ValueError(f"{self.argument}: column {name!r} has several symbols; pick one, or use by=")
+
+    def column(self, argument: str, given: Any) -> Column:
+        """`given` is a column's name, or its values."""
+        if isinstance(given, str | int | tuple) and given in self.named:
+            given = self.named[given]
+        elif isinstance(given, str) and self.named:
+            raise ValueError(f"{argument}: there is no column {given!r}; there are {list(self.named)}")
+        values, zone = to_column(given)
+        if values.ndim > 1 and values.size != len(values):
+            raise ValueError(f"{argument}: the shape is {values.shape}; give one column")
+        return Column(values.reshape(-1), zone)
+
+
+def _holds_times(column: Any) -> bool:
+    if isinstance(column, nw.Series):
+        return isinstance(column.dtype, nw.Datetime | nw.Date)
+    return getattr(getattr(column, "dtype", None), "kind", "") == "M"
+
+
+def _may_hold_times(column: Any) -> bool:
+    """Small numbers under a name such as "day" or "t" are only counts."""
+    values = to_column(column).values.reshape(-1)
+    return values.dtype.kind not in "iuf" or unix_unit(values) is not None

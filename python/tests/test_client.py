@@ -1,0 +1,79 @@
+import subprocess
+
+import grpc
+import numpy as np
+import pandas as pd
+import profit
+import pytest
+
+PRICES = 1000.0 + np.random.default_rng(5).integers(-5, 6, 100_000).cumsum()
+
+
+def joined(updates):
+    return pd.concat([update.trades for update in updates], ignore_index=True)
+
+
+def test_a_long_series_gives_the_same_frames(client):
+    fills = {"tick_index": [5, 40_000, 99_999], "quantity": [1, -2, 1]}
+    remote, local = (place.solve(PRICES, fills=fills, direction="both", frontier=True) for place in (client, profit))
+    pd.testing.assert_frame_equal(remote.trades, local.trades)
+    assert (repr(remote), remote.frontier) == (repr(local), local.frontier)
+    pd.testing.assert_frame_equal(client.label(PRICES, fee=4), profit.label(PRICES, fee=4))
+    pd.testing.assert_frame_equal(
+        *(place.solve(PRICES, max_position=3, max_order=1).fills for place in (client, profit))
+    )
+
+
+def test_watch_tells_each_trade_once_and_raises_what_its_source_does(client):
+    pd.testing.assert_frame_equal(joined(client.watch(PRICES[:300], fee=4)), profit.solve(PRICES[:300], fee=4).trades)
+    with pytest.raises(ZeroDivisionError):
+        list(client.watch(1 / number for number in [1, 0]))
+
+
+def test_a_feed_and_a_follower_outlive_crashes(serve):
+    server, updates = serve(), []
+    with profit.Client(server.address) as client, client.feed("a", fee=4) as feed:
+        follower = client.follow("a", end_index=3000)
+        for index, price in enumerate(PRICES[:3000]):
+            feed.append(price)
+            if index % 1000 == 500:
+                updates.append(next(follower))
+                server.kill()
+                feed.append([])
+                server.start()
+        expected = profit.solve(PRICES[:3000], fee=4)
+        assert (feed.flush().profit, feed.flush().tick_count) == (expected.profit, 3000)
+        columns = ["entry_index", "exit_index", "profit"]
+        pd.testing.assert_frame_equal(joined([*updates, *follower])[columns], expected.trades[columns])
+        assert client.feed("a", fee=4).offset == client.feed("a").offset == 3000
+
+
+def test_a_refused_tick_loses_none_before_it(client):
+    with pytest.raises(ValueError, match=r"times\[50\]"), client.feed("late") as feed:
+        for time in [*range(50), 3, 60]:
+            feed.append(1, time=time)
+    assert client.feed("late").offset == 50
+
+
+def test_a_correction_is_raised(serve):
+    server = serve()
+    with profit.Client(server.address) as client:
+        with client.feed("a") as feed:
+            feed.append([1, 90, 2])
+        follower = client.follow("a")
+        next(follower)
+        command = [server.command[0], "series", "replace", "a", "-", "--offset=1", f"--server=http://{server.address}"]
+        subprocess.run(command, input=b"9\n2\n", check=True)
+        with pytest.raises(profit.Revised) as revised:
+            list(follower)
+    assert (revised.value.revision, revised.value.changed_index) == (1, 1)
+
+
+def test_tls_and_tokens(serve, tmp_path):
+    subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    subprocess.run(f"openssl req -x509 -newkey rsa:2048 -nodes {subject}".split(), cwd=tmp_path, check=True)
+    (tmp_path / "tokens").write_text("t-0123456789\n")
+    address = serve("--tls-cert=cert.pem", "--tls-key=key.pem", "--token-file=tokens").address
+    assert profit.Client(address, token="t-0123456789", ca=tmp_path / "cert.pem").solve([1, 4]).profit == 3
+    with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
+        profit.Client(address, ca=tmp_path / "cert.pem").solve([1, 4])

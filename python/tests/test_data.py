@@ -1,0 +1,195 @@
+"""Data as people have it."""
+
+import _thread
+import pickle
+import subprocess
+import sys
+import threading
+from datetime import timedelta
+from decimal import Decimal
+from xml.etree import ElementTree
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import polars as pl
+import profit
+import pyarrow as pa
+import pytest
+
+PRICES = [1.1, 3.3, None, 2.2, 8.8, 4.4]
+DAYS = pd.date_range("2025-01-29 23:00", periods=6, tz="America/New_York")
+
+
+def walk(seed, length):
+    return 1000.0 + np.random.default_rng(seed).integers(-5, 6, length).cumsum()
+
+
+def best_with_fee(prices, fee):
+    hold, release = -np.inf, 0
+    for price in prices:
+        release = max(release, hold + price - fee)
+        hold = max(hold, release - price)
+    return release
+
+
+FORMS = [
+    list,
+    lambda prices: [price and Decimal(str(price)) for price in prices],
+    lambda prices: np.array(prices, float),
+    lambda prices: np.array(prices, np.float32),
+    lambda prices: np.array(prices, ">f8").repeat(2)[::2],
+    lambda prices: np.ma.masked_equal([price or 0 for price in prices], 0),
+    *(
+        lambda prices, dtype=dtype: pd.Series(prices, dtype=dtype)
+        for dtype in ["float32", "Float32", "Float64", "double[pyarrow]", "float[pyarrow]", object]
+    ),
+    lambda prices: pd.DataFrame({"Open": 1, "Close": prices}),
+    lambda prices: pd.DataFrame({("Open", "A"): 1, ("Close", "A"): prices}),
+    lambda prices: pl.Series(prices, dtype=pl.Float32),
+    lambda prices: pl.Series(prices).cast(pl.Decimal(9, 1)),
+    lambda prices: pl.LazyFrame({"price": prices}),
+    pa.array,
+    lambda prices: pa.table({"last": pa.chunked_array([prices[:2], prices[2:]])}),
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_plan_and_aligned_labels(form):
+    solution = profit.solve(form(PRICES))
+    trades, labels = (nw.from_native(frame).to_polars() for frame in (solution.trades, profit.label(form(PRICES))))
+    assert solution.profit == Decimal("8.8")
+    assert trades.select("side", "entry_index", "exit_index", "settled_index").rows() == [
+        ("long", 0, 1, 3),
+        ("long", 3, 4, 5),
+    ]
+    assert labels["position"].to_list() == [1, 0, None, 1, 0, 0]
+    assert labels["known_at"].to_list()[2::3] == [None, None]
+
+
+def test_frames_come_in_the_callers_library_and_arrays_need_none():
+    for data, kind in [
+        ([1], pd.DataFrame),
+        (pl.Series([1]), pl.DataFrame),
+        (pa.array([1]), pa.Table),
+        ([], pd.DataFrame),
+    ]:
+        assert isinstance(profit.solve(data).trades, kind) and isinstance(profit.label(data), kind)
+    hidden = "import sys; sys.modules.update(pandas=None, polars=None, grpc=None); import profit"
+    script = hidden + "; assert profit.solve([1, 4]).trades['profit'].tolist() == [3]"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+@pytest.mark.parametrize("days", [DAYS, DAYS.tz_localize(None)])
+def test_times_come_back_as_they_were_given(place, unit, days):
+    days, zone = days.as_unit(unit), "America/New_York"
+    prices = pd.Series(PRICES, days)
+    solution = place.solve(prices, periods="1mo", time_zone=zone)
+    assert solution.trades.exit_time.tolist() == [days[1], days[4]]
+    assert solution.periods.profit.tolist() == [2.2, 6.6] and solution.periods.start_time[1] == days[3].normalize()
+    labels = place.label(prices, time_zone=zone)
+    assert labels.index.equals(days) and labels.known_at.dtype == days.dtype and labels.known_at.iloc[1] == days[3]
+    frame = pl.from_pandas(prices.rename("close").reset_index())
+    assert place.label(frame, time_zone=zone)["known_at"][1] == frame["index"][3]
+
+
+def test_text_and_numbers_as_times_and_newest_first():
+    for times in [DAYS.strftime("%Y-%m-%dT%H:%M%z"), DAYS.as_unit("s").asi8, DAYS.as_unit("ms").asi8 * 1.0, DAYS.date]:
+        frame = pd.DataFrame({"timestamp": times, "close": PRICES})
+        assert profit.solve(frame, min_hold_time=timedelta(days=2)).profit == Decimal("7.7")
+        assert profit.solve(frame[::-1]).trades.entry_index.tolist() == [5, 2]
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_interleaved_groups_are_solved_apart(place, library):
+    keys, prices = np.random.default_rng(1).choice(["b", "a", "c"], 900), walk(2, 900)
+    frame = library({"symbol": keys, "close": prices})
+    solutions, labels = place.solve(frame, by="symbol", fee=3), nw.from_native(place.label(frame, by="symbol", fee=3))
+    summary, trades = nw.from_native(solutions.summary), nw.from_native(solutions.trades)
+    assert summary["profit"].to_list() == [best_with_fee(prices[keys == key], 3) for key in summary["symbol"].to_list()]
+    assert keys[trades["exit_index"].to_numpy()].tolist() == trades["symbol"].to_list()
+    rows, alone = np.flatnonzero(keys == "a"), profit.label(prices[keys == "a"], fee=3)
+    assert labels["position"].to_numpy()[rows].tolist() == alone.position.tolist()
+    assert labels["known_at"][int(rows[0])] == rows[alone.known_at[0]]
+
+
+def test_fills_are_placed_by_time_and_key(place):
+    frame = pd.DataFrame({"symbol": ["a", "b"] * 3, "time": DAYS, "close": [1, 10, 2, 30, 5, 20]})
+    fills = pd.DataFrame(
+        {"Ticker": "b", "Date": DAYS[[4, 1]], "Side": ["Sell", "Buy"], "Qty": 59, "Price": [29.5, None]}
+    )
+    solutions = place.solve(frame.set_index(["symbol", "time"]), by="symbol", fills=fills)
+    assert (solutions["a"].achieved_profit, solutions["b"].achieved_profit) == (None, Decimal("1150.5"))
+    assert "broken_rules=['max_position']" in repr(solutions["b"])
+
+
+def test_one_sided_quotes_long_numbers_and_float_fees(place):
+    assert place.solve({"bid": [None, 1, None, 6], "ask": [2, None, 7, None]}).profit == 4
+    assert place.solve([2**60, 2**60 + 1], scale=0).profit == 1
+    assert place.solve(["1.000000000000000001", "1.000000000000000003"], scale=18).profit == Decimal("2e-18")
+    assert place.solve([1, 3], fee_rate=np.logspace(-4, -2, 4)[1]).profit == 2 - 4 * Decimal("0.00046416")
+
+
+@pytest.mark.parametrize(
+    ("data", "arguments", "message"),
+    [
+        (pd.Series([1, None, np.inf], ["x", "y", "z"]), {}, "price, row z: "),
+        (np.array([1, 1e10]), {}, "price, row 1: .*scale"),
+        (pd.Series([1, 2, 3], DAYS[[0, 2, 1]]), {}, "time, row 2025-01-30 23:00.*sort=True"),
+        (
+            pd.DataFrame({"s": list("abab"), "close": [1, 2, 3, 0]}),
+            {"by": "s", "objective": "log_return"},
+            "price, row 3",
+        ),
+        (pd.DataFrame({"symbol": list("ab"), "close": 1}), {}, "several symbols"),
+        (pd.DataFrame({"s": ["a", None], "close": 1}), {"by": "s"}, "by, row 1"),
+        (pd.DataFrame({"a": [1], "b": [2]}), {}, "price: no column"),
+        (["1", "one"], {}, "price, row 1: 'one'"),
+        ([1, 2], {"position": [0, 59]}, "position, row 1: .*fills"),
+        ([1, 2], {"fee_rate": 2}, "fee_rate: "),
+        ([1, 2], {"max_trades": -1}, "max_trades: "),
+        ([1, 2], {"max_order": 1, "min_hold": 2}, "min_hold: .*max_order"),
+        ([1, 2], {"session": "1d"}, "time"),
+        (pd.Series([1], DAYS[1:2]), {"fills": [{"time": DAYS[0], "quantity": 1}]}, "fills, row 0: .*before"),
+    ],
+)
+def test_errors_name_the_argument_and_the_row(place, data, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        place.solve(data, **arguments)
+
+
+def test_a_solver_gives_the_whole_plan_in_pieces():
+    prices = walk(3, 600_000)
+    prices[[0, 7, 8, 400]] = np.nan
+    solver = profit.Solver(fee=20)
+    pieces = [solver.feed(batch) for batch in [*prices[:10], prices[10:300], prices[300:]]] + [solver.finish()]
+    whole = profit.solve(prices, fee=20)
+    assert pieces[-1].profit == whole.profit == best_with_fee(prices[~np.isnan(prices)].tolist(), 20)
+    pd.testing.assert_frame_equal(pd.concat([piece.trades for piece in pieces], ignore_index=True), whole.trades)
+
+
+def test_a_solver_carries_one_side_of_a_quote_into_the_next_batch():
+    solver = profit.Solver()
+    solver.feed(1, ask=2)
+    solver.feed(np.nan, ask=7)
+    assert solver.feed(6, ask=np.nan).profit == 4 and solver.finish().tick_count == 3
+
+
+def test_a_column_of_times_is_no_symbol_and_a_solution_can_be_pickled():
+    for times in [DAYS, DAYS.asi8, DAYS.astype(str)]:
+        solution = profit.solve(pl.DataFrame({"t": list(times), "b": PRICES, "a": PRICES}), bid="b", ask="a", time="t")
+        assert pickle.loads(pickle.dumps(solution)).trades["exit_index"].to_list() == [1, 4]
+
+
+def test_the_chart_keeps_keys_as_text():
+    chart = profit.solve({"s": ["<a&>"] * 2, "close": [1, 4]}, by="s")._repr_svg_()
+    assert "<a&>: Best profit 3" in "".join(ElementTree.fromstring(chart).itertext())
+
+
+@pytest.mark.parametrize("by", [None, np.arange(2).repeat(2_000_000)])
+def test_ctrl_c_interrupts(by):
+    prices = np.random.default_rng(1).random(4_000_000)
+    threading.Timer(1, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        profit.solve(prices, by=by, max_trades=10_000, reentry_delay=2, trades=False)
