@@ -1,24 +1,16 @@
-"""One unary call and one live stream: python client.py [ADDRESS]. docs/clients.md generates the stubs."""
+"""One unary call and one live stream with generated stubs alone: python plain_stubs.py [ADDRESS]."""
 
 import sys
 from collections.abc import Iterator
 
 import grpc
-import numpy as np
-from google.protobuf.wrappers_pb2 import BytesValue
-from numpy.typing import NDArray
 from profit.v1.model_pb2 import Include, Rules, Ticks
 from profit.v1.profit_service_pb2 import MaxProfitRequest, WatchMaxProfitRequest
 from profit.v1.profit_service_pb2_grpc import ProfitServiceStub
 
 
-def ticks_from(prices: NDArray[np.float64]) -> Ticks:
-    """Packed doubles in field 1 look just like bytes in field 1, so no price becomes a Python object."""
-    return Ticks.FromString(BytesValue(value=prices.astype("<f8").tobytes()).SerializeToString())
-
-
 def main() -> None:
-    prices = np.array([1.0, 3.0, 2.0, 8.0, 4.0, 9.0])
+    prices = [1.0, 3.0, 2.0, 8.0, 4.0, 9.0]
     rules = Rules(fee="2")
 
     def feed() -> Iterator[WatchMaxProfitRequest]:
@@ -28,7 +20,8 @@ def main() -> None:
 
     with grpc.insecure_channel(sys.argv[1] if len(sys.argv) > 1 else "127.0.0.1:50051") as channel:
         service = ProfitServiceStub(channel)
-        print("best profit", service.MaxProfit(MaxProfitRequest(rules=rules, ticks=ticks_from(prices))).solution.profit)
+        reply = service.MaxProfit(MaxProfitRequest(rules=rules, ticks=Ticks(prices=prices)))
+        print("best profit", reply.solution.profit)
         for response in service.WatchMaxProfit(feed()):
             for trade in response.solution.trades:
                 print(f"trade {trade.entry_index} -> {trade.exit_index} earns {trade.profit}")

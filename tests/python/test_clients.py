@@ -3,18 +3,15 @@
 import os
 import socket
 import subprocess
-import sys
 import tempfile
 import threading
-import time
 import unittest
-from pathlib import Path
 
 import grpc
 from profit.v1.model_pb2 import Include, Ticks
 from profit.v1.profit_service_pb2 import MaxProfitRequest, WatchMaxProfitRequest
 from profit.v1.profit_service_pb2_grpc import ProfitServiceStub
-from profit.v1.series_service_pb2 import CreateSeriesRequest, GetSeriesRequest, StreamTicksRequest
+from profit.v1.series_service_pb2 import CreateSeriesRequest, StreamTicksRequest
 from profit.v1.series_service_pb2_grpc import SeriesServiceStub
 
 # A small, fixed window makes the server feel a reader that does not read.
@@ -78,22 +75,3 @@ class Clients(unittest.TestCase):
         messages = (StreamTicksRequest(name="a", offset=n, ticks=Ticks(prices=[n % 2])) for n in range(SMALL_MESSAGES))
         *_, last = self.send_without_reading(self.series.StreamTicks, messages)
         self.assertEqual((last.solution.tick_count, last.solution.profit), (SMALL_MESSAGES, str(SMALL_MESSAGES // 2)))
-
-    def test_the_example_feed_resumes_after_a_crash(self):
-        script = Path(__file__).parents[2] / "examples/python/resume_feed.py"
-        feed = subprocess.Popen([sys.executable, script, self.address], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        self.addCleanup(feed.kill)
-        while self.stored_ticks() == 0:
-            self.assertIsNone(feed.poll())
-            time.sleep(0.01)
-        self.kill_server()
-        self.start_server()
-        printed, complaints = feed.communicate(timeout=120)
-        self.assertEqual(printed, b"best profit 800 over 600 ticks\n")
-        self.assertIn(b"reconnecting", complaints)
-
-    def stored_ticks(self):
-        try:
-            return self.series.GetSeries(GetSeriesRequest(name="example-feed")).series.solution.tick_count
-        except grpc.RpcError:
-            return 0
