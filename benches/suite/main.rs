@@ -8,6 +8,7 @@ mod files;
 mod generator;
 mod live;
 mod measure;
+mod package;
 mod peers;
 mod record;
 mod rules;
@@ -19,9 +20,10 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 11] = [
+const SECTIONS: [(&str, fn()); 12] = [
     ("engine", engine::run),
     ("peers", peers::run),
+    ("python", package::run),
     ("rules", rules::run),
     ("scoring", scoring::run),
     ("wire", wire::run),

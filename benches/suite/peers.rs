@@ -1,8 +1,13 @@
 //! Trades as labels, beside the Python libraries that researchers use for them.
 
-use std::{fs, path::Path, process::Command};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use profit_service::{Include, Rules, Ticks};
+use tempfile::NamedTempFile;
 
 use crate::{
     engine::solve,
@@ -12,24 +17,40 @@ use crate::{
 
 const TICKS: usize = 1_000_000;
 
-/// Runs `script` with `package` installed, and returns the two numbers that it prints.
-/// Each peer has its own environment, since their pandas versions conflict.
-pub fn python(package: &str, version: &str, script: &str, data: &Path) -> [f64; 2] {
-    let succeed = |command: &mut Command| {
-        let output = Output::of(command, b"");
-        assert_eq!(output.code, 0, "{command:?}: {}", output.stderr);
-        output.stdout
-    };
-    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{package}-{version}"));
+pub fn succeed(command: &mut Command) -> String {
+    let output = Output::of(command, b"");
+    assert_eq!(output.code, 0, "{command:?}: {}", output.stderr);
+    output.stdout
+}
+
+/// The folder of a Python environment. Each peer has its own, since their pandas versions conflict.
+pub fn environment(name: &str, requirements: &[&str]) -> PathBuf {
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     if !home.join("ready").exists() {
         succeed(Command::new("python3").args(["-m", "venv"]).arg(&home));
-        succeed(Command::new(home.join("bin/pip")).args(["install", &format!("{package}=={version}")]));
+        succeed(Command::new(home.join("bin/pip")).arg("install").args(requirements));
         fs::write(home.join("ready"), "").unwrap();
     }
+    home
+}
+
+/// Returns the two numbers that the script prints.
+pub fn script(home: &Path, name: &str, argument: &str, data: &Path) -> [f64; 2] {
     let mut command = Command::new(home.join("bin/python"));
     command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
-    let printed = succeed(command.arg(format!("benches/peers/{script}")).arg(package).arg(data));
+    let printed = succeed(command.arg(format!("benches/peers/{name}")).arg(argument).arg(data));
     printed.split_whitespace().map(|number| number.parse().unwrap()).collect::<Vec<_>>().try_into().unwrap()
+}
+
+/// Runs a script with `package` installed.
+pub fn python(package: &str, version: &str, name: &str, data: &Path) -> [f64; 2] {
+    script(&environment(&format!("{package}-{version}"), &[&format!("{package}=={version}")]), name, package, data)
+}
+
+pub fn file_of(doubles: &[f64]) -> NamedTempFile {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, Vec::from_iter(doubles.iter().flat_map(|double| double.to_le_bytes()))).unwrap();
+    file
 }
 
 /// Steps of up to 0.05 on a price that starts at 120.
@@ -40,8 +61,7 @@ pub fn dollars(length: usize) -> Vec<f64> {
 pub fn run() {
     heading("Trades on a walk of 1M doubles at 0.1% a side: time a tick");
     let prices = dollars(TICKS);
-    let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, prices.iter().flat_map(|price| price.to_le_bytes()).collect::<Vec<_>>()).unwrap();
+    let file = file_of(&prices);
     let step = |(hold, release): (f64, f64), price: &f64| {
         (hold.max(release - price * 1.001), release.max(hold + price * 0.999))
     };

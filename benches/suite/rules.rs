@@ -7,7 +7,7 @@ use profit_service::{Decimal, Direction, Include, Objective, Rules, RulesBuilder
 use crate::{
     engine::solve,
     measure::{fact, figure, heading, in_turn, percentile, row, timed},
-    peers::python,
+    peers::{file_of, python},
     support::{best_with_fee, walk},
 };
 
@@ -84,12 +84,12 @@ fn ibm_quotes() -> Option<Market> {
 }
 
 fn beside_highs(name: &str, most: i64, fee: f64, market: &Market) {
-    let ([bids, asks, to_sell, to_buy], file) = (market, tempfile::NamedTempFile::new().unwrap());
+    let [bids, asks, to_sell, to_buy] = market;
     let values = [most as f64]
         .into_iter()
         .chain(bids.iter().map(|bid| bid - fee))
         .chain([asks, to_sell, to_buy].into_iter().flatten().copied());
-    fs::write(&file, Vec::from_iter(values.flat_map(f64::to_le_bytes))).unwrap();
+    let file = file_of(&Vec::from_iter(values));
     let rules = Rules::builder()
         .max_position(most.into())
         .limit_to_sizes()

@@ -1,14 +1,12 @@
 //! What calendars add to a stream, and labels beside the same two tables in numba.
 
-use std::fs;
-
 use profit_service::{Include, Rules, Ticks};
 
 use crate::{
     engine::solve,
     generator::{BATCH_TICKS, framed, stream, whole_numbers},
     measure::{block_on, cpu_seconds, figure, heading, in_turn, percentile, row, timed},
-    peers::{dollars, python},
+    peers::{dollars, file_of, python},
     support::{Server, best_with_fee, pb, walk},
 };
 
@@ -58,8 +56,8 @@ fn calendars() {
 }
 
 fn labels() {
-    let (prices, file) = (dollars(LABEL_TICKS), tempfile::NamedTempFile::new().unwrap());
-    fs::write(&file, prices.iter().flat_map(|price| price.to_le_bytes()).collect::<Vec<_>>()).unwrap();
+    let prices = dollars(LABEL_TICKS);
+    let file = file_of(&prices);
     let (rules, ticks) = (Rules::builder().fee_rate("0.001".parse().unwrap()).build().unwrap(), Ticks::prices(&prices));
     let label = || profit_service::solve(&rules, &Include::default().with_labels(), &ticks).unwrap().labels;
     let checksum: f64 = label().long_advantages[..LABEL_TICKS - 1].iter().map(|advantage| advantage.abs()).sum();
