@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
+from zoneinfo import available_timezones
 
 import numpy as np
 from numpy.typing import NDArray
@@ -141,7 +142,8 @@ def _chart(solutions: Mapping[Any, Solution]) -> str:
     if not 0 < len(series) <= MAX_PANELS:
         raise ValueError(f"a chart shows 1 to {MAX_PANELS} series; pick one by its key")
     job, _, _, clock, _ = next(iter(solutions.values()))._origin
-    return _native.chart(job.setup, series, job.time_zone or str(clock and clock.zone or ""))
+    zone = str(clock and clock.zone)
+    return _native.chart(job.setup, series, job.time_zone or (zone if zone in available_timezones() else ""))
 
 
 class Solutions(Mapping[Any, Solution]):
