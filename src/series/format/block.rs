@@ -21,6 +21,7 @@ const SIZES: u8 = 32;
 /// What a block holds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Contents<'a> {
+    /// In the form in which they were sent.
     pub ticks: Ticks<'a>,
     /// What the caller's fills held before the first of these ticks, so that a range can start anywhere.
     pub opening_position: Decimal,

@@ -8,7 +8,9 @@ const MAX_CORRECTIONS: usize = 64;
 /// What appends leave alone, and what each correction or trim changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Edition {
+    /// It rises with each correction or trim.
     pub revision: u64,
+    /// The first tick that is stored.
     pub first_index: u64,
     /// What the caller's fills held before the first tick.
     pub opening_position: Decimal,
@@ -22,6 +24,7 @@ impl Edition {
         self.corrections.iter().find(|correction| correction.0 > revision).map(|correction| correction.1)
     }
 
+    /// The next one, after the ticks from `index` on were replaced.
     pub fn corrected(&self, index: u64) -> Self {
         let (revision, mut corrections) = (self.revision + 1, self.corrections.clone());
         corrections.retain(|correction| correction.1 < index);
@@ -32,6 +35,7 @@ impl Edition {
         Self { revision, corrections, ..*self }
     }
 
+    /// The next one, after the ticks before `first_index` were dropped.
     pub fn trimmed(&self, first_index: u64, opening_position: Decimal) -> Self {
         Self { revision: self.revision + 1, first_index, opening_position, corrections: self.corrections.clone() }
     }

@@ -69,6 +69,7 @@ struct TotalsRecord {
     corrections: Vec<u64>,
 }
 
+/// Why a record cannot be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unreadable {
     /// It fails its checksum.
