@@ -13,11 +13,13 @@ from ._source import Source
 def _encode(source: Source, by: Any, count: int | None) -> tuple[list[Any], WholeNumbers]:
     """The keys of one column, and the number of each row's key."""
     column = source.named.get(by) if isinstance(by, str | int | tuple) else None
-    if isinstance(column, nw.Series) and not column.null_count():
-        # The frame's own library does this without making a Python object of each row.
+    # The frame's own library does this without making a Python object of each row.
+    if isinstance(column, nw.Series) and column.implementation.is_pandas():
+        codes, keys = column.to_native().factorize()
+        if (codes >= 0).all():
+            return keys.tolist(), codes
+    elif isinstance(column, nw.Series) and not column.null_count():
         keys = column.unique(maintain_order=True).to_list()
-        if column.implementation.is_pandas():
-            return keys, column.to_native().factorize()[0]
         return keys, column.replace_strict(keys, range(len(keys)), return_dtype=nw.Int64).to_numpy()
     values, numbers = source.column("by", by).values, dict[Any, int]()
     if count is not None and len(values) != count:
