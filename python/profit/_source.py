@@ -1,7 +1,9 @@
 """The caller's data, whatever its library, as named columns whose rows have labels."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import date
+from numbers import Number
 from typing import Any, NamedTuple
 
 import narwhals as nw
@@ -28,19 +30,25 @@ class Column(NamedTuple):
     zone: Any = None
 
 
+def _is_a(data: object, library: str, *names: str) -> bool:
+    """Goes by the names of its classes, since the library may be absent, or half imported by another thread."""
+    return any(kind.__name__ in names and kind.__module__.split(".")[0] == library for kind in type(data).__mro__)
+
+
 def _is_pandas(data: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series | pandas.Index)
+    return _is_a(data, "pandas", "DataFrame", "Series", "Index")
 
 
 def _wrap(data: Any) -> Any:
     """A narwhals frame or series, or the data as it was."""
-    if isinstance(data, np.ndarray | list):
+    if isinstance(data, np.ndarray | np.generic | Sequence | Mapping | Number | date):
         return data
-    if _is_pandas(data) and not hasattr(data, "index"):
+    if _is_a(data, "pandas", "Index"):
         data = data.to_series()
-    elif (arrow := sys.modules.get("pyarrow")) and isinstance(data, arrow.Array | arrow.RecordBatch):
-        data = arrow.chunked_array([data]) if isinstance(data, arrow.Array) else arrow.table(data)
+    elif _is_a(data, "pyarrow", "Array"):
+        data = sys.modules["pyarrow"].chunked_array([data])
+    elif _is_a(data, "pyarrow", "RecordBatch"):
+        data = sys.modules["pyarrow"].table(data)
     wrapped = nw.from_native(data, allow_series=True, pass_through=True)
     return wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped
 
