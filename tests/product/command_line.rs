@@ -170,6 +170,6 @@ async fn a_series_without_a_scale_refuses_prices_that_doubles_would_change() {
 #[test]
 fn errors_name_flags_wherever_they_mention_a_rule() {
     run("solve --prices 1,2 --fee 1 --objective log-return", "").assert_fails_naming(&["--fee: ", "use --fee-rate"]);
-    run("solve --direction both --frontier", "1\n2\n".repeat(6000))
+    run("solve --direction both --reentry-delay 1 --frontier", "1\n2\n".repeat(12_000))
         .assert_fails_naming(&["a lower --max-trades or leave out --frontier"]);
 }
