@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from threading import Event
 from typing import Any, Unpack, overload
@@ -37,7 +37,11 @@ class Calls(ABC):
             return work(parts[0])
         pool = ThreadPoolExecutor(os.cpu_count())
         try:
-            list(pool.map(work, parts))
+            for future in [pool.submit(work, part) for part in parts]:
+                # Not every kind of interruption wakes a wait without a timeout.
+                while not wait([future], timeout=0.1).done:
+                    pass
+                future.result()
         finally:
             abandoned.set()
             pool.shutdown(cancel_futures=True)

@@ -187,9 +187,9 @@ def test_the_chart_keeps_keys_as_text():
     assert "<a&>: Best profit 3" in "".join(ElementTree.fromstring(chart).itertext())
 
 
-@pytest.mark.parametrize("by", [None, np.arange(2).repeat(2_000_000)])
+@pytest.mark.parametrize("by", [None, np.arange(2).repeat(450_000)])
 def test_ctrl_c_interrupts(by):
-    prices = np.random.default_rng(1).random(4_000_000)
+    prices = np.random.default_rng(1).random(900_000)
     threading.Timer(1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         profit.solve(prices, by=by, max_trades=10_000, reentry_delay=2, trades=False)
