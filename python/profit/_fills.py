@@ -25,7 +25,7 @@ class Fills:
         self.amounts: list[tuple[str, str | None, str | None]] = []
         if isinstance(data, list) and not data:
             return
-        name = source.find_time() if self.are_timed else source.find("tick_index")
+        name = source.time_name if self.are_timed else source.find("tick_index")
         if name is None or source.find("quantity") is None:
             raise ValueError(f"fills: they need columns for the time and the quantity; there are {list(source.named)}")
         column = source.column("fills", name)

@@ -37,8 +37,7 @@ class Arguments(Rules, Columns, total=False):
 
 def take_columns(arguments: Any) -> dict[str, Any]:
     """Moves the columns out of `arguments`, which leaves the rules."""
-    given = {name: arguments.pop(name) for name in Columns.__annotations__.keys() & arguments.keys()}
-    return {name: column for name, column in given.items() if column is not None}
+    return {name: arguments.pop(name) for name in Columns.__annotations__.keys() & arguments.keys()}
 
 
 class Part(NamedTuple):
@@ -67,7 +66,7 @@ def _choose_prices(source: Source, given: dict[str, Any], job: Job) -> dict[str,
         has_quotes and ("limit_to_sizes" in job.terms or not source.usual_names("price"))
     ):
         return quotes
-    others = [name for name in source.own_names if name != source.find_time()]
+    others = [name for name in source.own_names if name != source.time_name]
     for name in (source.find("price"), source.find("adjusted"), others[0] if len(others) == 1 else None):
         if name is not None:
             return {"price": name}
@@ -76,8 +75,8 @@ def _choose_prices(source: Source, given: dict[str, Any], job: Job) -> dict[str,
 
 def _choose(source: Source, given: dict[str, Any], job: Job) -> dict[str, Any]:
     chosen = _choose_prices(source, given, job) | {name: given[name] for name in given.keys() & {"time", "position"}}
-    if "time" not in chosen and (name := source.find_time()) is not None:
-        chosen["time"] = name
+    if "time" not in chosen and source.time_name is not None:
+        chosen["time"] = source.time_name
     for size in ("bid_size", "ask_size") if "limit_to_sizes" in job.terms or "bid_size" in given else ():
         chosen[size] = given[size] if size in given else source.find(size)
         if chosen[size] is None:
@@ -92,9 +91,10 @@ def _latest(is_present: NDArray[np.bool_]) -> WholeNumbers:
 
 class Rows:
     def __init__(self, data: Any, given: dict[str, Any], job: Job) -> None:
+        given = {name: column for name, column in given.items() if column is not None}
         self.source = source = Source(data)
         chosen = _choose(source, given, job)
-        self._names_in_use = [name for name in [*chosen.values(), source.find_time()] if isinstance(name, str)]
+        self._names_in_use = [name for name in [*chosen.values(), source.time_name] if isinstance(name, str)]
         columns = {name: source.column(name, column) for name, column in chosen.items()}
         self.count = len(next(iter(columns.values())).values)
         for name, column in columns.items():
@@ -137,7 +137,7 @@ class Rows:
         """All rows as one series. They may go on from `first_row` earlier ones, which made `first_index` ticks."""
         self.source.check_is_one_symbol(self._names_in_use)
         if self.fills:
-            self.fills.source.check_is_one_symbol([self.fills.source.find_time()])
+            self.fills.source.check_is_one_symbol([self.fills.source.time_name])
         part = self._part(None, None, sort)
         return self._with_fills(part, None, first_index, first_row)
 

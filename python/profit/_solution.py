@@ -31,8 +31,8 @@ class Origin(NamedTuple):
     rows_of: Callable[[WholeNumbers], WholeNumbers] | None = None
 
 
-def _decimal(text: str | None) -> Decimal | None:
-    return None if text is None else Decimal(text)
+def _decimal(value: str | int | Decimal | None) -> Decimal | None:
+    return None if value is None else Decimal(value)
 
 
 class Solution:
@@ -103,7 +103,7 @@ class Solution:
 
     def __repr__(self) -> str:
         names = ["profit", "trade_count" if self.volume is None else "volume", "tick_count", "achieved_profit"]
-        parts = [f"{name}={value:f}" for name in names if (value := _decimal_or_none(getattr(self, name))) is not None]
+        parts = [f"{name}={value:f}" for name in names if (value := _decimal(getattr(self, name))) is not None]
         return f"Solution({', '.join(parts + [f'broken_rules={self.broken_rules}'] * bool(self.broken_rules))})"
 
     def _frame(self, results: Results) -> Any:
@@ -127,10 +127,6 @@ class Solution:
             best, achieved = arrays[1].T
             results["capture_ratio"] = achieved / np.where(best == 0, np.nan, best)
         return results
-
-
-def _decimal_or_none(value: int | Decimal | None) -> Decimal | None:
-    return None if value is None else Decimal(value)
 
 
 def _chart(solutions: Mapping[Any, Solution]) -> str:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import cached_property
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -115,7 +116,8 @@ class Source:
             raise ValueError(f"{self.argument}: any of the columns {found} could be the {role}; keep or name one")
         return found[0] if found else None
 
-    def find_time(self) -> Any:
+    @cached_property
+    def time_name(self) -> Any:
         """An index of times comes first, then the usual names, and then the only column of times."""
         typed = [name for name, column in self.named.items() if _holds_times(column)]
         usual = [name for name in self.usual_names("time") if name in typed or _may_hold_times(self.named[name])]

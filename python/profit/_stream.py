@@ -24,7 +24,7 @@ class Stream:
         self._last_tick: Ticks | None = None
 
     def read(self, data: Any, columns: Any) -> tuple[Rows, Part]:
-        rows = Rows(data, {name: column for name, column in columns.items() if column is not None}, self.origin.job)
+        rows = Rows(data, columns, self.origin.job)
         if self._last_tick:
             rows.carry_quote(self._last_tick)
         return rows, rows.whole(first_index=self.tick_count, first_row=self._row_count)
