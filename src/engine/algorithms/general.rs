@@ -179,7 +179,13 @@ impl General {
     }
 
     fn prune(&mut self, now: u64) {
-        let Some(tree) = self.tree.as_mut().filter(|tree| tree.wants_pruning()) else { return };
+        let Some(tree) = &mut self.tree else { return };
+        // Trades settle only without a cap, where there is one layer.
+        let Layer { ready, hold, mature, release } = &self.layers[0];
+        let held = if self.min_hold.is_some() { mature } else { hold };
+        if !tree.wants_pruning([&held[0], &held[self.sides - 1], ready, release].map(|path| path.node)) {
+            return;
+        }
         let mature_sides = if self.min_hold.is_some() { self.sides } else { 0 };
         let states = self.layers.iter_mut().flat_map(|Layer { ready, hold, mature, release }| {
             hold[..self.sides].iter_mut().chain(&mut mature[..mature_sides]).chain([ready, release])

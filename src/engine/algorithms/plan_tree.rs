@@ -15,8 +15,8 @@ use crate::{
 
 /// The node of a plan with no unsettled execution.
 pub const ROOT: u32 = u32::MAX;
-/// A tree this small is pruned after every change, so that trades settle promptly.
-const SMALL_TREE: usize = 64;
+/// A tree this small is pruned whenever a trade could settle. A larger one waits until it has grown by half.
+const SMALL_TREE: usize = 128;
 /// Under a cap no trade settles, so pruning only saves memory and can wait for this many new nodes.
 const LAZY_SLACK: usize = 4096;
 
@@ -69,8 +69,11 @@ impl PlanTree {
         self.executions.truncate(self.executions.len() - 2);
     }
 
-    pub fn wants_pruning(&self) -> bool {
-        self.steps.len() >= self.prune_at
+    /// `nodes` are where some of the plans end. All plans can share a trade only if each of these has one.
+    #[inline]
+    pub fn wants_pruning(&self, nodes: [u32; 4]) -> bool {
+        let has_a_trade = |node: u32| self.steps.get(node as usize).is_some_and(|step| step.previous != ROOT);
+        self.steps.len() >= self.prune_at || (self.prune_at == SMALL_TREE && nodes.into_iter().all(has_a_trade))
     }
 
     /// Keeps only the plans that end at `nodes`, and renumbers those. Trades that all of them share settle at `now`.
@@ -103,8 +106,7 @@ impl PlanTree {
         nodes.iter_mut().for_each(|node| **node = moved(**node));
         let size = self.steps.len() + nodes.len();
         self.prune_at = match self.settled {
-            Some(_) if size <= SMALL_TREE => 0,
-            Some(_) => self.steps.len() + size / 2,
+            Some(_) => SMALL_TREE.max(self.steps.len() + size / 2),
             None => self.steps.len() + size / 4 + LAZY_SLACK,
         };
         // Under a large cap the tree is most of the call's memory, too much to leave to doubling.
