@@ -9,7 +9,7 @@ use tonic::{
 use tonic_reflection::pb::v1::{ServerReflectionRequest, server_reflection_client::ServerReflectionClient};
 
 use crate::{
-    calls::{append, create, get},
+    calls::{append, create, delete, get},
     limits::{assert_recovers, both_directions},
     support::{Server, assert_refused, best_with_fee, drain, fee, pb, prices, walk},
 };
@@ -107,7 +107,7 @@ async fn an_abandoned_append_stops_and_does_not_outlive_its_series() {
     server.wait_for_metric("profit_ticks_total", |ticks| ticks > 0.0);
     call.abort();
     assert_recovers(&server).await;
-    server.series().delete_series(pb::DeleteSeriesRequest { name: "a".into() }).await.unwrap();
+    delete(&server, "a").await;
     create(&server, "a", None).await.unwrap();
     assert_eq!(append(&server, "a", 0, prices([1, 2])).await.unwrap(), ("1".into(), 2));
 }

@@ -42,6 +42,10 @@ pub async fn get(server: &Server, name: &str) -> tonic::Result<pb::Solution> {
         .unwrap())
 }
 
+pub async fn delete(server: &Server, name: &str) {
+    server.series().delete_series(pb::DeleteSeriesRequest { name: name.into() }).await.unwrap();
+}
+
 /// The last totals, with the trades of all pieces.
 pub async fn solve(server: &Server, request: pb::SolveSeriesRequest) -> tonic::Result<pb::Solution> {
     let (pieces, ending) = drain(server.series().solve_series(request).await?.into_inner()).await;

@@ -7,11 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Server, best_with_fee, profit, run, signal, walk};
-
-fn lines(prices: &[i64]) -> String {
-    prices.iter().map(|price| format!("{price}\n")).collect()
-}
+use crate::support::{Server, best_with_fee, lines, profit, run, signal, walk};
 
 #[test]
 fn solve_prints_a_table_or_json() {

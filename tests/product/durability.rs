@@ -6,10 +6,10 @@ use tonic::Code;
 
 use crate::{
     authority::Authority,
-    calls::{append, create, get, solve, whole},
+    calls::{append, create, delete, get, solve, whole},
     stores::{Store, on_both_stores},
     support::{
-        PATIENCE, Server, assert_refused, assert_serves, best_with_fee, drain, fee, pb,
+        Server, assert_refused, assert_serves, best_with_fee, drain, fee, pb,
         postgres::{PASSWORD, Postgres},
         prices, walk,
     },
@@ -58,7 +58,7 @@ async fn damage_is_an_error_and_never_a_wrong_profit(store: Store) {
 
     store.execute("UPDATE @series SET next_index = 5").await;
     assert_refused(get(&server, "a").await, Code::DataLoss, &["checksum"]);
-    server.series().delete_series(pb::DeleteSeriesRequest { name: "a".into() }).await.unwrap();
+    delete(&server, "a").await;
 }
 
 async fn deleting_a_series_removes_its_blocks_and_no_others(store: Store) {
@@ -69,11 +69,8 @@ async fn deleting_a_series_removes_its_blocks_and_no_others(store: Store) {
             append(&server, name, offset, prices([offset as i64])).await.unwrap();
         }
     }
-    server.series().delete_series(pb::DeleteSeriesRequest { name: "gone".into() }).await.unwrap();
-    let purged = async {
-        while store.number("SELECT (SELECT count(*) FROM @blocks) + (SELECT count(*) FROM @removals)").await != 2 {}
-    };
-    tokio::time::timeout(PATIENCE, purged).await.unwrap();
+    delete(&server, "gone").await;
+    store.wait_for_number("SELECT (SELECT count(*) FROM @blocks) + (SELECT count(*) FROM @removals)", 2).await;
     assert_eq!(solve(&server, whole("kept")).await.unwrap().profit, "1");
 }
 
@@ -92,13 +89,7 @@ async fn a_large_state_is_not_saved_with_every_tick(store: Store) {
 async fn a_newer_format_is_refused(store: Store) {
     let mut server = store.serve();
     create(&server, "a", None).await.unwrap();
-    store
-        .execute(if matches!(store, Store::Sqlite(_)) {
-            "PRAGMA user_version = 3"
-        } else {
-            "UPDATE @format SET version = 3"
-        })
-        .await;
+    store.execute(if store.is_sqlite() { "PRAGMA user_version = 3" } else { "UPDATE @format SET version = 3" }).await;
     server.restart();
     for _ in 0..2 {
         assert_refused(append(&server, "a", 0, prices([1])).await, Code::FailedPrecondition, &["version 3", "upgrade"]);
@@ -143,13 +134,8 @@ async fn version_1_is_migrated_whole_or_not_at_all_and_then_refuses_its_servers(
         Store::Postgres(_) => store.execute(include_str!("../fixtures/store-v1.sql")).await,
     }
     // This makes the migration fail after its first step.
-    store
-        .execute(
-            "ALTER TABLE @series ADD next_index bigint"
-                .replace("bigint", if store.is_sqlite() { "INTEGER" } else { "bigint" })
-                .as_str(),
-        )
-        .await;
+    let kind = if store.is_sqlite() { "INTEGER" } else { "bigint" };
+    store.execute(&format!("ALTER TABLE @series ADD next_index {kind}")).await;
     get(&store.serve(), "doubles").await.unwrap_err();
     store.execute("ALTER TABLE @series DROP COLUMN next_index").await;
     let (version_1_append, version_1_find) = ("UPDATE @series SET tick_count = tick_count", "SELECT name FROM @series");

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio_stream::{StreamExt, wrappers::TcpListenerStream};
 use tonic::{Request, Response, Streaming, codegen::BoxStream};
 
-use crate::support::{Output, PATIENCE, Server, pb, profit, run, walk};
+use crate::support::{PATIENCE, Server, pb, profit, run, run_in, walk};
 
 #[test]
 fn a_burst_is_told_in_full_while_the_feed_stays_open() {
@@ -42,9 +42,9 @@ fn every_output_is_the_same_on_a_server() {
     let rows = (1_700_000_000..).zip(walk(1, 5000)).map(|(time, price)| format!("{time},S{},{price}\n", time % 2));
     std::fs::write(folder.path().join("in.csv"), "time,symbol,price\n".to_owned() + &rows.collect::<String>()).unwrap();
     for command in ["solve", "solve --json --frontier", "watch", "watch --json --max-trades 300"] {
-        let [here, there] = [String::new(), format!("--server {}", server.address)].map(|place| {
+        let [here, there] = server.places().map(|place| {
             let arguments = format!("{command} in.csv --trades t --labels l --chart c {place}");
-            let output = Output::of(profit().current_dir(&folder).args(arguments.split_whitespace()), b"");
+            let output = run_in(&folder, &arguments, "");
             assert_eq!(output.code, 0, "{output:?}");
             (output.stdout, ["t", "l", "c"].map(|name| std::fs::read_to_string(folder.path().join(name)).unwrap()))
         });
@@ -55,7 +55,7 @@ fn every_output_is_the_same_on_a_server() {
 #[test]
 fn a_bad_row_ends_a_feed_after_the_trades_that_had_settled() {
     let server = Server::start("");
-    for place in [String::new(), format!("--server {}", server.address)] {
+    for place in server.places() {
         let output = run(&format!("watch {place}"), "1\n5\n2\n9\noops\n");
         assert_eq!(
             (output.code, &*output.stdout),

@@ -31,6 +31,7 @@ async fn connections_and_streams() {
     for what in ["connections", "streams"] {
         let server = Server::start_with("", &[(&format!("PROFIT_MAX_{}", what.to_uppercase()), "2")]);
         let held = (open_watch(&server).await.unwrap(), open_watch(&server).await.unwrap());
+        server.wait_for_metric(&format!("profit_open_{what}"), |open| open == 2.0);
         assert_refused(open_watch(&server).await, Code::ResourceExhausted, &[&format!("--max-{what}")]);
         assert_eq!(run(&format!("health --server {}", server.address), "").code, 0);
         drop(held);

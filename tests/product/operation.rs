@@ -13,10 +13,6 @@ use crate::{
     support::{Server, assert_refused, assert_serves, http_1, open_stream, pb, prices, run, signal, wait_for},
 };
 
-fn wait_for_log(server: &Server, words: &str) {
-    wait_for(words, || server.log().contains(words).then_some(()));
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn a_post_that_is_not_grpc_runs_nothing() {
     let server = Server::start("--grpc-web-origins HTTPS://Desk.example:443/");
@@ -79,13 +75,13 @@ async fn a_hangup_reloads_tokens_without_dropping_a_stream() {
     for (text, logged) in [("new name=desk read-only", "reloaded"), ("two words", "kept the old")] {
         fs::write(&file, text).unwrap();
         signal(server.id(), "HUP");
-        wait_for_log(&server, logged);
+        server.wait_for_log(logged);
         assert_refused(call("old").await, Code::Unauthenticated, &[]);
         assert_refused(call("new").await, Code::NotFound, &[]);
     }
     sender.send(pb::WatchMaxProfitRequest { ticks: prices([1, 4]), ..Default::default() }).await.unwrap();
     assert_eq!(responses.message().await.unwrap().unwrap().solution.unwrap().profit, "3");
-    wait_for_log(&server, r#""series":"x\ny","token":"desk","request_id":"r\"1""#);
+    server.wait_for_log(r#""series":"x\ny","token":"desk","request_id":"r\"1""#);
 }
 
 #[test]
@@ -105,7 +101,7 @@ fn a_hangup_replaces_an_expired_certificate() {
     assert_eq!(server.metric("profit_certificate_expiry_timestamp_seconds"), 946_684_800.0);
     install(2100);
     signal(server.id(), "HUP");
-    wait_for_log(&server, "reloaded");
+    server.wait_for_log("reloaded");
     assert_eq!((health(), server.metric("profit_certificate_expiry_timestamp_seconds")), (0, 4_102_444_800.0));
 }
 
@@ -113,7 +109,7 @@ fn a_hangup_replaces_an_expired_certificate() {
 async fn calls_are_served_through_the_drain_delay() {
     let server = Server::start("--drain-delay 1h");
     signal(server.id(), "TERM");
-    wait_for_log(&server, "shutting down");
+    server.wait_for_log("shutting down");
     run(&format!("health --server {}", server.address), "").assert_fails_naming(&["NOT_SERVING"]);
     assert_serves(&mut server.profit()).await;
     open_watch(&server).await.unwrap();

@@ -8,8 +8,7 @@ use tonic::Code;
 
 use crate::{
     calls::{append, create},
-    scoring::with_files,
-    support::{Server, TRADES, assert_refused, drain, pb, prices, run},
+    support::{Server, TRADES, assert_refused, drain, pb, prices, run, with_files},
 };
 
 const QUOTES: &str = "time,bid,ask,bid_size,ask_size\n2024-01-02 10:00,9,10,5,3\n2024-01-02 10:01,10,11,5,\n\
@@ -18,7 +17,7 @@ const QUOTES: &str = "time,bid,ask,bid_size,ask_size\n2024-01-02 10:00,9,10,5,3\
 #[test]
 fn a_plan_within_the_sizes_reaches_every_output_and_can_be_fed_back() {
     let server = Server::start("");
-    for place in [String::new(), format!("--server {}", server.address)] {
+    for place in server.places() {
         let rules = format!("--max-position 5 --limit-to-sizes --json {place}");
         let (output, folder) =
             with_files(&[("q.csv", QUOTES)], &format!("solve q.csv --trades t --labels l --chart c {rules}"));

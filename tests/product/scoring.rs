@@ -3,26 +3,19 @@
 use std::fs;
 
 use serde_json::json;
-use tempfile::TempDir;
 use tokio_stream::iter;
 use tonic::Code;
 
 use crate::{
     calls::{append, create, get, solve, whole},
     stores::{Store, on_both_stores},
-    support::{Output, Server, assert_refused, drain, pb, prices, profit},
+    support::{Server, assert_refused, drain, pb, prices, with_files},
 };
 
 on_both_stores!(fills_are_stored_with_their_ticks_and_carried_into_a_range);
 
 const PRICES: &str = "time,price\n2024-01-30 10:00,10\n2024-01-31 10:00,14\n2024-02-01 10:00,12\n2024-02-02 10:00,20\n";
 const FILLS: &str = "Time,Side,Qty,Price,Commission\n2024-01-30 10:05,BUY,59,10.005,1\n2024-02-01 11:00,Sell,59,,\n";
-
-pub fn with_files(files: &[(&str, &str)], arguments: &str) -> (Output, TempDir) {
-    let folder = TempDir::new().unwrap();
-    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
-    (Output::of(profit().current_dir(&folder).args(arguments.split_whitespace()), b""), folder)
-}
 
 fn with_fills(series: &[i64], fills: &[(u64, &str)]) -> Option<pb::Ticks> {
     let fill = |&(index, quantity): &(u64, &str)| pb::Fill { index, quantity: quantity.into(), ..Default::default() };
@@ -70,7 +63,7 @@ async fn labels_come_in_pieces_and_are_limited_by_the_memory_of_a_call() {
 #[test]
 fn fills_are_scored_by_the_month_here_and_on_a_server() {
     let server = Server::start("");
-    for place in [String::new(), format!("--server {}", server.address)] {
+    for place in server.places() {
         let arguments = format!("solve p.csv --fills f.csv --periods 1mo --json --chart c.svg {place}");
         let (output, folder) = with_files(&[("p.csv", PRICES), ("f.csv", FILLS)], &arguments);
         let answer = &output.json()[0];
@@ -116,7 +109,7 @@ fn positions_may_be_any_quantity_and_a_blank_is_no_change() {
 #[test]
 fn label_details_say_when_each_row_became_known() {
     let server = Server::start("");
-    for place in [String::new(), format!("--server {}", server.address)] {
+    for place in server.places() {
         let arguments = format!("solve p.csv --labels l.csv --label-details --fee 1 {place}");
         let (_, folder) = with_files(&[("p.csv", PRICES)], &arguments);
         let expected = "time,price,position,long_advantage,profit,known_index,known_time\n\

@@ -6,7 +6,7 @@ use tokio_stream::iter;
 use tonic::Code;
 
 use crate::{
-    calls::{append, create, get, solve, whole},
+    calls::{append, create, delete, get, solve, whole},
     stores::{Store, on_both_stores},
     support::{TRADES, assert_refused, best_with_fee, drain, fee, pb, prices, walk},
 };
@@ -129,7 +129,7 @@ async fn replicas_see_each_others_appends_and_deletions(store: Store) {
     assert_refused(first.and(second), Code::AlreadyExists, &["tick 4"]);
 
     append(&other, "a", 5, prices([0])).await.unwrap();
-    one.series().delete_series(pb::DeleteSeriesRequest { name: "a".into() }).await.unwrap();
+    delete(&one, "a").await;
     assert_refused(drain(watcher).await.1, Code::NotFound, &[]);
     create(&one, "a", fee("1")).await.unwrap();
     append(&one, "a", 0, prices([9; 6])).await.unwrap();

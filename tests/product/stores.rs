@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use crate::support::{Server, postgres::Postgres};
+use crate::support::{PATIENCE, Server, postgres::Postgres};
 
 pub enum Store {
     Sqlite(TempDir),
@@ -40,6 +40,10 @@ impl Store {
                 cluster.client().await.query_one(&sql.replace('@', "profit_"), &[]).await.unwrap().get(0)
             }
         }
+    }
+
+    pub async fn wait_for_number(&self, sql: &str, expected: i64) {
+        tokio::time::timeout(PATIENCE, async { while self.number(sql).await != expected {} }).await.expect(sql);
     }
 
     /// Changes the database behind the server's back. `@` stands for the tables' prefix.

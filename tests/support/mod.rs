@@ -72,7 +72,23 @@ impl Output {
 
 /// Runs `profit` with arguments that are separated by blanks.
 pub fn run(arguments: &str, stdin: impl AsRef<[u8]>) -> Output {
-    Output::of(profit().args(arguments.split_whitespace()), stdin.as_ref())
+    run_in(".", arguments, stdin)
+}
+
+pub fn run_in(folder: impl AsRef<Path>, arguments: &str, stdin: impl AsRef<[u8]>) -> Output {
+    Output::of(profit().current_dir(folder).args(arguments.split_whitespace()), stdin.as_ref())
+}
+
+/// Runs it in a new folder that holds `files`.
+pub fn with_files(files: &[(&str, &str)], arguments: &str) -> (Output, TempDir) {
+    let folder = TempDir::new().unwrap();
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    (run_in(&folder, arguments, ""), folder)
+}
+
+/// A plain list of prices.
+pub fn lines(prices: &[i64]) -> String {
+    prices.iter().map(|price| format!("{price}\n")).collect()
 }
 
 /// Blocks until `probe` gives something.
@@ -172,14 +188,29 @@ impl Server {
         String::from_utf8(http_1(&address, b"GET /metrics HTTP/1.1\r\nHost: test\r\n\r\n")).unwrap()
     }
 
-    /// The value on the line that begins with `name`, or 0.
+    /// The value on the line that begins with `name`. A counter with labels has no line until it first counts.
+    fn find_metric(&self, name: &str) -> Option<f64> {
+        self.metrics().lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok())
+    }
+
+    #[track_caller]
     pub fn metric(&self, name: &str) -> f64 {
-        self.metrics().lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap_or(0.0)
+        self.find_metric(name).expect(name)
     }
 
     #[track_caller]
     pub fn wait_for_metric(&self, name: &str, test: impl Fn(f64) -> bool) {
-        wait_for(name, || test(self.metric(name)).then_some(()));
+        wait_for(name, || self.find_metric(name).filter(|&value| test(value)));
+    }
+
+    #[track_caller]
+    pub fn wait_for_log(&self, words: &str) {
+        wait_for(words, || self.log().contains(words).then_some(()));
+    }
+
+    /// The flags for solving in process, and on this server.
+    pub fn places(&self) -> [String; 2] {
+        [String::new(), format!("--server {}", self.address)]
     }
 }
 
