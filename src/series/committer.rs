@@ -13,7 +13,7 @@ use super::{
 /// A transaction takes no further write once it holds this much.
 const TRANSACTION_BYTES: usize = 32 << 20;
 
-/// The queue is bounded by its senders: a series has one write at a time, under a lease.
+/// The queue is bounded by its senders: a series waits for one write at a time, under a lease.
 pub struct Committer(mpsc::UnboundedSender<(Write, oneshot::Sender<StoreResult<bool>>)>);
 
 impl Committer {
@@ -22,14 +22,17 @@ impl Committer {
         let committer = Self(sender);
         tokio::spawn(async move {
             while let Some(first) = queue.recv().await {
-                let (mut next, mut bytes, mut writes, mut waiters) = (Some(first), 0, Vec::new(), Vec::new());
+                let (mut next, mut bytes, mut queued) = (Some(first), 0, Vec::new());
                 while let Some((write, waiter)) = next {
                     bytes += write.blocks.iter().map(|block| block.bytes.len()).sum::<usize>();
                     bytes += write.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.bytes.len());
-                    writes.push(write);
-                    waiters.push(waiter);
+                    queued.push((write, waiter));
                     next = if bytes < TRANSACTION_BYTES { queue.try_recv().ok() } else { None };
                 }
+                // A transaction may hold only one write for each series. A series queues a second only after it has
+                // abandoned the first, so dropping the abandoned ones now, with all of them gathered, ensures that.
+                let (writes, mut waiters): (Vec<_>, Vec<_>) =
+                    queued.into_iter().filter(|(_, waiter)| !waiter.is_closed()).unzip();
                 let started = Instant::now();
                 let abandoned = async {
                     for waiter in &mut waiters {

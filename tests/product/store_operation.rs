@@ -7,7 +7,7 @@ use tonic::{Code, Request};
 
 use crate::{
     authority::Authority,
-    calls::{append, create, get},
+    calls::{append, create, get, solve, whole},
     stores::{Store, on_both_stores},
     support::{
         Server, assert_refused, pb,
@@ -17,6 +17,8 @@ use crate::{
 };
 
 on_both_stores!(creating_a_series_wins_its_race_with_deleting_it);
+
+const WAITING: &str = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
 
 async fn creating_a_series_wins_its_race_with_deleting_it(store: Store) {
     let server = store.serve();
@@ -56,7 +58,6 @@ async fn abandoned_calls_leave_no_query_waiting_for_a_lock() {
     create(&server, "a", None).await.unwrap();
     let locker = cluster.client().await;
     locker.batch_execute("BEGIN; LOCK profit_series").await.unwrap();
-    let waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
     for _ in 0..6 {
         let call = |_| {
             let (mut client, mut request) = (server.series(), Request::new(pb::GetSeriesRequest { name: "a".into() }));
@@ -64,12 +65,52 @@ async fn abandoned_calls_leave_no_query_waiting_for_a_lock() {
             async move { client.get_series(request).await.unwrap_err() }
         };
         (0..20).map(call).collect::<JoinSet<_>>().join_all().await;
-        assert!(store.number(waiting).await <= 8);
+        assert!(store.number(WAITING).await <= 8);
     }
-    let all_stopped = async { while store.number(waiting).await > 0 {} };
-    tokio::time::timeout(crate::support::PATIENCE, all_stopped).await.unwrap();
+    store.wait_for_number(WAITING, 0).await;
     locker.batch_execute("COMMIT").await.unwrap();
     get(&server, "a").await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn an_append_that_timed_out_in_the_queue_is_never_written() {
+    let store = Store::Postgres(Postgres::start());
+    let (server, other, Store::Postgres(cluster)) = (store.serve(), store.serve(), &store) else { unreachable!() };
+    for name in ["stalled", "retried", "given up", "corrected"] {
+        create(&server, name, None).await.unwrap();
+        append(&server, name, 0, prices([1])).await.unwrap();
+    }
+    let (name, ticks) = ("corrected".into(), prices([10, 20]));
+    let correction = pb::ReplaceTicksRequest { name, offset: 0, ticks, expected_tick_count: 1, revision: 0 };
+    other.series().replace_ticks(correction).await.unwrap();
+
+    // One locked row holds up the commit that all later appends queue behind.
+    let locker = cluster.client().await;
+    locker.batch_execute("BEGIN; SELECT FROM profit_series WHERE series_name = 'stalled' FOR UPDATE").await.unwrap();
+    let time_out = async |name: &str| {
+        let mut request = Request::new(pb::AppendTicksRequest { name: name.into(), offset: 1, ticks: prices([777]) });
+        request.set_timeout(Duration::from_millis(300));
+        server.series().append_ticks(request).await.unwrap_err();
+    };
+    let later = async {
+        store.wait_for_number(WAITING, 1).await;
+        tokio::join!(time_out("retried"), time_out("corrected"));
+        let release = async {
+            time_out("given up").await;
+            server.wait_for_metric("profit_open_streams", |streams| streams <= 3.0);
+            locker.batch_execute("COMMIT").await.unwrap();
+        };
+        tokio::join!(
+            append(&server, "retried", 1, prices([777])),
+            append(&server, "corrected", 2, prices([50])),
+            release
+        )
+    };
+    let (stalled, (retried, corrected, ())) = tokio::join!(append(&server, "stalled", 1, prices([2])), later);
+    assert_eq!([stalled, retried, corrected].map(|answer| answer.unwrap().0), ["1", "776", "40"]);
+    assert_eq!(solve(&server, whole("corrected")).await.unwrap().profit, "40");
+    assert_eq!(get(&server, "given up").await.unwrap().tick_count, 1);
 }
 
 #[tokio::test(flavor = "multi_thread")]
