@@ -89,6 +89,7 @@ fn parse_tokens(text: &str) -> anyhow::Result<Vec<Token>> {
         let name = named.map_or(format!("line {number}"), |word| word["name=".len()..].into()).into();
         let (token, grants) = match words[..] {
             [] => continue,
+            [first, ..] if first.starts_with("name=") => bail!("line {number}: put the token first, then its name"),
             ["read-only" | "append-only" | "read-write", ..] => {
                 bail!("line {number}: put the token first, then its access")
             }
@@ -105,7 +106,7 @@ fn parse_tokens(text: &str) -> anyhow::Result<Vec<Token>> {
         tokens.push(Token { digest: digest(&SHA256, token.as_bytes()), grants, name });
     }
     ensure!(!tokens.is_empty(), "it holds no token");
-    // Of a token that is listed twice, the line that comes last is found.
+    // The search finds the last match, so a token that is listed twice gets its wider access.
     tokens.sort_by_key(|token| token.grants);
     Ok(tokens)
 }

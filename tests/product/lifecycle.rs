@@ -9,7 +9,7 @@ use tonic_health::pb::{HealthCheckRequest, health_check_response::ServingStatus,
 use crate::{
     authority::Authority,
     calls::{create, get, open_watch},
-    support::{Output, Server, assert_refused, drain, endpoint, open_stream, pb, prices, profit, run, signal, walk},
+    support::{Server, assert_refused, drain, endpoint, open_stream, pb, prices, run, run_in, signal, walk},
 };
 
 #[tokio::test(flavor = "multi_thread")]
@@ -63,7 +63,7 @@ async fn the_grace_period_ends_a_call_that_will_not_finish() {
     let unary = tokio::spawn(async move { client.max_profit(request).await });
     server.wait_for_metric("profit_ticks_total", |ticks| ticks > 0.0);
     signal(server.id(), "TERM");
-    crate::support::wait_for("the drain", || server.log().contains("shutting down").then_some(()));
+    server.wait_for_log("shutting down");
     run(&format!("health --server {}", server.address), "").assert_fails_naming(&["NOT_SERVING"]);
     assert_eq!(server.wait().code(), Some(0));
     assert!(unary.await.unwrap().is_err());
@@ -94,6 +94,7 @@ fn a_failure_to_start_is_one_line_and_exit_1() {
     let (certificate, _) = Authority::new().issue();
     fs::write(server.path("cert.pem"), certificate).unwrap();
     fs::write(server.path("key.pem"), Authority::new().issue().1).unwrap();
+    fs::write(server.path("nameless"), " name=feed\n").unwrap();
     for (arguments, words) in [
         (format!("--listen {}", server.address), ["cannot listen", "in use"]),
         ("--tls-cert junk --tls-key key.pem".into(), ["certificate", "junk"]),
@@ -101,8 +102,9 @@ fn a_failure_to_start_is_one_line_and_exit_1() {
         ("--tls-cert cert.pem --tls-key key.pem".into(), ["cert.pem", "key.pem"]),
         ("--store nowhere/profit.db".into(), ["--store", "folder"]),
         ("--token-file junk".into(), ["junk", "line 1"]),
+        ("--token-file nameless".into(), ["line 1", "token first"]),
     ] {
-        let output = Output::of(profit().current_dir(&server.folder).arg("serve").args(arguments.split(' ')), b"");
+        let output = run_in(&server.folder, &format!("serve {arguments}"), "");
         output.assert_fails_naming(&words);
         assert_eq!(output.stderr.lines().count(), 1, "{output:?}");
     }
