@@ -19,7 +19,7 @@ pub fn provider() -> Arc<CryptoProvider> {
     CryptoProvider::get_default().expect("one was just installed").clone()
 }
 
-/// At least one.
+/// The certificates in a PEM file. A file with none is an error.
 pub fn certificates(file: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
     let found: Vec<_> = CertificateDer::pem_file_iter(file)
         .and_then(Iterator::collect)

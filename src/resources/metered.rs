@@ -60,7 +60,7 @@ impl Supervisor for Meter {
     }
 }
 
-const AWAY: &str = "a call that abandons a job is dropped with it";
+const AWAY: &str = "it is missing only after an abandoned job, and then its owner is dropped too";
 
 #[derive(Debug)]
 pub struct Metered {
@@ -104,6 +104,7 @@ impl Metered {
     pub async fn curves(&mut self, ticks: Ticks<'static>) -> Result<(Curves, Ticks<'static>), Error> {
         // The ticks are held twice, once backwards, beside the two tables.
         self.hold_batch(2 * (ticks.bytes() + ticks.len() * size_of::<Decimal>()))?;
+        // The curves take totals after every tick, which costs about as much as an event each.
         let effort = effort::of_events(1) * effort::of_batch(self.solver(), &ticks);
         self.run(effort, |solver, meter| Ok((curves(solver.rules(), &ticks, meter)?, ticks))).await
     }

@@ -23,6 +23,8 @@ use crate::{
 const IDLE_AFTER: Duration = Duration::from_secs(30);
 /// Batches are joined up to this size.
 const JOINED_BYTES: usize = 8 << 20;
+/// About what the task takes that works through a busy series' batches.
+const TASK_BYTES: usize = 4 << 10;
 /// Feeds are slowed once their queued batches take the memory budget divided by this.
 const QUEUE_SHARE: usize = 8;
 
@@ -71,7 +73,7 @@ impl Append {
     }
 }
 
-enum Slot {
+enum Activity {
     /// A task is working through these.
     Busy(VecDeque<Append>),
     Idle {
@@ -80,7 +82,7 @@ enum Slot {
     },
 }
 
-impl Slot {
+impl Activity {
     fn idle_since(&self) -> Option<Instant> {
         if let Self::Idle { since, .. } = self { Some(*since) } else { None }
     }
@@ -88,7 +90,7 @@ impl Slot {
 
 pub struct Appender {
     writer: Writer,
-    slots: Mutex<HashMap<Arc<str>, Slot>>,
+    activities: Mutex<HashMap<Arc<str>, Activity>>,
     last_sweep: Mutex<Option<Instant>>,
     queued_bytes: Arc<AtomicUsize>,
 }
@@ -96,21 +98,21 @@ pub struct Appender {
 impl Cache for Appender {
     /// Drops the quarter of the idle series that have been idle longest.
     fn give_way(&self) -> bool {
-        let mut slots = self.lock();
-        let mut times: Vec<Instant> = slots.values().filter_map(Slot::idle_since).collect();
+        let mut activities = self.lock();
+        let mut times: Vec<Instant> = activities.values().filter_map(Activity::idle_since).collect();
         if times.is_empty() {
             return false;
         }
         let quarter = times.len() / 4;
         let latest = *times.select_nth_unstable(quarter).1;
-        slots.retain(|_, slot| slot.idle_since().is_none_or(|since| since > latest));
+        activities.retain(|_, activity| activity.idle_since().is_none_or(|since| since > latest));
         true
     }
 }
 
 impl Appender {
     pub(super) fn new(writer: Writer) -> Self {
-        Self { writer, slots: Mutex::default(), last_sweep: Mutex::default(), queued_bytes: Arc::default() }
+        Self { writer, activities: Mutex::default(), last_sweep: Mutex::default(), queued_bytes: Arc::default() }
     }
 
     /// Whether a feed that already has batches queued should send more before they are stored.
@@ -118,27 +120,27 @@ impl Appender {
         self.queued_bytes.load(Relaxed) < self.writer.opener.resources.budget.limit_bytes / QUEUE_SHARE
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<Arc<str>, Slot>> {
-        self.slots.lock().expect("nothing panics under this lock")
+    fn lock(&self) -> MutexGuard<'_, HashMap<Arc<str>, Activity>> {
+        self.activities.lock().expect("nothing panics under this lock")
     }
 
     pub(super) fn drop_idle(&self) {
         let (now, mut last_sweep) = (Instant::now(), self.last_sweep.lock().expect("nothing panics under this lock"));
         if last_sweep.is_none_or(|last| now - last >= IDLE_AFTER / 6) {
             *last_sweep = Some(now);
-            let mut slots = self.lock();
-            slots.retain(|_, slot| slot.idle_since().is_none_or(|since| now - since < IDLE_AFTER));
-            slots.shrink_to_fit();
+            let mut activities = self.lock();
+            activities.retain(|_, activity| activity.idle_since().is_none_or(|since| now - since < IDLE_AFTER));
+            activities.shrink_to_fit();
         }
     }
 
     /// The next batches that can be joined. When there are none, the series goes idle and keeps `cached` for later.
     fn next_group(&self, name: &str, cached: &mut Option<Open>) -> Option<Vec<Append>> {
-        let mut slots = self.lock();
-        let Some(slot @ Slot::Busy(_)) = slots.get_mut(name) else {
+        let mut activities = self.lock();
+        let Some(activity @ Activity::Busy(_)) = activities.get_mut(name) else {
             unreachable!("only this task ends the busy state")
         };
-        if let Slot::Busy(queue) = slot
+        if let Activity::Busy(queue) = activity
             && let Some(first) = queue.pop_front()
         {
             let (mut bytes, mut group) = (first.ticks.bytes(), vec![first]);
@@ -151,8 +153,8 @@ impl Appender {
             return Some(group);
         }
         match cached.take() {
-            Some(open) => *slot = Slot::Idle { open, since: Instant::now() },
-            None => drop(slots.remove(name)),
+            Some(open) => *activity = Activity::Idle { open, since: Instant::now() },
+            None => drop(activities.remove(name)),
         }
         None
     }
@@ -176,20 +178,22 @@ impl Appender {
             ticks.and_then(admit).unwrap_or_else(|fault| (None, Ticks::default(), Some(fault)));
         let (bytes, queued_bytes) = (bytes_of(&ticks), self.queued_bytes.clone());
         queued_bytes.fetch_add(bytes, Relaxed);
-        let append = Append { offset, ticks, fault, bytes, receipts: receipts.clone(), _lease, queued_bytes };
-        let mut slots = self.lock();
-        if let Some(Slot::Busy(queue)) = slots.get_mut(name) {
+        let mut append = Append { offset, ticks, fault, bytes, receipts: receipts.clone(), _lease, queued_bytes };
+        let mut activities = self.lock();
+        if let Some(Activity::Busy(queue)) = activities.get_mut(name) {
             queue.push_back(append);
             return Ok(bytes);
         }
+        append.bytes += TASK_BYTES;
+        self.queued_bytes.fetch_add(TASK_BYTES, Relaxed);
         let name: Arc<str> = name.into();
-        let cached = match slots.insert(name.clone(), Slot::Busy([append].into())) {
-            Some(Slot::Idle { open, .. }) => Some(open),
+        let cached = match activities.insert(name.clone(), Activity::Busy([append].into())) {
+            Some(Activity::Idle { open, .. }) => Some(open),
             _ => None,
         };
         // A task of its own, since a handler can be dropped at any await.
         tokio::spawn(self.clone().work_through(name, cached));
-        Ok(bytes)
+        Ok(bytes + TASK_BYTES)
     }
 
     async fn store(

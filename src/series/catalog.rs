@@ -70,7 +70,7 @@ impl TryFrom<Row> for Series {
         };
         let rules = decode_rules(&name, &row.rules).map_err(unreadable)?;
         let (totals, edition) = decode_totals(row.id, row.tick_count, &row.totals).map_err(unreadable)?;
-        // A series without ticks has no record to say that it has a volume.
+        // Under order limits a new series has a volume of 0, though it has no totals record yet.
         let volume = rules.terms().order_limit().map(|_| totals.volume.unwrap_or_default());
         Ok(Self { id: row.id, name, rules, totals: Totals { volume, ..totals }, edition, merges: row.merges })
     }
@@ -79,6 +79,11 @@ impl TryFrom<Row> for Series {
 #[derive(Clone)]
 pub struct Catalog {
     pub(super) store: Arc<dyn Store>,
+}
+
+/// As much of `name` as a series' name may have, for errors and logs.
+pub fn clipped_name(name: &str) -> &str {
+    &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }
 
 pub(super) fn check_name(name: &str) -> Result<(), Error> {

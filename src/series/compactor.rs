@@ -141,7 +141,7 @@ impl Compactor {
         let merge = |group: Group| (group.ticks.clone(), blocks(series.id, group.ticks.start, group.contents));
         let merged = Vec::from_iter(groups.into_iter().filter(|group| group.block_count > 1).map(merge));
         let mut hold = self.holder.hold(&series).await?;
-        // Otherwise another replica has just done this.
+        // If they differ, another replica has merged these blocks meanwhile.
         if hold.series.merges == series.merges {
             merged.into_iter().for_each(|(ticks, blocks)| hold.rewrite.replace_blocks(ticks, blocks));
             hold.rewrite.set_merged_index(merged_index);

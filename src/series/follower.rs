@@ -82,8 +82,8 @@ impl<'a> Follower<'a> {
         Ok(())
     }
 
-    /// The solver for its ticks. It starts from a checkpoint, and those before are skipped, if all that they would
-    /// give has been handled.
+    /// The solver for its ticks. It starts from a checkpoint if the consumer has handled all that the earlier ticks
+    /// would give.
     pub async fn solver(&mut self, rules: &Rules, include: &Include, handled: Handled) -> Result<Solver, SeriesError> {
         let (Opener { reader, .. }, series, solver) = (self.opener, self.series, Solver::new(rules, include)?);
         let is_own = *rules == series.rules && self.range.start == series.edition.first_index;
@@ -92,7 +92,7 @@ impl<'a> Follower<'a> {
         if is_own
             && resumes
             && !include.frontier
-            && let Some(state) = self.opener.checkpoint(series, self.last_needless(include, handled).await?).await?
+            && let Some(state) = self.opener.checkpoint(series, self.resume_limit(include, handled).await?).await?
         {
             let mut solver = solver.resuming(state);
             if keeps_open_trade(rules) {
@@ -104,8 +104,8 @@ impl<'a> Follower<'a> {
         Ok(solver.starting_at(self.range.start, reader.position_before(series, self.range.start).await?))
     }
 
-    /// The offset up to which the ticks can give nothing that is still wanted.
-    async fn last_needless(&self, include: &Include, handled: Handled) -> Result<u64, SeriesError> {
+    /// The latest offset from which solving still gives all that the consumer has not handled.
+    async fn resume_limit(&self, include: &Include, handled: Handled) -> Result<u64, SeriesError> {
         let (reader, series, range) = (&self.opener.reader, self.series, self.range.clone());
         let by_trades = match (handled.index, &series.rules.terms().session) {
             _ if !include.trades => range.end,

@@ -18,7 +18,7 @@ mod watchers;
 mod writer;
 
 pub use appender::{Appender, Receipt, Refusal};
-pub use catalog::{MAX_NAME_BYTES, Series};
+pub use catalog::{MAX_NAME_BYTES, Series, clipped_name};
 pub use error::{SeriesError, StoreError};
 pub use follower::{Follower, Handled};
 pub use reader::Selection;

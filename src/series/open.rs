@@ -24,6 +24,8 @@ const BLOCK_EFFORT: u64 = 256;
 /// any tick. Of larger ones only the latest is kept.
 const SLOT_TICKS: u64 = 1 << 18;
 const SMALL_CHECKPOINT_BYTES: usize = 16 << 10;
+/// Larger checkpoints all share this slot, so only the latest is kept.
+const LARGE_SLOT: i64 = -1;
 
 /// Whether a series' checkpoints know the trade that is open. Under other rules that would slow every append.
 pub fn keeps_open_trade(rules: &Rules) -> bool {
@@ -90,7 +92,7 @@ impl Open {
                 let bytes = encode_checkpoint(version.series_id, state);
                 Checkpoint {
                     slot: if bytes.len() > SMALL_CHECKPOINT_BYTES {
-                        -1
+                        LARGE_SLOT
                     } else {
                         (totals.tick_count / SLOT_TICKS) as i64
                     },

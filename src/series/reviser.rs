@@ -110,7 +110,7 @@ impl Reviser {
         Ok(cursor.next_block().await?.unwrap_or((index, Contents::default())))
     }
 
-    /// Checkpoints that were saved after the offset `valid_to` no longer fit the ticks.
+    /// Commits the new revision and tells its watchers. Checkpoints after the offset `valid_to` no longer fit, and go.
     async fn finish(
         &self,
         mut hold: Hold<'_>,

@@ -45,7 +45,8 @@ impl Writer {
             if *first_id.get_or_insert(series.id) != series.id {
                 return Err(SeriesError::NotFound(series.name));
             }
-            match self.attempt(name, &series, cached, offset, ticks).await {
+            // This path is rare and its future is large, so it is kept out of every busy series' task.
+            match Box::pin(self.attempt(name, &series, cached, offset, ticks)).await {
                 Ok(None) | Err(SeriesError::Changed { .. }) => {}
                 Ok(Some(totals)) => return Ok(totals),
                 Err(error) => return Err(error),
@@ -75,7 +76,7 @@ impl Writer {
         self.extend(name, open, ticks, stored, cached).await
     }
 
-    /// Refuses a batch whose first `count` ticks differ from the stored ones. Those that have been trimmed cannot.
+    /// Refuses a batch whose first `count` ticks differ from the stored ones. Trimmed ticks are not compared.
     async fn compare(&self, series: &Series, offset: u64, ticks: &Ticks<'_>, count: usize) -> Result<(), SeriesError> {
         let mut cursor =
             self.opener.reader.cursor(series, offset.max(series.edition.first_index)..offset + count as u64);

@@ -153,7 +153,10 @@ impl RequestBody {
         if !std::mem::replace(&mut self.waiting, true) {
             timer.as_mut().reset(Instant::now() + limit);
         }
-        let remedy = "send an empty batch now and then, or raise --idle-timeout";
+        let remedy = match is_mid_message {
+            true => "it stopped within a message, so check the client and the network",
+            false => "send an empty batch now and then, or raise --idle-timeout",
+        };
         timer
             .as_mut()
             .poll(context)

@@ -55,7 +55,7 @@ pub struct Settings {
     /// How long a call may wait for its client's next message; the default outlasts a long weekend
     #[arg(long, env = "PROFIT_IDLE_TIMEOUT", value_name = "TIME", default_value = "120h", value_parser = duration, help_heading = "Limits")]
     pub idle_timeout: Duration,
-    /// How long a client with a full backlog of trades may read nothing
+    /// How long a client with a full backlog of trades or labels may read nothing
     #[arg(long, env = "PROFIT_STALL_TIMEOUT", value_name = "TIME", default_value = "10s", value_parser = duration, help_heading = "Limits")]
     pub stall_timeout: Duration,
     /// Silence before a connection is pinged, and again before it is given up as dead

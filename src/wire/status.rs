@@ -7,7 +7,7 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::{
     model::{Error, ErrorKind, Field},
-    series::{MAX_NAME_BYTES, SeriesError, StoreError},
+    series::{SeriesError, StoreError, clipped_name},
 };
 
 /// Clients refuse large headers, and would report that in place of the status.
@@ -105,7 +105,7 @@ pub fn about_series(status: Status, name: &str, next_offset: Option<u64>) -> Sta
     if status.get_details_error_info().is_some() {
         return status;
     }
-    let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
+    let name = clipped_name(name);
     let resend = next_offset.map_or(String::new(), |offset| format!("; its next offset is {offset}"));
     let message = format!("series {}: {}{resend}", shortened(format!("{name:?}")), status.message());
     with_info(&status, message, name, &[("next_offset", next_offset)])

@@ -144,7 +144,7 @@ class SeriesServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def WatchSeries(self, request, context):
-        """Sends the totals now and after appends. It ends with NOT_FOUND when the series is deleted.
+        """Sends the totals now and after each append, correction or trim. It ends with NOT_FOUND when the series is deleted.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

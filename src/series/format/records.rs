@@ -79,7 +79,7 @@ pub enum Unreadable {
 }
 
 /// prost passes over fields that it does not know, and then the record is shorter when it is written again.
-fn open<R: Message + Default>(place: &[u8], bytes: &[u8]) -> Result<R, Unreadable> {
+fn decode_record<R: Message + Default>(place: &[u8], bytes: &[u8]) -> Result<R, Unreadable> {
     let body = unseal(place, bytes).ok_or(Unreadable::Damaged)?;
     R::decode(body).ok().filter(|record| record.encoded_len() == body.len()).ok_or(Unreadable::Newer)
 }
@@ -116,7 +116,7 @@ pub fn encode_rules(name: &str, rules: &Rules) -> Vec<u8> {
 
 /// The inverse of [`encode_rules`].
 pub fn decode_rules(name: &str, bytes: &[u8]) -> Result<Rules, Unreadable> {
-    let record: RulesRecord = open(name.as_bytes(), bytes)?;
+    let record: RulesRecord = decode_record(name.as_bytes(), bytes)?;
     let terms = Terms {
         max_trades: record.max_trades,
         fee: parse(&record.fee)?,
@@ -161,7 +161,7 @@ pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<(T
     if tick_count == 0 && bytes.is_empty() {
         return Ok(Default::default());
     }
-    let record: TotalsRecord = open(&place(series_id, tick_count), bytes)?;
+    let record: TotalsRecord = decode_record(&place(series_id, tick_count), bytes)?;
     let edition = Edition {
         revision: record.revision,
         first_index: record.first_index,

@@ -40,14 +40,14 @@ pub struct Merges {
     pub index: u64,
 }
 
-/// One series' ticks as of one revision. Nothing is found under it once that has passed.
+/// One series' ticks as of one revision. Reads under it find nothing once the revision has risen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Version {
     pub series_id: i64,
     pub revision: u64,
 }
 
-/// It replaces the one in the same slot.
+/// A solver's saved state. Saving it replaces the series' checkpoint in the same slot.
 #[derive(Debug)]
 pub struct Checkpoint {
     pub slot: i64,
@@ -108,7 +108,7 @@ pub trait Store: Send + Sync {
     async fn hold(&self, series_id: i64) -> StoreResult<Box<dyn Held>>;
 }
 
-/// Dropping it changes nothing.
+/// An open transaction on one series. Dropping it rolls it back.
 #[async_trait::async_trait]
 pub trait Held: Send {
     async fn commit(self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()>;

@@ -12,7 +12,7 @@ use super::{
     postgres_pool::{Lent, Pool},
     postgres_schema::{READ_VERSION, version},
     postgres_target::Target,
-    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS},
+    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT},
 };
 
 /// One statement, so one round trip, and no lock outlives a replica that dies. Rows are locked in
@@ -60,8 +60,7 @@ impl Store for Postgres {
     }
 
     async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
-        let sql = "INSERT INTO profit_series (series_name, rules) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.0.query(sql, &[&name.as_bytes(), &rules]).await.map(drop)
+        self.0.query(INSERT, &[&name.as_bytes(), &rules]).await.map(drop)
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
@@ -75,7 +74,7 @@ impl Store for Postgres {
     }
 
     async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>> {
-        let sql = &format!("{FIND} WHERE series_name >= $1 AND series_name < $2 ORDER BY series_name LIMIT $3");
+        let sql = &format!("{FIND} {IN_NAME_RANGE}");
         Ok(self.0.query(sql, &[&names.start, &names.end, &i64::from(limit)]).await?.into_iter().map(row).collect())
     }
 

@@ -72,6 +72,7 @@ impl Pool {
             })
         });
         let mut lent = Lent { client: Some(client.await?), tls: self.tls.clone() };
+        // Only a new connection has no cached statements.
         if let Some(new) = lent.client.as_mut().filter(|client| client.statement_cache.size() == 0) {
             in_time(prepare(new)).await?;
         }
@@ -84,7 +85,7 @@ async fn in_time<T>(work: impl Future<Output = StoreResult<T>>) -> StoreResult<T
     timeout(STATEMENT_TIMEOUT, work).await.map_err(late)?
 }
 
-/// A connection that is still here when this is dropped had a query or a transaction that failed or was abandoned.
+/// A connection from the pool. Unless it is given back, dropping it cancels its query and closes it.
 pub struct Lent {
     client: Option<Object>,
     tls: Arc<MakeRustlsConnect>,

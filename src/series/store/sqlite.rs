@@ -16,19 +16,19 @@ use super::{
         Block, Checkpoint, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Merges, Row, Statement, Store, StoreResult,
         Version, Write, check_version,
     },
-    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, SAVE_CHECKPOINT},
+    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, SAVE_CHECKPOINT},
 };
 use crate::series::{error::StoreError, format::VERSION};
 
 /// "PRFT", which marks the file as ours.
 const APPLICATION_ID: i32 = 0x5052_4654;
 
-type Slot = Arc<Mutex<Option<Connection>>>;
+type SharedConnection = Arc<Mutex<Option<Connection>>>;
 
 pub struct Sqlite {
     path: Arc<PathBuf>,
-    writer: Slot,
-    reader: Slot,
+    writer: SharedConnection,
+    reader: SharedConnection,
 }
 
 impl From<rusqlite::Error> for StoreError {
@@ -81,7 +81,7 @@ fn open(path: &Path) -> StoreResult<Connection> {
         transaction.commit()?;
     }
     check_version(pragma(&connection, "user_version")?)?;
-    // The checkpoint syncs what a killed process wrote, before a retry is told that it is on disk.
+    // `wal_checkpoint` syncs the log that a killed process left, before a retry is told that its ticks are on disk.
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864; PRAGMA wal_checkpoint",
     )?;
@@ -163,13 +163,13 @@ async fn blocking<T: Send + 'static>(job: impl FnOnce() -> StoreResult<T> + Send
 
 impl Sqlite {
     pub fn new(path: &Path) -> Self {
-        Self { path: Arc::new(path.into()), writer: Slot::default(), reader: Slot::default() }
+        Self { path: Arc::new(path.into()), writer: SharedConnection::default(), reader: SharedConnection::default() }
     }
 
     /// A connection that failed is dropped, so the next use starts afresh.
     async fn with<T: Send + 'static>(
         &self,
-        slot: &Slot,
+        slot: &SharedConnection,
         job: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> StoreResult<T> {
         let (path, mut slot) = (self.path.clone(), slot.clone().lock_owned().await);
@@ -206,8 +206,10 @@ impl Store for Sqlite {
 
     async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
         let values = (name.as_bytes().to_vec(), rules);
-        let sql = "INSERT INTO series (series_name, rules) VALUES (?, ?) ON CONFLICT DO NOTHING";
-        self.with(&self.writer, move |connection| connection.prepare_cached(sql)?.execute(values).map(drop)).await
+        self.with(&self.writer, move |connection| {
+            connection.prepare_cached(&spelled(INSERT))?.execute(values).map(drop)
+        })
+        .await
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
@@ -221,8 +223,7 @@ impl Store for Sqlite {
 
     async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>> {
         let values = (names.start, names.end, limit);
-        let sql =
-            spelled(&format!("{FIND} WHERE series_name >= $1 AND series_name < $2 ORDER BY series_name LIMIT $3"));
+        let sql = spelled(&format!("{FIND} {IN_NAME_RANGE}"));
         self.with(&self.reader, move |connection| connection.prepare_cached(&sql)?.query_map(values, row)?.collect())
             .await
     }

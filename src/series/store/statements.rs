@@ -6,6 +6,11 @@ use super::interface::{Block, Checkpoint, Statement};
 
 pub const FIND: &str = "SELECT id, series_name, rules, next_index, totals, merge_count, merged_index FROM @series";
 
+/// Follows [`FIND`].
+pub const IN_NAME_RANGE: &str = "WHERE series_name >= $1 AND series_name < $2 ORDER BY series_name LIMIT $3";
+
+pub const INSERT: &str = "INSERT INTO @series (series_name, rules) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+
 pub const CHECKPOINT: &str = "
     SELECT bytes FROM @checkpoints
     WHERE series_id = (SELECT id FROM @series WHERE id = $1 AND revision = $2) AND slot = (

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use tonic::Request;
 
-use crate::series::MAX_NAME_BYTES;
+use crate::series::clipped_name;
 
 #[derive(Clone, Default)]
 pub struct SeriesNote(Arc<OnceLock<String>>);
@@ -16,7 +16,7 @@ impl SeriesNote {
 
     /// Only the first name counts, and only as much of it as a name may have.
     pub fn set(&self, name: &str) {
-        self.0.get_or_init(|| name[..name.floor_char_boundary(MAX_NAME_BYTES)].into());
+        self.0.get_or_init(|| clipped_name(name).into());
     }
 
     pub fn get(&self) -> Option<&str> {

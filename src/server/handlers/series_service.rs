@@ -43,14 +43,14 @@ async fn about<T>(note: SeriesNote, name: &str, answer: impl Future<Output = ton
     answer.await.map(Response::new).map_err(|status| about_series(status, name, None))
 }
 
-fn open<T>(request: Request<T>) -> (SeriesNote, T) {
+fn note_and_message<T>(request: Request<T>) -> (SeriesNote, T) {
     (SeriesNote::of(&request), request.into_inner())
 }
 
 #[tonic::async_trait]
 impl pb::series_service_server::SeriesService for SeriesHandlers {
     async fn create_series(&self, request: Request<pb::CreateSeriesRequest>) -> Answer<pb::CreateSeriesResponse> {
-        let (note, pb::CreateSeriesRequest { name, rules }) = open(request);
+        let (note, pb::CreateSeriesRequest { name, rules }) = note_and_message(request);
         about(note, &name, async {
             let series = self.repository.catalog.create(&name, decode_rules(&rules.unwrap_or_default())?).await?;
             Ok(pb::CreateSeriesResponse { series: Some(series.into()) })
@@ -59,7 +59,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     }
 
     async fn append_ticks(&self, request: Request<pb::AppendTicksRequest>) -> Answer<pb::AppendTicksResponse> {
-        let (note, pb::AppendTicksRequest { name, offset, ticks }) = open(request);
+        let (note, pb::AppendTicksRequest { name, offset, ticks }) = note_and_message(request);
         about(note, &name, async {
             let (sender, mut receipts) = mpsc::unbounded_channel();
             self.repository.appender.append(&name, offset, self.context.receive(ticks), &sender)?;
@@ -85,7 +85,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     }
 
     async fn get_series(&self, request: Request<pb::GetSeriesRequest>) -> Answer<pb::GetSeriesResponse> {
-        let (note, pb::GetSeriesRequest { name }) = open(request);
+        let (note, pb::GetSeriesRequest { name }) = note_and_message(request);
         about(note, &name, async {
             Ok(pb::GetSeriesResponse { series: Some(self.repository.catalog.get(&name).await?.into()) })
         })
@@ -93,7 +93,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     }
 
     async fn delete_series(&self, request: Request<pb::DeleteSeriesRequest>) -> Answer<pb::DeleteSeriesResponse> {
-        let (note, pb::DeleteSeriesRequest { name }) = open(request);
+        let (note, pb::DeleteSeriesRequest { name }) = note_and_message(request);
         about(note, &name, async {
             Ok(self.repository.catalog.delete(&name).await.map(|()| pb::DeleteSeriesResponse {})?)
         })
@@ -128,7 +128,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     type WatchSeriesStream = Responses<pb::WatchSeriesResponse>;
 
     async fn watch_series(&self, request: Request<pb::WatchSeriesRequest>) -> Answer<Self::WatchSeriesStream> {
-        let (note, pb::WatchSeriesRequest { name }) = open(request);
+        let (note, pb::WatchSeriesRequest { name }) = note_and_message(request);
         let series = about(note, &name, async { Ok(self.repository.catalog.get(&name).await?) }).await?;
         let mut updates = self.repository.watchers.watch(series.get_ref());
         Ok(Response::new(respond(|sender| async move {
@@ -148,7 +148,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     type SolveSeriesStream = Responses<pb::SolveSeriesResponse>;
 
     async fn solve_series(&self, request: Request<pb::SolveSeriesRequest>) -> Answer<Self::SolveSeriesStream> {
-        let (Self { context, repository }, (note, request)) = (self.clone(), open(request));
+        let (Self { context, repository }, (note, request)) = (self.clone(), note_and_message(request));
         note.set(&request.name);
         Ok(Response::new(respond(|sender| series_solving::run(context, repository, request, sender))))
     }
@@ -156,7 +156,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     type ReadTicksStream = Responses<pb::ReadTicksResponse>;
 
     async fn read_ticks(&self, request: Request<pb::ReadTicksRequest>) -> Answer<Self::ReadTicksStream> {
-        let (Self { context, repository }, (note, request)) = (self.clone(), open(request));
+        let (Self { context, repository }, (note, request)) = (self.clone(), note_and_message(request));
         Ok(Response::new(respond(|sender| async move {
             if let Err(status) =
                 about(note, &request.name, series_reading::run(&context, &repository, &request, &sender)).await
@@ -167,7 +167,8 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     }
 
     async fn replace_ticks(&self, request: Request<pb::ReplaceTicksRequest>) -> Answer<pb::ReplaceTicksResponse> {
-        let (note, pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision }) = open(request);
+        let (note, pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision }) =
+            note_and_message(request);
         about(note, &name, async {
             let ticks = self.context.receive(ticks)?;
             let _lease = self.context.resources.budget.charge(ticks.bytes())?;
@@ -184,7 +185,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     }
 
     async fn trim_series(&self, request: Request<pb::TrimSeriesRequest>) -> Answer<pb::TrimSeriesResponse> {
-        let (note, pb::TrimSeriesRequest { name, before }) = open(request);
+        let (note, pb::TrimSeriesRequest { name, before }) = note_and_message(request);
         about(note, &name, async {
             let cutoff =
                 match before.ok_or_else(|| Error::invalid(Field::Other("before_index"), "set this or before_time"))? {

@@ -22,10 +22,6 @@ use crate::{
 struct Resuming<'a>(&'a mut Outbox<pb::SolveSeriesResponse>, Handled);
 
 impl Sink<Status> for Resuming<'_> {
-    fn note_batch(&mut self, ticks: &Ticks<'_>) {
-        self.0.note_batch(ticks);
-    }
-
     async fn take(&mut self, mut events: Events) -> Result<(), Status> {
         events.leave_out(self.1.index, self.1.period);
         self.0.take(events).await

@@ -11,7 +11,7 @@ use tonic::{Code, Request, Status, Streaming};
 use super::{context::Context, outbox::discarding, series_note::SeriesNote};
 use crate::{
     model::Totals,
-    series::{Appender, MAX_NAME_BYTES, Receipt, Refusal},
+    series::{Appender, Receipt, Refusal, clipped_name},
     wire::{pb, status::about_series},
 };
 
@@ -96,25 +96,24 @@ pub async fn run(
             Some(Receipt { name, bytes, result }) = receipts.recv(), if in_flight > 0 => {
                 in_flight -= bytes;
                 let noted = waiting.note(name, result, reports_errors).and_then(|()| Ok(lease.resize(waiting.bytes)?));
-        if let (Err(status), None | Some(Ok(()))) = (noted, &ending) {
-            ending = Some(Err(status));
-        }
-
+                if let (Err(status), None | Some(Ok(()))) = (noted, &ending) {
+                    ending = Some(Err(status));
+                }
             }
             Ok(slot) = output.reserve(), if !waiting.queue.is_empty() => {
                 slot.send(Ok(waiting.take().expect("one is waiting")));
             }
             message = input.message(), if ending.is_none() && has_room => {
                 let submit = |pb::StreamTicksRequest { name, offset, ticks, report_errors }| {
-            note.set(&name);
-            reports_errors |= report_errors;
-            appender.append(&name, offset, context.receive(ticks), &receipt_sender).or_else(|error| {
-                let (name, error) = (name[..name.floor_char_boundary(MAX_NAME_BYTES)].into(), error.into());
-                waiting.note(name, Err(Refusal { error, next_offset: None }), reports_errors)?;
-                Ok(lease.resize(waiting.bytes).map(|()| 0)?)
-            })
-        };
-        match message.and_then(|message| message.map(submit).transpose()) {
+                    note.set(&name);
+                    reports_errors |= report_errors;
+                    appender.append(&name, offset, context.receive(ticks), &receipt_sender).or_else(|error| {
+                        let refusal = Refusal { error: error.into(), next_offset: None };
+                        waiting.note(clipped_name(&name).into(), Err(refusal), reports_errors)?;
+                        Ok(lease.resize(waiting.bytes).map(|()| 0)?)
+                    })
+                };
+                match message.and_then(|message| message.map(submit).transpose()) {
                     Ok(Some(bytes)) => in_flight += bytes,
                     Ok(None) => ending = Some(Ok(())),
                     Err(status) => ending = Some(Err(status)),
