@@ -1,6 +1,5 @@
-//! What a column's name says about it.
+//! What a column's name says about it. Each list holds names in lower case, without blanks or punctuation.
 
-/// Each list holds names in lower case, without blanks or punctuation.
 pub const CLOSE: &str = "close closelast closeprice closingprice closing schluss schlusskurs clôture cloture cierre chiusura \
                          fechamento zamkniecie zamknięcie slotkoers закрытие ценазакрытия закр kapanış 收盘 收盘价 終値 종가";
 pub const PRICE: &str = "price kurs preis prix cours precio prezzo preço koers tradeprice px cena цена курс ціна fiyat pris harga giá 价格 価格 가격";
@@ -85,7 +84,8 @@ pub fn is_order_event(name: &str) -> bool {
 
 /// Such as "trade_date" or "Gmt time".
 pub fn is_time(name: &str) -> bool {
-    is(name, TIME) || words(name).iter().any(|word| in_list(word, "time date datetime timestamp ts start created"))
+    let has_a_time_word = words(name).iter().any(|word| in_list(word, "time date datetime timestamp ts start created"));
+    is(name, TIME) || (has_a_time_word && !is(name, SYMBOL))
 }
 
 /// Such as "bid_sz_00" or "Total Traded Quantity".

@@ -2,7 +2,7 @@
 
 use crate::{
     model::{Calendar, Decimal, Direction, Field, Objective, Terms, quantity},
-    read::{self, Held, Loaded},
+    read::{self, PositionRange, Loaded},
     report::stderr::note,
     words::symbol_prefix,
 };
@@ -125,7 +125,7 @@ impl RuleFlags {
             .series
             .iter_mut()
             .filter_map(|series| Some((series.own.held.filter(|held| held.least < held.most)?, series)));
-        for (number, (Held { least, most }, series)) in traded.enumerate() {
+        for (number, (PositionRange { least, most }, series)) in traded.enumerate() {
             let (mut terms, mut told) = (series.rules.terms().clone(), Vec::new());
             if self.max_position.is_none() {
                 told.push(format!(

@@ -142,7 +142,12 @@ impl Decimal {
 
     /// How many decimals the value needs.
     pub(crate) fn decimals(self) -> u32 {
-        self.trimmed().exponent.min(0).unsigned_abs()
+        self.trimmed().written_decimals()
+    }
+
+    /// How many it was spelled with.
+    pub(crate) fn written_decimals(self) -> u32 {
+        self.exponent.min(0).unsigned_abs()
     }
 
     /// The value times `10^decimals`, if that is a whole number that fits.

@@ -73,21 +73,20 @@ impl Live {
     }
 }
 
-type Emit<'a> = &'a mut dyn FnMut(Live) -> anyhow::Result<()>;
+type EmitLive<'a> = &'a mut dyn FnMut(Live) -> anyhow::Result<()>;
 
-fn follow(mut feed: Feed<'_>, jobs: Jobs, emit: Emit<'_>) -> anyhow::Result<()> {
+fn follow(mut feed: Feed<'_>, jobs: Jobs, emit: EmitLive<'_>) -> anyhow::Result<()> {
     feed.tell_notes(emit)?;
     one_by_one(jobs, &mut |decoded| {
         let (batch, witnesses) = feed.survey.take(decoded)?;
         let mut witnesses = witnesses.into_iter().peekable();
         for row in 0..batch.len() {
-            // A cell that contradicts the number style must not cost the rows before it.
+            // Witnesses are checked row by row, so that the rows before a contradicting cell are still handed on.
             while let Some(witness) = witnesses.next_if(|witness| witness.line <= batch.lines[row] as u64) {
                 feed.survey.style.observe(witness)?;
                 feed.survey.style.check_apostrophes()?;
             }
-            for (number, columns) in feed.survey.series_of(batch.symbols.get(row).map_or(0, |&symbol| symbol as usize))
-            {
+            for (number, columns) in feed.survey.series_of(batch.symbol(row)) {
                 let tick = feed.tick(number, &batch, &batch.prices[columns], row)?;
                 feed.tell_notes(emit)?;
                 tick.map(|tick| emit(Live::Tick(tick))).transpose()?;
@@ -123,7 +122,7 @@ struct Feed<'a> {
 }
 
 impl Feed<'_> {
-    fn tell_notes(&mut self, emit: Emit<'_>) -> anyhow::Result<()> {
+    fn tell_notes(&mut self, emit: EmitLive<'_>) -> anyhow::Result<()> {
         self.notes.drain(..).try_for_each(|note| emit(Live::Note(note)))
     }
 

@@ -32,4 +32,4 @@ pub use options::{Options, time_zone};
 pub use positions::PositionFills;
 pub use range::RangeEnd;
 pub use source::Source;
-pub use whole::{Held, Loaded, Lookup, Series, Suspect, TickReader, load};
+pub use whole::{Loaded, Lookup, PositionRange, Series, Suspect, TickReader, load};

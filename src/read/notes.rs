@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::words::counted;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
     /// A choice that was made.
@@ -46,7 +48,6 @@ impl Tally {
     /// Such as "2 rows `what`, first on line 7".
     pub fn describe(self, what: &str) -> Option<String> {
         let Self { count, first_line } = self;
-        (count > 0)
-            .then(|| format!("{count} {} {what}, first on line {first_line}", if count == 1 { "row" } else { "rows" }))
+        (count > 0).then(|| format!("{} {what}, first on line {first_line}", counted(count, "row")))
     }
 }

@@ -13,6 +13,7 @@ use super::{
     notes::{Note, quoted},
     options::Options,
 };
+use crate::words::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RowOrder {
@@ -30,8 +31,8 @@ pub struct Verdict {
     pub readings: Vec<usize>,
     /// Why its times do not name moments in order, if they do not.
     pub doubt: Option<&'static str>,
-    /// The first line that steps back as a clock change does, where a zone is known that can confirm it.
-    pub clock_change: Option<u64>,
+    /// Whether the times step back as at a clock change, which the file's zone must confirm.
+    pub has_clock_change: bool,
 }
 
 /// How well the rows fit one order of rows.
@@ -106,7 +107,7 @@ impl Reading {
 
 #[derive(Default)]
 pub struct Order {
-    /// Only the first is kept up until a date reads differently under the others.
+    /// One for each [`DateOrder`]. Only the first is updated until some date reads differently under another.
     readings: [Reading; 3],
     diverged: bool,
     rows: u64,
@@ -229,7 +230,7 @@ impl Order {
         *self.last_time_of_day.insert(same_day - if leap.abs() > 20 * HOUR { leap.signum() * DAY } else { 0 })
     }
 
-    /// The readings under which the fewest rows are no dates.
+    /// The readings under which the fewest times are unreadable.
     fn candidates(&self, given: Option<DateOrder>) -> Vec<usize> {
         let all = if !self.diverged { 0..1 } else { given.map_or(0..3, |order| order as usize..order as usize + 1) };
         let fewest = all.clone().map(|at| self.readings[at].unreadable).min();
@@ -271,7 +272,8 @@ impl Order {
                 bail!("line {line}: {word} is not a time; remove the row if it is a total or a remark");
             }
             notes.push(Note::Warning(format!(
-                "{subject}{unreadable} times cannot be read, first on line {line}; those rows keep their places"
+                "{subject}{} cannot be read, first on line {line}; such rows keep their places",
+                counted(unreadable, "time")
             )));
         }
         let fit = |at: usize| self.readings[at].best();
@@ -303,7 +305,7 @@ impl Order {
         }
         let (row_order, best) = fit(readings[0]);
         if options.sort {
-            return Ok(Verdict { row_order: RowOrder::Mixed, readings, doubt, clock_change: None });
+            return Ok(Verdict { row_order: RowOrder::Mixed, readings, doubt, has_clock_change: false });
         }
         if readings.iter().any(|&at| fit(at).0 != row_order) {
             bail!("{subject}{}", Verdict::AMBIGUOUS);
@@ -311,13 +313,13 @@ impl Order {
         if row_order == RowOrder::NewestFirst {
             notes.push(Note::Remark(format!("{subject}rows are newest first, so they were reversed")));
         }
-        let clock_change = best.clock_change.filter(|_| layout.zone.is_some() && doubt.is_none());
-        if let Some(line) = best.clock_change.filter(|_| clock_change.is_none()) {
+        let has_clock_change = best.clock_change.is_some() && layout.zone.is_some() && doubt.is_none();
+        if let Some(line) = best.clock_change.filter(|_| !has_clock_change) {
             let taken = "taken as the autumn clock change, so rows keep their order; --file-time-zone would confirm it";
             notes.push(Note::Warning(format!("{subject}line {line}: the time steps back by up to an hour, {taken}")));
             doubt = doubt.or(Some("they step back at a clock change"));
         }
-        Ok(Verdict { row_order, readings, doubt, clock_change })
+        Ok(Verdict { row_order, readings, doubt, has_clock_change })
     }
 }
 
@@ -328,6 +330,6 @@ impl Verdict {
         row_order: RowOrder::OldestFirst,
         readings: Vec::new(),
         doubt: Some("the file has none"),
-        clock_change: None,
+        has_clock_change: false,
     };
 }

@@ -1,5 +1,7 @@
 //! Spots prices that are errors of a known kind. A best profit is made of extremes, so one such row can be all of it.
 
+/// A price is tested for a wrong unit only if it is over this many times off.
+pub const FAR_FACTOR: f64 = 50.0;
 /// Prices are judged only where zero lies this many usual moves away from them, or more.
 const FAR_MOVES: f64 = 8.0;
 /// How far a price may have moved while its unit was wrong.
@@ -59,7 +61,7 @@ impl Outliers {
         }
         let is_calm = FAR_MOVES * usual_move < level && !self.is_signed;
         let fits = |factor: &f64| (1.0 / UNIT_TOLERANCE..UNIT_TOLERANCE).contains(&(price * factor / level));
-        let is_far = price > 50.0 * level || 50.0 * price < level;
+        let is_far = price > FAR_FACTOR * level || FAR_FACTOR * price < level;
         let factor = (is_calm && is_far).then(|| [100.0, 0.01, 1000.0, 0.001].into_iter().find(fits)).flatten();
         self.level = price * factor.unwrap_or(1.0);
         if level > 0.0 {

@@ -16,15 +16,15 @@ pub fn units(quantity: Decimal, line: u64) -> anyhow::Result<Units> {
 #[derive(Default)]
 pub struct PositionFills {
     tick_count: u64,
-    held: Units,
+    position: Units,
 }
 
 impl PositionFills {
     /// Takes the next tick's position. The first tick always has a fill, so that the score starts there.
     pub fn next(&mut self, position: Units) -> impl Iterator<Item = Fill> + use<> {
-        let (index, before) = (self.tick_count, std::mem::replace(&mut self.held, position));
+        let (index, before) = (self.tick_count, std::mem::replace(&mut self.position, position));
         self.tick_count += 1;
-        // From far long to far short may be more than one fill can be.
+        // A reversal is two fills, since as one it could exceed the largest quantity.
         let parts = if before.signum() * position.signum() < 0 { [-before, position] } else { [position - before, 0] };
         let counts = move |&(at, units): &(usize, Units)| units != 0 || (index, at) == (0, 0);
         parts

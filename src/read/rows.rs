@@ -93,6 +93,9 @@ struct Decoder<'a> {
 impl Decoder<'_> {
     #[inline(always)]
     fn add(&mut self, record: &Record) -> anyhow::Result<()> {
+        if record.cell(0).starts_with(b"# ") && self.layout.is_delimited() {
+            return Ok(());
+        }
         self.prices.clear();
         self.prices.extend(self.layout.prices.iter().map(|&column| number::parse(record.cell(column))));
         let complete = self.prices.iter().all(Option::is_some);
@@ -134,7 +137,7 @@ impl Decoder<'_> {
         }
         for (((_, numbers), &value), &(_, column)) in batch.extras.iter_mut().zip(&self.extras).zip(&layout.extras) {
             numbers.push(value);
-            // The prices settle the decimal mark. These only must not be read one way by chance.
+            // Only prices can prove the decimal mark, but an ambiguous cell here must still be reported.
             if let Some(evidence @ Evidence::Unsure(_)) = value.map(|value| value.evidence)
                 && witnesses.iter().all(|witness| witness.evidence != evidence)
             {
@@ -153,22 +156,22 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// Whether a row without a price is blank, a comment, a repeated header or prose.
+    /// Whether a row without a price is blank, a repeated header or prose.
     #[cold]
     fn is_aside(&mut self, record: &Record) -> bool {
         let Some(first) = record.filled().next() else {
             // In a list, an empty cell is a missing price and not a blank row.
             return self.layout.width != 1 || record.cells.as_slice() != b"";
         };
-        let is_comment = first.starts_with(b"# ") && !record.cell(0).is_empty();
-        if is_comment || self.layout.header_rows.iter().any(|header| header.filled().eq(record.filled())) {
+        if self.layout.header_rows.iter().any(|header| header.filled().eq(record.filled())) {
             return true;
         }
         let has_cells =
             self.layout.prices.iter().any(|&column| {
                 column > 0 && !record.cell(column).is_empty() && record.cells.len() >= self.layout.width
             });
-        let is_prose = self.layout.width > 1
+        let is_prose = self.layout.is_delimited()
+            && self.layout.width > 1
             && !has_cells
             && first.contains(&b' ')
             && record.filled().all(|cell| Kind::of(cell) == Kind::Text);

@@ -11,7 +11,7 @@ use indicatif::ProgressBar;
 use tempfile::SpooledTempFile;
 
 /// A stream that must be read from its end is first copied: to memory up to this size, and past that to a file.
-const IN_MEMORY_BYTES: usize = 8 << 20;
+pub(super) const IN_MEMORY_BYTES: usize = 8 << 20;
 const BUFFER_BYTES: usize = 1 << 16;
 
 pub trait Seekable: Read + Seek + Send {}

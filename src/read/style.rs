@@ -28,7 +28,7 @@ pub struct Style {
     only: [Option<(u64, String)>; 2],
     unsure: [Option<(u64, String)>; 2],
     may_be_32nds: Option<(u64, String)>,
-    grouped: Option<(u64, String)>,
+    has_grouped: bool,
 }
 
 impl Style {
@@ -41,7 +41,10 @@ impl Style {
         let first = match evidence {
             Evidence::Neither => return Ok(()),
             Evidence::MayBe32nds => &mut self.may_be_32nds,
-            Evidence::Grouped => &mut self.grouped,
+            Evidence::Grouped => {
+                self.has_grouped = true;
+                return Ok(());
+            }
             Evidence::Unsure(mark) => &mut self.unsure[mark as usize],
             Evidence::Only(mark) => {
                 let fault = format!("line {line}: {text} needs a decimal {}", name(mark));
@@ -60,7 +63,7 @@ impl Style {
 
     /// Refuses apostrophes that nothing shows to be marks of thousands. A price in 32nds has no decimals.
     pub fn check_apostrophes(&self) -> anyhow::Result<()> {
-        let is_shown = self.given.is_some() || self.only.iter().chain([&self.grouped]).any(Option::is_some);
+        let is_shown = self.given.is_some() || self.has_grouped || self.only.iter().any(Option::is_some);
         match self.may_be_32nds.as_ref().filter(|_| !is_shown) {
             Some((line, text)) => bail!(
                 "line {line}: {text} may be a price in 32nds, which must first be converted to decimals; if its apostrophe marks thousands, add --decimal point"

@@ -1,6 +1,6 @@
 //! What spans a file's batches: its symbols, its number style and the rows that were passed over.
 
-use std::{cell::Cell, collections::HashMap, ops::Range, sync::Arc};
+use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use anyhow::{Context, anyhow, bail};
 use indexmap::IndexSet;
@@ -36,35 +36,25 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// Picks the columns, and lets `read` run the jobs that decode them. With `live`, nothing is read past the first
-    /// prices before that. Errors name the source.
+    /// Picks the columns, and lets `read` run the jobs that decode them. With `live`, they are picked from the first row
+    /// of prices, without waiting for more. Errors name the source.
     pub fn run<T>(
         source: Source,
         options: &Options,
         live: bool,
         read: impl FnOnce(Self, Jobs, Vec<Note>) -> anyhow::Result<T>,
     ) -> anyhow::Result<T> {
-        let (name, mut notes, is_misread) = (source.name.clone(), Vec::new(), Cell::new(false));
-        let opened = Self::open(source, options, live, &mut notes, &is_misread);
-        let explain = |error| match is_misread.get() {
-            true => anyhow!(
-                "{error:#}; the file is not UTF-8, so it may need --encoding, such as windows-1252 or shift_jis"
-            ),
-            false => error,
-        };
-        opened.and_then(|(survey, jobs)| read(survey, jobs, notes)).map_err(explain).context(name)
+        let (name, mut notes) = (source.name.clone(), Vec::new());
+        Self::open(source, options, live, &mut notes).and_then(|(survey, jobs)| read(survey, jobs, notes)).context(name)
     }
 
-    fn open(
-        source: Source,
-        options: &Options,
-        live: bool,
-        notes: &mut Vec<Note>,
-        is_misread: &Cell<bool>,
-    ) -> anyhow::Result<(Self, Jobs)> {
-        let formats::Table { sample, is_large, body } = formats::open(source, options, live, is_misread)?;
+    fn open(source: Source, options: &Options, live: bool, notes: &mut Vec<Note>) -> anyhow::Result<(Self, Jobs)> {
+        let formats::Table { sample, is_large, body } = formats::open(source, options, live)?;
         let has_names = matches!(sample, Sample { names: Some(_), .. });
-        let mut layout = layout::detect(sample, options, notes)?;
+        let is_utf8 = sample.rows.iter().all(|row| str::from_utf8(row.cells.as_slice()).is_ok());
+        let hint = "the file is not UTF-8, so it may need --encoding, such as windows-1252 or shift_jis";
+        let mut layout = layout::detect(sample, options, notes)
+            .map_err(|error| if is_utf8 { error } else { anyhow!("{error:#}; {hint}") })?;
         let used = has_names.then(|| layout.project());
         let (layout, [missing, one_sided, short, unpriced_positions]) = (Arc::new(layout), [Tally::default(); 4]);
         let (jobs, style) = (body(layout.clone(), used), layout.style.clone());
@@ -85,7 +75,8 @@ impl Survey {
         ))
     }
 
-    /// Takes the next batch. Its symbols then refer to the survey's, and its witnesses are still to be heard.
+    /// Takes the next batch. Its symbols then refer to the survey's, and the caller must pass its witnesses to
+    /// [`Style::observe`].
     pub fn take(&mut self, decoded: Decoded) -> anyhow::Result<(Batch, Vec<Witness>)> {
         let Decoded { mut batch, symbols, witnesses, short_rows, prose } = decoded;
         if let Some(footer) = self.footer.as_ref().filter(|_| batch.len() + symbols.len() > 0) {
@@ -95,7 +86,7 @@ impl Survey {
         self.short.merge(short_rows);
         let places: Vec<i64> = symbols.into_iter().map(|symbol| self.symbols.insert_full(symbol).0 as i64).collect();
         batch.symbols.iter_mut().for_each(|symbol| *symbol = places[*symbol as usize]);
-        if self.symbols.len() * self.series_a_symbol() > MAX_SYMBOLS {
+        if self.symbols.len() * self.series_per_symbol() > MAX_SYMBOLS {
             bail!(
                 "the file has over {MAX_SYMBOLS} symbols; if the column is not one of symbols, add --symbol-column none"
             );
@@ -124,14 +115,14 @@ impl Survey {
     /// symbol 0.
     pub fn series_of(&self, symbol: usize) -> impl Iterator<Item = (usize, Range<usize>)> + use<> {
         let is_wanted = self.symbols.get_index(symbol).is_none_or(|symbol| self.layout.wants(symbol));
-        let (count, width) = (self.series_a_symbol(), self.layout.prices.len() / self.series_a_symbol());
+        let (count, width) = (self.series_per_symbol(), self.layout.prices.len() / self.series_per_symbol());
         (0..count).filter(move |_| is_wanted).map(move |at| (symbol * count + at, at * width..(at + 1) * width))
     }
 
     /// What a series is called: by its column under `--all-columns`, and by its symbol if `with_symbol`.
     pub fn name_of(&self, series: usize, with_symbol: bool) -> Option<String> {
-        let symbol = self.symbols.get_index(series / self.series_a_symbol()).filter(|_| with_symbol);
-        let column = self.layout.series_names.get(series % self.series_a_symbol()).cloned();
+        let symbol = self.symbols.get_index(series / self.series_per_symbol()).filter(|_| with_symbol);
+        let column = self.layout.series_names.get(series % self.series_per_symbol()).cloned();
         symbol
             .map(|symbol| String::from_utf8_lossy(symbol).into_owned())
             .into_iter()
@@ -139,7 +130,7 @@ impl Survey {
             .reduce(|symbol, column| format!("{symbol} {column}"))
     }
 
-    fn series_a_symbol(&self) -> usize {
+    fn series_per_symbol(&self) -> usize {
         self.layout.series_names.len().max(1)
     }
 
@@ -160,7 +151,7 @@ impl Survey {
         notes.extend(lost.filter(|_| self.has_blank_positions).map(Note::Warning));
         let mut by_letters = HashMap::new();
         let mut twins = self.symbols.iter().filter_map(|symbol| {
-            Some((by_letters.insert(String::from_utf8_lossy(symbol).to_lowercase(), symbol)?, symbol))
+            Some((by_letters.insert(str::from_utf8(symbol).ok()?.to_lowercase(), symbol)?, symbol))
         });
         if let Some((first, second)) = twins.find(|(symbol, _)| self.layout.wants(symbol)) {
             notes.push(Note::Warning(format!(

@@ -38,6 +38,10 @@ fn the_hour_that_autumn_repeats_is_told_apart_by_the_order_of_the_rows() {
     );
     let file = "time,price\n2024-11-03 00:30,3\n2024-11-03 01:30,1\n2024-11-03 01:00,2\n2024-11-03 02:00,1\n";
     assert_eq!(solve(flags, file).0["trades"][0]["exit_time"], 1_730_613_600_000_000_000_i64);
+    for flags in [flags.into(), format!("{flags} --sort")] {
+        let named = file.replace("0,", "0 ET,");
+        assert_eq!(solve(&flags, named).0["trades"][0]["exit_time"], 1_730_613_600_000_000_000_i64);
+    }
     run(&format!("solve {flags}"), file.replace("11-03", "11-05")).assert_fails_naming(&["line 4", "no clock change"]);
 }
 

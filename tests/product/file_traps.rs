@@ -140,3 +140,40 @@ fn thirty_seconds_are_not_read_as_thousands() {
     assert_eq!(solve("--decimal point", file).0["profit"], "840");
     assert_eq!(solve("", "price\n110'165\n110'650\n").0["profit"], "485");
 }
+
+#[test]
+fn a_row_that_is_commented_out_is_no_tick() {
+    assert_layout("date,close\n", "2024-03-D,P\n# 2024-03-D,5000\n# source: a vendor, 2024", PLAIN);
+}
+
+#[test]
+fn a_title_in_brackets_is_not_json() {
+    assert_layout("[NVDA]\ndate,close\n", "2024-03-D,P", PLAIN);
+}
+
+#[test]
+fn a_bad_last_price_in_json_is_no_footer() {
+    run("solve", r#"[{"close":1},{"close":5},{"close":"not traded"}]"#).assert_fails_naming(&["not traded"]);
+}
+
+#[test]
+fn names_mean_what_they_say() {
+    let answers = run("solve --json", "ts_code,close\nAA,1\nBB,20\nAA,2\nBB,21\n").json();
+    assert_eq!(Vec::from_iter(answers.iter().map(|answer| &answer["profit"])), ["1"; 2]);
+    assert_eq!(solve("--column none", "none,close\n1,5\n3,4\n").0["profit"], "2");
+    run("solve --column a --time-column a", "a,b\n1,5\n3,4\n").assert_fails_naming(&["--time-column"]);
+}
+
+#[test]
+fn rows_that_share_a_time_are_judged_alike_in_either_order() {
+    let row = |at: usize| format!("2024-03-{},{}", 10 + at / 2, [50, 80][at / 2 % 2]);
+    for file in [table("date,close", 20, row), table("date,close", 20, |at| row(19 - at))] {
+        assert!(!solve("", &file).1.contains("warning"), "{file}");
+    }
+}
+
+#[test]
+fn a_stray_byte_is_not_blamed_for_another_fault() {
+    let output = run("solve", b"date,close,note\n2024-03-11,1,\xe9\n2024-03-13,2,\n2024-03-12,3,\n2024-03-14,3,\n");
+    assert!(output.stderr.contains("--sort") && !output.stderr.contains("--encoding"), "{output:?}");
+}

@@ -48,6 +48,12 @@ impl Batch {
         Self { prices: vec![Numbers::default(); price_columns], extras, ..Self::default() }
     }
 
+    /// 0 where the file has no symbols.
+    #[inline]
+    pub fn symbol(&self, row: usize) -> usize {
+        self.symbols.get(row).map_or(0, |&symbol| symbol as usize)
+    }
+
     #[inline]
     pub fn extra(&self, wanted: Extra) -> Option<&Numbers> {
         self.extras.iter().find(|(extra, _)| *extra == wanted).map(|(_, column)| column)

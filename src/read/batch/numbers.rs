@@ -123,8 +123,8 @@ impl Numbers {
         found
     }
 
-    /// Adds `rows` to `units`, on the grid of `scale`, which they fit. A missing row repeats `latest`, which follows
-    /// the others. Returns how many rounding changed.
+    /// Adds `rows` to `units`, on the grid of `scale`, which they fit. A missing row repeats `latest`, which is
+    /// updated to each price. Returns how many rounding changed.
     pub fn to_grid(
         &self,
         rows: impl Iterator<Item = usize>,
@@ -132,7 +132,7 @@ impl Numbers {
         latest: &mut i64,
         units: &mut Vec<i64>,
     ) -> u64 {
-        // What the digits of each form are multiplied by, or 0 where that is not enough.
+        // What the digits of each form are multiplied by, or 0 for a form that is missing, long or needs rounding.
         let factors: [i64; 256] = std::array::from_fn(|form| {
             decimals(form as Form, mark)
                 .and_then(|decimals| scale.checked_sub(decimals))

@@ -68,7 +68,7 @@ pub fn is_missing(cell: &[u8]) -> bool {
 /// `None` if the trimmed cell is not a number under either mark.
 #[inline(always)]
 pub fn parse(cell: &[u8]) -> Option<Number> {
-    plain(cell).or_else(|| dressed(str::from_utf8(cell).ok()?))
+    plain(cell).or_else(|| formatted(str::from_utf8(cell).ok()?))
 }
 
 /// Up to 18 digits with at most a minus and a point, which is nearly every price.
@@ -96,7 +96,7 @@ fn plain(cell: &[u8]) -> Option<Number> {
     Some(Number { value: Decimal::new(digits.into(), decimals as u32), evidence })
 }
 
-fn dressed(text: &str) -> Option<Number> {
+fn formatted(text: &str) -> Option<Number> {
     let text = text.trim();
     let start = text.find(|c: char| c.is_ascii_digit())?;
     let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;

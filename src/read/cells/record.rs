@@ -6,7 +6,7 @@ use super::kind::Kind;
 
 /// Far above the widest real files, which have a column for each of some ten thousand shares.
 pub const MAX_COLUMNS: usize = 100_000;
-const SAMPLE_ROWS: usize = 4000;
+pub const SAMPLE_ROWS: usize = 4000;
 /// Wide rows end the sample sooner.
 const SAMPLE_BYTES: usize = 16 << 20;
 

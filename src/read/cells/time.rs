@@ -2,6 +2,8 @@
 
 use jiff::fmt::temporal::Pieces;
 
+use jiff::tz::TimeZone;
+
 use super::{
     clock::{self, Clock, Suffix},
     date,
@@ -58,6 +60,17 @@ pub enum Zone {
 }
 
 impl Stamp {
+    /// Its time under one reading of dates, and whether that is a local time which `zone` must still turn into a moment.
+    #[inline]
+    pub fn time_in(&self, reading: usize, zone: Option<&TimeZone>) -> Option<(i128, bool)> {
+        let time = self.readings[reading]?;
+        Some(match (self.shape.zone, zone) {
+            (Zone::Known, _) | (_, None) => (time, false),
+            (Zone::Unstated | Zone::Unknown, Some(_)) => (time, true),
+            (Zone::Repeated, Some(zone)) => (zone::local_time(zone, time)?, true),
+        })
+    }
+
     #[inline(always)]
     pub fn unambiguous(nanoseconds: i128, shape: Shape) -> Self {
         Self { readings: [Some(nanoseconds); 3], shape }

@@ -7,7 +7,7 @@ use jiff::{
 
 use super::units::{HOUR, SECOND};
 
-/// Abbreviations that have one common meaning, with hours east of UTC.
+/// Abbreviations in their most usual meaning, with hours east of UTC.
 const OFFSETS: &str = "Z:0 UTC:0 GMT:0 WET:0 WEST:1 BST:1 CET:1 MEZ:1 CEST:2 MESZ:2 EET:2 EEST:3 MSK:3 HKT:8 SGT:8 JST:9 KST:9 \
                        AEST:10 AEDT:11 NZST:12 NZDT:13 EST:-5 EDT:-4 CST:-6 CDT:-5 MST:-7 MDT:-6 PST:-8 PDT:-7";
 /// Abbreviations that follow the seasons.
@@ -45,6 +45,11 @@ pub fn moments(zone: &TimeZone, local: i128) -> Option<[i128; 2]> {
         }
     };
     Some(offsets.map(|offset| local - i128::from(offset.seconds()) * SECOND))
+}
+
+/// What a zone's clock showed at `moment`.
+pub fn local_time(zone: &TimeZone, moment: i128) -> Option<i128> {
+    Some(moment + i128::from(zone.to_offset(Timestamp::from_nanosecond(moment).ok()?).seconds()) * SECOND)
 }
 
 /// Turns one series' local times into moments, oldest first.

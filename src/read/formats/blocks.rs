@@ -8,7 +8,7 @@ use std::{
 use anyhow::bail;
 
 use crate::read::{
-    cells::record::Visit,
+    cells::record::{SAMPLE_ROWS, Visit},
     layout::Layout,
     parallel::{Job, Jobs},
     rows::{Emit, decode},
@@ -18,7 +18,7 @@ use crate::read::{
 pub const MAX_ROW_BYTES: usize = 8 << 20;
 const BLOCK_BYTES: usize = 1 << 19;
 /// The first block is lengthened, within the limit on a row, until it has this many lines for the sample.
-const FIRST_BLOCK_LINES: u64 = 4000;
+const FIRST_BLOCK_LINES: u64 = SAMPLE_ROWS as u64;
 
 /// Text whose start has been looked at.
 pub struct Text {
@@ -92,7 +92,7 @@ impl Blocks {
     }
 
     fn next_block(&mut self) -> anyhow::Result<Block> {
-        // It stays set after an error, too.
+        // Set first, so that no block is read after an error.
         self.has_ended = true;
         let mut end = self.text.live.then(|| (self.cut)(&self.text.head)).flatten();
         while end.is_none() && self.text.rest.is_some() {

@@ -12,10 +12,7 @@ mod signature;
 mod table;
 mod workbook;
 
-use std::{
-    cell::Cell,
-    io::{self, BufRead, BufReader, Read},
-};
+use std::io::{self, BufRead, BufReader, Read};
 
 use anyhow::{bail, ensure};
 use archive::Contents;
@@ -33,8 +30,8 @@ const MAX_LIVE_HEAD_LINES: usize = 100;
 /// Such as a gzipped zip file of gzipped text. An archive can be made to hold itself.
 const MAX_WRAPPINGS: usize = 4;
 
-/// With `live`, nothing is read past the first row of prices. `is_misread` is set for text that is not UTF-8.
-pub fn open(mut source: Source, options: &Options, live: bool, is_misread: &Cell<bool>) -> anyhow::Result<Table> {
+/// With `live`, nothing is read past the first row of prices.
+pub fn open(mut source: Source, options: &Options, live: bool) -> anyhow::Result<Table> {
     for _ in 0..MAX_WRAPPINGS {
         let (format, name) = (signature::format_of(source.bytes.fill_buf()?)?, source.name.clone());
         let is_sheetless = matches!(format, Format::Parquet | Format::Unknown);
@@ -51,7 +48,7 @@ pub fn open(mut source: Source, options: &Options, live: bool, is_misread: &Cell
             },
             Format::OldWorkbook => return open_sheet(Workbook::Xls, BufReader::new(source.into_seekable()?), options),
             Format::Parquet => return parquet::open(source.into_seekable()?),
-            Format::Unknown => return open_text(source, options, live, is_misread),
+            Format::Unknown => return open_text(source, options, live),
         };
     }
     bail!("the prices are packed {MAX_WRAPPINGS} times over; unpack them")
@@ -62,14 +59,13 @@ fn open_sheet(workbook: Workbook, file: workbook::File, options: &Options) -> an
     delimited::open_sheet(read_head(Box::new(BufReader::new(text)), false)?)
 }
 
-fn open_text(source: Source, options: &Options, live: bool, is_misread: &Cell<bool>) -> anyhow::Result<Table> {
+fn open_text(source: Source, options: &Options, live: bool) -> anyhow::Result<Table> {
     let text = read_head(Box::new(BufReader::new(crate::text::decode(source.bytes, options.encoding))), live)?;
     let head = &text.head;
     ensure!(
         !signature::is_binary(head),
         "this is not text, nor a format that can be read; if it is UTF-16, add --encoding utf-16"
     );
-    is_misread.set(str::from_utf8(head).is_err_and(|error| error.error_len().is_some()));
     if let [b'`' | b'/' | b'#', rest @ ..] = &head[..]
         && rest.splitn(2, |&byte| byte == b'\n').nth(1).is_some_and(json::begins)
     {

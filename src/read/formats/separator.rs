@@ -42,13 +42,14 @@ pub fn detect(head: &[u8], options: &Options) -> anyhow::Result<u8> {
         true => score(head, separator),
         false => (0, false),
     });
+    let [.., unsplit, blanks] = scores;
     let best = scores.iter().max().copied().unwrap_or_default();
     // Blanks must win clearly, since they also cut up a column of names or notes.
     let fair = |at: usize| {
-        scores[at] == best || (best == scores[5] && 4 * scores[at].0 >= 3 * best.0 && scores[at].0 > scores[4].0)
+        scores[at] == best || (best == blanks && 4 * scores[at].0 >= 3 * best.0 && scores[at].0 > unsplit.0)
     };
     let chosen = (0..CANDIDATES.len()).find(|&at| fair(at)).map_or(NONE, |at| CANDIDATES[at]);
-    if chosen == b',' && scores[4].0 == best.0 && best.0 > 0 { comma_or_none(head, options) } else { Ok(chosen) }
+    if chosen == b',' && unsplit.0 == best.0 && best.0 > 0 { comma_or_none(head, options) } else { Ok(chosen) }
 }
 
 /// The digits that stand in numbers and times under `separator`, and whether it splits any row.

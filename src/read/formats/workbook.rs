@@ -7,9 +7,10 @@ use calamine::{Data, ExcelDateTime, Ods, Reader, SheetType, SheetVisible, Xls, X
 use tempfile::SpooledTempFile;
 
 use super::guard::guarded;
-use crate::read::{cells::record::MAX_COLUMNS, source::Seekable};
-
-const IN_MEMORY_BYTES: usize = 8 << 20;
+use crate::read::{
+    cells::record::MAX_COLUMNS,
+    source::{IN_MEMORY_BYTES, Seekable},
+};
 
 pub type File = BufReader<Box<dyn Seekable>>;
 

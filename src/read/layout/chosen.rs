@@ -26,7 +26,8 @@ pub struct Layout {
     /// The zone of times that have none. Without one they count as UTC.
     pub zone: Option<TimeZone>,
     pub style: Style,
-    /// The fields that a row may fill, and those that it may have with trailing separators.
+    /// The fields that a row may fill, and those that it may have with trailing separators. `width` is `usize::MAX`
+    /// where the format names its columns apart from its rows.
     pub width: usize,
     pub padded_width: usize,
     pub header_rows: Vec<Record>,
@@ -52,6 +53,12 @@ impl Layout {
         }
         self.padded_width = used.len();
         used.into_iter().collect()
+    }
+
+    /// Only delimited text can have comments and prose among its rows.
+    #[inline]
+    pub fn is_delimited(&self) -> bool {
+        self.width != usize::MAX
     }
 
     pub fn has(&self, wanted: Extra) -> bool {

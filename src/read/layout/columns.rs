@@ -54,8 +54,12 @@ impl<'a> Column<'a> {
         2 * self.stamps.len() > self.values.len() && self.stamps.iter().all(test)
     }
 
+    pub fn varies(&self) -> bool {
+        self.values.iter().any(|cell| *cell != self.values[0])
+    }
+
     /// Whether it holds whole numbers that only rise, or only fall.
-    pub fn counts(&self, rising: bool) -> bool {
+    pub fn is_monotonic(&self, rising: bool) -> bool {
         let ordered = |a: &Stamp, b: &Stamp| if rising { a.readings <= b.readings } else { a.readings > b.readings };
         self.is_whole() && self.stamps.is_sorted_by(ordered)
     }

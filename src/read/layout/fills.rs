@@ -48,7 +48,7 @@ pub fn choose_columns(
     for (extra, what, column) in [
         (Extra::Side, "sides", side),
         (Extra::FillPrice, "prices", named(names::FILL_PRICE)),
-        (Extra::Fee, "fees", named(names::FILL_FEE)),
+        (Extra::Fee, "fees", fees.first().copied()),
         (Extra::TickIndex, "ticks", named(names::TICK_INDEX)),
     ] {
         if let Some(column) = column {

@@ -84,7 +84,7 @@ fn take_names(sample: &mut Sample, layout: &mut Layout, notes: &mut Vec<Note>) -
     Ok(header.names)
 }
 
-/// Flags come first. Then the time, the symbol and the price each take their pick of what is left.
+/// Flags come first. Then the time, the symbol and the price are chosen, in that order, from the remaining columns.
 fn choose_columns(
     layout: &mut Layout,
     columns: &[Column<'_>],
@@ -93,9 +93,10 @@ fn choose_columns(
     notes: &mut Vec<Note>,
 ) -> anyhow::Result<()> {
     let asked = |flag: &str, wanted: &[String]| {
+        let may_be_none = matches!(flag, "--time-column" | "--symbol-column");
         wanted
             .iter()
-            .filter(|&wanted| wanted != "none")
+            .filter(|&wanted| !may_be_none || wanted != "none")
             .map(|wanted| resolve(columns, flag, wanted))
             .collect::<anyhow::Result<Vec<_>>>()
     };
@@ -139,6 +140,10 @@ fn choose_columns(
             layout.symbols.extend(symbols::by_name(&free(layout)));
         }
     }
+    ensure!(
+        asked_time.is_none_or(|at| layout.time.columns.contains(&at)),
+        "--time-column names a column that is already in use; name another"
+    );
     let choice = Choice { free: &free(layout), all: columns, rows: &sample.rows, symbols: &layout.symbols };
     if options.all_columns {
         let name = |column: &Column<'_>| if column.names.is_empty() { column.label() } else { column.names.join(" ") };
@@ -187,14 +192,14 @@ fn check_is_one_series(
     options: &Options,
     notes: &mut Vec<Note>,
 ) -> anyhow::Result<()> {
-    let Some(further) =
-        symbols::further(unused, &layout.symbols, &layout.time, &columns[layout.prices[0]], &sample.rows)
+    let Some(hidden) =
+        symbols::hidden_column(unused, &layout.symbols, &layout.time, &columns[layout.prices[0]], &sample.rows)
     else {
         return Ok(());
     };
-    let all = layout.symbols.iter().map(|&at| &columns[at]).chain([further]);
+    let all = layout.symbols.iter().map(|&at| &columns[at]).chain([hidden]);
     let flags = Vec::from_iter(all.map(|column| format!("--symbol-column {}", column.label()))).join(" ");
-    let finding = format!("column {} seems to tell several series apart; to solve each, give {flags}", further.label());
+    let finding = format!("column {} seems to tell several series apart; to solve each, give {flags}", hidden.label());
     if options.symbol_column.is_empty() {
         bail!(
             "{finding}; if it does not, give --symbol-column {}",
@@ -238,7 +243,7 @@ fn describe(layout: &Layout, columns: &[Column<'_>], notes: &mut Vec<Note>) {
     if columns.len() > 1 || !columns[0].names.is_empty() {
         notes.push(Note::Remark(format!("{prices}, {order}")));
     }
-    if is_untimed && columns[0].counts(false) && columns[0].values.len() > 2 && !layout.prices.contains(&0) {
+    if is_untimed && columns[0].is_monotonic(false) && columns[0].values.len() > 2 && !layout.prices.contains(&0) {
         notes.push(Note::Warning("column 1 counts down, so if it is the time, add --time-column 1".into()));
     }
 }

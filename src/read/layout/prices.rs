@@ -33,11 +33,11 @@ impl<'a> Choice<'a> {
             .find(|found| !found.is_empty());
         let (prices, lasts) = (self.named(names::PRICE), self.named(names::LAST));
         let rival = prices.iter().chain(&lasts).chain(quotes.iter().flatten()).map(|column| self.moves(column)).max();
-        let is_live = |column: &&Column<'_>| column.unset_share() < 1.0;
+        let is_set = |column: &&Column<'_>| column.unset_share() < 1.0;
         if let Some(closes) = closes {
             // Tick feeds repeat yesterday's close in every row, or leave today's unset until the day ends.
             let is_stale = |close: &&Column<'_>| match rival {
-                Some(0) => !is_live(close) && prices.iter().chain(&lasts).chain(quotes.iter().flatten()).any(is_live),
+                Some(0) => !is_set(close) && prices.iter().chain(&lasts).chain(quotes.iter().flatten()).any(is_set),
                 Some(moves) => 10 * self.moves(close) <= moves || close.unset_share() > 0.5,
                 None => false,
             };
@@ -50,15 +50,15 @@ impl<'a> Choice<'a> {
             )));
         }
         // Currency feeds have a column of trades that stays empty or 0.
-        let live = |found: Columns<'a>| {
-            Some(found).filter(|found| found.iter().any(is_live) || (quotes.is_none() && !found.is_empty()))
+        let if_set = |found: Columns<'a>| {
+            Some(found).filter(|found| found.iter().any(is_set) || (quotes.is_none() && !found.is_empty()))
         };
-        if let Some(prices) = live(prices) {
+        if let Some(prices) = if_set(prices) {
             let price = self.only(prices)?;
             quotes.as_deref().map(|quotes| self.check_is_traded(price[0], quotes)).transpose()?;
             return Ok(price);
         }
-        match (live(lasts), quotes, self.named(names::ADJUSTED)) {
+        match (if_set(lasts), quotes, self.named(names::ADJUSTED)) {
             (Some(lasts), ..) => self.only(lasts),
             (None, Some(quotes), _) => Ok(quotes),
             (None, None, adjusted) if !adjusted.is_empty() => self.only(adjusted),
@@ -107,9 +107,8 @@ impl<'a> Choice<'a> {
             (bid - price).max(price - ask) > (ask - bid).max(bid * 0.001) && bid > 0.0 && ask > 0.0
         };
         let (count, away) = rows.fold((0, 0), |(count, away), row| (count + 1, away + usize::from(is_away(row))));
-        let varies = |column: &Column<'_>| column.values.iter().any(|cell| *cell != column.values[0]);
         let has_events = !self
-            .having(|column| column.names.iter().any(|name| names::is_order_event(name)) && varies(column))
+            .having(|column| column.names.iter().any(|name| names::is_order_event(name)) && column.varies())
             .is_empty();
         if has_events || 4 * away > count {
             let [price, bid, ask] = [price, quotes[0], quotes[1]].map(Column::label);
@@ -176,7 +175,7 @@ pub fn best_level<'a>(columns: &[&'a Column<'a>], list: &str) -> Option<&'a Colu
 
 fn may_be_a_price(column: &Column<'_>) -> bool {
     let is_index = (column.is_named(names::INDEX) && column.is_whole())
-        || (column.index == 0 && column.names.is_empty() && column.counts(true));
+        || (column.index == 0 && column.names.is_empty() && column.is_monotonic(true));
     !is_index && !column.is_named(names::AMOUNT)
 }
 

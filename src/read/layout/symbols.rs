@@ -29,7 +29,7 @@ struct Row<'a> {
 }
 
 /// A column whose values are series of their own, though the rows would be read as one.
-pub fn further<'a>(
+pub fn hidden_column<'a>(
     unused: &[&'a Column<'a>],
     symbols: &[usize],
     time: &TimeColumns,

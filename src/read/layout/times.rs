@@ -26,7 +26,7 @@ pub struct TimeColumns {
     pub columns: Vec<usize>,
     /// For each column after the first, what precedes it and how many digits it is padded to.
     joints: Vec<(&'static str, usize)>,
-    /// An hour without minutes needs this.
+    /// `:00` where the last column is the hour, so that the text parses as a time.
     suffix: &'static str,
 }
 
@@ -127,7 +127,7 @@ fn best_column<'a>(free: &[&'a Column<'a>], asked: Option<usize>) -> Option<&'a 
     candidates.max_by_key(|column| {
         let (dated, clocked) =
             (column.has_times(|stamp| stamp.shape.dated), column.has_times(|stamp| stamp.shape.clocked));
-        let varies = column.values.iter().any(|cell| *cell != column.values[0]);
+        let varies = column.varies();
         let by_name = (column.is_named(names::TIME), named(column));
         (is_asked(column), column.has_times(|_| true), dated, varies, by_name, clocked, Reverse(column.index))
     })

@@ -9,6 +9,7 @@ use crate::{
     read::{
         batch::Batch,
         cells::number::{Mark, approximately},
+        outliers::FAR_FACTOR,
     },
 };
 
@@ -50,10 +51,10 @@ impl Extent {
     /// Whether the prices are all above 0 and so close together that none can be an outlier.
     pub fn is_narrow(&self, mark: Mark) -> bool {
         let prices = || self.prices(mark).map(|(price, _)| approximately(price));
-        prices().fold(0.0, f64::max) < 50.0 * prices().fold(f64::INFINITY, f64::min)
+        prices().fold(0.0, f64::max) < FAR_FACTOR * prices().fold(f64::INFINITY, f64::min)
     }
 
-    /// `terms` with their own scale, or else the coarsest that loses nothing, or else the finest that fits.
+    /// `terms` with their own scale, or else the most decimals that were written, or else the finest that fits.
     pub fn rules(&self, terms: &Terms, mark: Mark, other_decimals: u32) -> anyhow::Result<Rules> {
         let not_positive = self.prices(mark).filter(|(price, _)| price.is_negative() || price.is_zero());
         if let Some(line) = not_positive.map(|(_, line)| line).min().filter(|_| terms.objective == Objective::LogReturn)
@@ -70,7 +71,7 @@ impl Extent {
         if let Some(scale) = terms.scale {
             return at(scale);
         }
-        let decimals = |(price, _): (Decimal, u64)| price.parts().1.min(0).unsigned_abs();
+        let decimals = |(price, _): (Decimal, u64)| price.written_decimals();
         let coarsest = terms.coarsest_scale();
         let wanted = self.prices(mark).map(decimals).fold(coarsest.max(other_decimals), u32::max).min(MAX_SCALE);
         (coarsest..=wanted).rev().find_map(|scale| at(scale).ok()).map_or_else(|| at(coarsest), Ok)

@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 
 use super::{
     load::{Loaded, load_table},
-    own::{Held, Own},
+    own::{Own, PositionRange},
     series::Series,
 };
 use crate::{
@@ -38,9 +38,13 @@ struct Group {
     rows: Vec<Row>,
 }
 
-/// `keep_rows` makes [`Loaded::for_each_row`] possible. Errors name the file.
-pub fn load(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
-    let Some(path) = &options.fills else { return load_table(source, options, terms, keep_rows) };
+pub(super) fn load_with_fills(
+    source: Source,
+    path: &Path,
+    options: &Options,
+    terms: &Terms,
+    keep_rows: bool,
+) -> anyhow::Result<Loaded> {
     ensure!(terms.objective != Objective::LogReturn, "--fills cannot go with log return; leave --objective out");
     let (mut groups, notes) = read(path, options)?;
     let prices = groups.iter().flat_map(|group| &group.rows).filter_map(|row| row.fill.price);
@@ -160,7 +164,7 @@ fn on_ticks(mut rows: Vec<Row>, loaded: &Loaded, series: &Series, options: &Opti
         let [_, after] = to.moments(loaded.zone())?;
         rows.retain(|row| !matches!(row.place, Place::Time(time) if i128::from(time) >= after));
     }
-    let (mut fills, mut held, mut position, mut ticks_before) = (Vec::<Fill>::new(), Held::default(), 0, 0);
+    let (mut fills, mut held, mut position, mut ticks_before) = (Vec::<Fill>::new(), PositionRange::default(), 0, 0);
     for Row { place, line, units, fill } in rows.into_iter().filter(|_| count > 0) {
         let earlier = ticks_before;
         match place {

@@ -38,7 +38,7 @@ impl Gatherer {
         if !batch.symbols.is_sorted() {
             rows.sort_by_key(|&row| batch.symbols[row]);
         }
-        let symbol_of = |row: usize| batch.symbols.get(row).map_or(0, |&symbol| symbol as usize);
+        let symbol_of = |row| batch.symbol(row);
         let is_one_symbol = rows.first().map(|&row| symbol_of(row)) == rows.last().map(|&row| symbol_of(row));
         for rows in rows.chunk_by(|&a, &b| is_one_symbol || symbol_of(a) == symbol_of(b)) {
             for (number, columns) in survey.series_of(symbol_of(rows[0])) {

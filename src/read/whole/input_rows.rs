@@ -30,14 +30,14 @@ pub fn for_each(
     for parked in batches {
         let batch = spool.fetch(parked)?;
         for row in 0..batch.len() {
-            for (number, columns) in survey.series_of(batch.symbols.get(row).map_or(0, |&symbol| symbol as usize)) {
+            for (number, columns) in survey.series_of(batch.symbol(row)) {
                 let Ok(at) = all.binary_search_by_key(&number, |series| series.number) else { continue };
                 let (series, before) = (&all[at], priced_rows[at]);
                 prices.clear();
                 prices.extend(batch.prices[columns].iter().map(|column| column.get(row, series.mark)));
                 let is_priced = prices.iter().any(Option::is_some);
                 let step = match series.sorted_steps.get(before) {
-                    _ if series.is_newest_first => series.row_count().checked_sub(before + 1),
+                    _ if series.is_newest_first() => series.row_count().checked_sub(before + 1),
                     sorted if !series.sorted_steps.is_empty() => {
                         sorted.filter(|_| is_priced).map(|&step| step as usize)
                     }

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 
 use super::{
     extent::Extent,
+    fill_file::load_with_fills,
     gather::{Gathered, Gatherer},
     input_rows::{self, InputRow},
     lookup::Lookup,
@@ -45,6 +46,14 @@ pub struct Loaded {
     survey: Survey,
     /// The file's own batches, if its rows were kept.
     rows: Vec<Parked>,
+}
+
+/// `keep_rows` makes [`Loaded::for_each_row`] possible. Errors name the file.
+pub fn load(source: Source, options: &Options, terms: &Terms, keep_rows: bool) -> anyhow::Result<Loaded> {
+    match &options.fills {
+        Some(path) => load_with_fills(source, path, options, terms, keep_rows),
+        None => load_table(source, options, terms, keep_rows),
+    }
 }
 
 /// One file by itself. Errors name it.
@@ -175,9 +184,8 @@ impl Loaded {
             symbol,
             rules: Rules::default(),
             own: Own::default(),
-            steps: 0..parked.last().map_or(0, |last| last.rows.end),
+            steps: 0..Parked::row_count(&parked),
             parked,
-            is_newest_first: verdict.row_order == RowOrder::NewestFirst,
             verdict,
             mark,
             opening: vec![Decimal::default()],
@@ -195,7 +203,7 @@ impl Loaded {
             // Prices outside the range must not decide its scale, nor refuse it.
             (series.steps, extent) = (within, Extent::default());
             let ends = [series.steps.start, series.steps.end]
-                .map(|step| if series.is_newest_first { series.row_count() - step } else { step });
+                .map(|step| if series.is_newest_first() { series.row_count() - step } else { step });
             for parked in &series.parked {
                 let rows = parked.rows.start.max(ends[0].min(ends[1]))..parked.rows.end.min(ends[0].max(ends[1]));
                 if !rows.is_empty() {

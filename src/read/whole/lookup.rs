@@ -8,7 +8,7 @@ use super::{series::Series, spool::Spool};
 use crate::read::{
     batch::Batch,
     cells::{
-        time::{Parser, Zone},
+        time::Parser,
         units::HOUR,
         zone::{self, LocalClock},
     },
@@ -23,7 +23,7 @@ pub struct Lookup<'a> {
     /// The latest step that lay in a repeated hour, with its local time and the clock after it.
     repeated: Option<(usize, i128, LocalClock)>,
     /// The batch that was fetched last, and its rows. Ticks are mostly asked for in order.
-    held: (Batch, Range<usize>),
+    fetched: (Batch, Range<usize>),
 }
 
 impl<'a> Lookup<'a> {
@@ -34,7 +34,7 @@ impl<'a> Lookup<'a> {
             parser: layout.parser.clone(),
             zone: layout.zone.as_ref(),
             repeated: None,
-            held: (Batch::default(), 0..0),
+            fetched: (Batch::default(), 0..0),
         }
     }
 
@@ -55,7 +55,7 @@ impl<'a> Lookup<'a> {
 
     pub(super) fn wide_moment(&mut self, step: usize) -> io::Result<Option<i128>> {
         let (time, zone) = match (self.reading(step)?, self.zone) {
-            (Some((time, Zone::Unstated | Zone::Unknown)), Some(zone)) => (time, zone),
+            (Some((time, true)), Some(zone)) => (time, zone),
             (reading, _) => return Ok(reading.map(|(time, _)| time)),
         };
         match zone::moments(zone, time) {
@@ -84,21 +84,22 @@ impl<'a> Lookup<'a> {
         Ok(moment)
     }
 
-    fn reading(&mut self, step: usize) -> io::Result<Option<(i128, Zone)>> {
+    /// The time of a step, and whether it is local.
+    fn reading(&mut self, step: usize) -> io::Result<Option<(i128, bool)>> {
         let verdict = &self.series.verdict;
         let Some(&reading) = verdict.readings.first().filter(|_| verdict.doubt.is_none()) else { return Ok(None) };
         let row = self.at(step)?.1;
-        let stamp = self.held.0.times.stamp(row, &mut self.parser);
-        Ok(stamp.and_then(|stamp| Some((stamp.readings[reading]?, stamp.shape.zone))))
+        let stamp = self.fetched.0.times.stamp(row, &mut self.parser);
+        Ok(stamp.and_then(|stamp| stamp.time_in(reading, self.zone)))
     }
 
     /// The batch that holds a step, and its row there.
     pub(super) fn at(&mut self, step: usize) -> io::Result<(&Batch, usize)> {
-        let row = self.series.turn(step);
-        if !self.held.1.contains(&row) {
+        let row = self.series.row_of(step);
+        if !self.fetched.1.contains(&row) {
             let parked = self.series.batch_of(row);
-            self.held = (self.spool.fetch(parked)?, parked.rows.clone());
+            self.fetched = (self.spool.fetch(parked)?, parked.rows.clone());
         }
-        Ok((&self.held.0, row - self.held.1.start))
+        Ok((&self.fetched.0, row - self.fetched.1.start))
     }
 }

@@ -14,10 +14,9 @@ mod steps;
 mod suspects;
 mod ticks;
 
-pub use fill_file::load;
-pub use load::Loaded;
+pub use load::{Loaded, load};
 pub use lookup::Lookup;
-pub use own::Held;
+pub use own::PositionRange;
 pub use series::Series;
 pub use suspects::Suspect;
 pub use ticks::TickReader;

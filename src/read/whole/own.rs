@@ -15,18 +15,18 @@ pub struct Own {
     pub(super) fills: Vec<Fill>,
     /// From `--position-column`: what rows before the first tick left.
     pub(super) opening_position: Units,
-    /// Set where it is solved as fills, which it is unless every position is -1, 0 or 1.
-    pub held: Option<Held>,
+    /// Set where the trading is scored as fills: under `--fills`, or if a position is other than -1, 0 or 1.
+    pub held: Option<PositionRange>,
 }
 
 /// The least and the greatest position after any tick.
 #[derive(Clone, Copy, Default)]
-pub struct Held {
+pub struct PositionRange {
     pub least: Units,
     pub most: Units,
 }
 
-impl Held {
+impl PositionRange {
     pub(super) fn note(&mut self, position: Units) {
         (self.least, self.most) = (self.least.min(position), self.most.max(position));
     }
@@ -35,7 +35,7 @@ impl Held {
 impl Own {
     /// Checks a series' column of positions.
     pub(super) fn of_positions(series: &Series, lookup: &mut Lookup<'_>) -> anyhow::Result<Self> {
-        let (mut own, mut held, mut position, mut are_units) = (Self::default(), Held::default(), 0, true);
+        let (mut own, mut held, mut position, mut are_units) = (Self::default(), PositionRange::default(), 0, true);
         for step in 0..series.steps.end {
             let (batch, row) = lookup.at(step)?;
             if let Some(stated) = batch.extra(Extra::Position).and_then(|column| column.get(row, series.mark)) {

@@ -5,7 +5,10 @@ use std::ops::Range;
 use super::{own::Own, spool::Parked};
 use crate::{
     model::{Decimal, Rules},
-    read::{cells::number::Mark, order::Verdict},
+    read::{
+        cells::number::Mark,
+        order::{RowOrder, Verdict},
+    },
 };
 
 /// A *row* counts the series' rows that have a price, as they are parked. A *step* counts the same rows oldest first.
@@ -18,7 +21,6 @@ pub struct Series {
     pub own: Own,
     pub(super) steps: Range<usize>,
     pub(super) parked: Vec<Parked>,
-    pub(super) is_newest_first: bool,
     pub(super) verdict: Verdict,
     pub(super) mark: Mark,
     /// The bid and the ask at the first tick, where its own row may lack one.
@@ -44,13 +46,17 @@ impl Series {
     }
 
     pub(super) fn row_count(&self) -> usize {
-        self.parked.last().map_or(0, |last| last.rows.end)
+        Parked::row_count(&self.parked)
     }
 
-    /// Turns a step into a row, and a row into a step.
     #[inline]
-    pub(super) fn turn(&self, step: usize) -> usize {
-        if self.is_newest_first { self.row_count() - 1 - step } else { step }
+    pub(super) fn is_newest_first(&self) -> bool {
+        self.verdict.row_order == RowOrder::NewestFirst
+    }
+
+    #[inline]
+    pub(super) fn row_of(&self, step: usize) -> usize {
+        if self.is_newest_first() { self.row_count() - 1 - step } else { step }
     }
 
     /// The parked batch that holds `row`.

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, ensure};
 
-use super::{series::Series, spool::Spool};
+use super::{
+    series::Series,
+    spool::{Parked, Spool},
+};
 use crate::read::{
     batch::{BATCH_ROWS, Batch},
-    cells::{
-        time::{Stamp, Zone},
-        zone::LocalClock,
-    },
+    cells::{time::Stamp, zone::LocalClock},
     layout::Layout,
     order::Verdict,
 };
@@ -17,15 +17,14 @@ use crate::read::{
 pub fn sort(series: &mut Series, spool: &mut Spool, layout: &Layout, keep_rows: bool) -> anyhow::Result<()> {
     let unsorted = std::mem::take(&mut series.parked);
     let batches = unsorted.iter().map(|parked| spool.fetch(parked)).collect::<Result<Vec<_>, _>>()?;
-    let row_count = u32::try_from(unsorted.last().map_or(0, |last| last.rows.end))
-        .context("--sort is limited to 4 billion rows")?;
+    let row_count = u32::try_from(Parked::row_count(&unsorted)).context("--sort is limited to 4 billion rows")?;
     let mut agreed: Option<Vec<u32>> = None;
     for &reading in &series.verdict.readings {
         let (mut times, mut clock, parser) =
             (Vec::with_capacity(row_count as usize), LocalClock::default(), &mut layout.parser.clone());
-        let mut moment = |stamp: Stamp| match (stamp.readings[reading]?, stamp.shape.zone, &layout.zone) {
-            (local, Zone::Unstated | Zone::Unknown, Some(zone)) => clock.next(zone, local),
-            (time, ..) => Some(time),
+        let mut moment = |stamp: Stamp| match (stamp.time_in(reading, layout.zone.as_ref())?, &layout.zone) {
+            ((local, true), Some(zone)) => clock.next(zone, local),
+            ((time, _), _) => Some(time),
         };
         for batch in &batches {
             times.extend((0..batch.len()).map(|row| batch.times.stamp(row, parser).and_then(&mut moment).unwrap_or(0)));

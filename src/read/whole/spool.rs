@@ -28,6 +28,13 @@ pub struct Parked {
     time_form: TimeForm,
 }
 
+impl Parked {
+    /// The rows in a list of consecutive batches.
+    pub fn row_count(list: &[Self]) -> usize {
+        list.last().map_or(0, |last| last.rows.end)
+    }
+}
+
 #[derive(Default)]
 pub struct Spool {
     memory_bytes: usize,
@@ -37,7 +44,7 @@ pub struct Spool {
 impl Spool {
     /// Adds `batch` to a list of consecutive batches.
     pub fn park(&mut self, batch: &Batch, list: &mut Vec<Parked>) -> anyhow::Result<()> {
-        let first_row = list.last().map_or(0, |last| last.rows.end);
+        let first_row = Parked::row_count(list);
         let [values, places] = [batch.pack_values(), batch.pack_places()]
             .map(|bytes| self.put(bytes).context("cannot write a temporary file; set TMPDIR"));
         list.push(Parked {

@@ -13,7 +13,7 @@ use crate::{
 /// Refuses a step back in time that the file's zone does not explain.
 pub fn confirm_clock_changes(series: &Series, lookup: &mut Lookup<'_>) -> anyhow::Result<()> {
     let mut latest = None;
-    for step in series.steps.clone().filter(|_| series.verdict.clock_change.is_some()) {
+    for step in series.steps.clone().filter(|_| series.verdict.has_clock_change) {
         let moment = lookup.wide_moment(step)?;
         if moment < latest {
             bail!(

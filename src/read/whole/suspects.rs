@@ -109,7 +109,8 @@ pub(super) fn interleaving(series: &Series, lookup: &mut Lookup<'_>) -> io::Resu
     for step in series.steps.clone() {
         let (batch, row) = lookup.at(step)?;
         let (price, line) = (batch.prices[0].get(row, series.mark).map(approximately), batch.lines[row] as u64);
-        let is_same_time = row.checked_sub(1).is_some_and(|other| batch.times.are_equal(other, row));
+        let earlier_row = row.checked_add_signed(if series.is_newest_first() { 1 } else { -1 });
+        let is_same_time = earlier_row.is_some_and(|other| other < batch.len() && batch.times.are_equal(other, row));
         let gap = std::mem::replace(&mut before, price).zip(price).map(|(a, b)| (a - b).abs() / a.abs().max(b.abs()));
         if is_same_time && gap.is_some_and(|gap| gap > SAME_TIME_GAP) {
             (count, first_line) = (count + 1, first_line.or(Some(line)));

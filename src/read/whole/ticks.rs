@@ -16,7 +16,7 @@ pub struct TickReader<'a> {
     series: &'a Series,
     unread: Range<usize>,
     /// The batch that was fetched last, and its rows.
-    held: (Batch, Range<usize>),
+    fetched: (Batch, Range<usize>),
     /// For each price column, the latest value, which stands in where a quote has one side empty.
     latest: Vec<i64>,
     position: Units,
@@ -36,7 +36,7 @@ impl<'a> TickReader<'a> {
             spool,
             series,
             unread: series.steps.clone(),
-            held: (Batch::default(), 0..0),
+            fetched: (Batch::default(), 0..0),
             latest: on_grid.collect(),
             sizes: series.opening_sizes,
             position: series.own.opening_position,
@@ -57,24 +57,24 @@ impl<'a> TickReader<'a> {
         let (mut bid_sizes, mut ask_sizes) = (Vec::new(), Vec::new());
         let (mut positions, grid) = (Vec::new(), (series.mark, series.rules.grid_scale()));
         while self.unread.start < end {
-            let first = series.turn(self.unread.start);
-            if !self.held.1.contains(&first) {
+            let first = series.row_of(self.unread.start);
+            if !self.fetched.1.contains(&first) {
                 let parked = series.batch_of(first);
-                self.held = (self.spool.fetch_values(parked)?, parked.rows.clone());
+                self.fetched = (self.spool.fetch_values(parked)?, parked.rows.clone());
             }
-            let (batch, first, wanted) = (&self.held.0, first - self.held.1.start, end - self.unread.start);
-            let rows = match series.is_newest_first {
+            let (batch, first, wanted) = (&self.fetched.0, first - self.fetched.1.start, end - self.unread.start);
+            let rows = match series.is_newest_first() {
                 true => (first + 1).saturating_sub(wanted)..first + 1,
-                false => first..self.held.1.len().min(first + wanted),
+                false => first..self.fetched.1.len().min(first + wanted),
             };
             for ((numbers, latest), units) in batch.prices.iter().zip(&mut self.latest).zip(&mut columns) {
-                self.rounded_count += match series.is_newest_first {
+                self.rounded_count += match series.is_newest_first() {
                     true => numbers.to_grid(rows.clone().rev(), grid, latest, units),
                     false => numbers.to_grid(rows.clone(), grid, latest, units),
                 };
             }
             let in_order =
-                (0..rows.len()).map(|at| if series.is_newest_first { rows.end - 1 - at } else { rows.start + at });
+                (0..rows.len()).map(|at| if series.is_newest_first() { rows.end - 1 - at } else { rows.start + at });
             for [bid, ask] in in_order.clone().map_while(|row| batch.sizes(row, series.mark, &mut self.sizes)) {
                 bid_sizes.push(bid);
                 ask_sizes.push(ask);

@@ -145,7 +145,8 @@ impl Document {
         }
     }
 
-    /// Columns may have more beside them further in, and a list around one object may be a wrapper and not a row.
+    /// Whether the search can stop here. Columns may continue in inner objects, and a list of one object may only wrap
+    /// the rows.
     fn is_whole(&self, (arrangement, _): &Found) -> bool {
         match arrangement {
             Arrangement::Columns(_) => false,

@@ -21,9 +21,10 @@ type Rows = fn(&mut RecordMaker, &Block, Visit<'_>) -> anyhow::Result<()>;
 pub fn begins(head: &[u8]) -> bool {
     match head.trim_ascii_start() {
         [b'{', ..] => true,
-        [b'[', rest @ ..] if rest.trim_ascii_start().starts_with(b"Infinity") => true,
         [b'[', rest @ ..] => {
-            rest.trim_ascii_start().first().is_none_or(|byte| !byte.is_ascii_alphabetic() || b"nN".contains(byte))
+            let rest = rest.trim_ascii_start();
+            !rest.first().is_some_and(u8::is_ascii_alphabetic)
+                || ["null", "NaN", "nan", "None", "Infinity"].iter().any(|word| rest.starts_with(word.as_bytes()))
         }
         _ => false,
     }

@@ -70,7 +70,7 @@ impl RecordMaker {
                 self.of_cells(lead.into_iter().chain(items(value)).chain((!is_nested(value)).then_some(value)), line)
             );
         }
-        // The first record decides. One that has a price of its own keeps its inner objects to itself.
+        // The first record decides. Inner objects become columns only if it has no price at its top level.
         let opens_objects =
             *self.opens_objects.get_or_insert_with(|| !names_a_price(value, 1) && names_a_price(value, MAX_DEPTH));
         let mut cells = vec!["null"; self.keys.len()];

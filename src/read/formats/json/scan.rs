@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use memchr::{memchr2, memmem};
 use serde_json::{Deserializer, value::RawValue};
 
+use crate::read::formats::blocks::count_lines;
+
 /// Where the string that opens at `quote` ends, or `None` if it is still open.
 fn string_end(bytes: &[u8], quote: usize) -> Option<usize> {
     let mut at = quote + 1;
@@ -104,7 +106,7 @@ impl<'a> LineCounter<'a> {
     pub fn line_of(&mut self, value: &str) -> u64 {
         let (passed, rest) =
             self.uncounted.split_at(value.as_ptr().addr().saturating_sub(self.uncounted.as_ptr().addr()));
-        (self.uncounted, self.line) = (rest, self.line + passed.bytes().filter(|&byte| byte == b'\n').count() as u64);
+        (self.uncounted, self.line) = (rest, self.line + count_lines(passed.as_bytes(), b'\n'));
         self.line
     }
 }

@@ -116,5 +116,5 @@ fn push(numbers: &mut Numbers, slice: &Slice, row: usize) -> Option<u32> {
         _ => None,
     };
     numbers.push(value.map(|value| Number { value, evidence: Evidence::Neither }));
-    Some(value.map_or(0, |value| value.parts().1.min(0).unsigned_abs()))
+    Some(value.map_or(0, Decimal::written_decimals))
 }
