@@ -15,6 +15,11 @@ pub fn fill_side_name(fill: &Fill) -> &'static str {
     if fill.quantity.is_negative() { "sell" } else { "buy" }
 }
 
+/// Its quantity without the sign.
+pub fn fill_size(fill: &Fill) -> String {
+    if fill.quantity.is_negative() { fill.quantity.negated() } else { fill.quantity }.into()
+}
+
 /// Users' text for a terminal or a chart, where control characters would act instead of showing.
 pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') { '\u{fffd}' } else { c }).collect()
@@ -31,7 +36,7 @@ pub fn profit_name(rules: &Rules) -> &'static str {
 }
 
 /// Money in full, but a log return to six decimals.
-pub fn for_the_eye(rules: &Rules, profit: Decimal) -> String {
+pub fn profit_text(rules: &Rules, profit: Decimal) -> String {
     let rounded = profit.to_grid(6).filter(|_| rules.terms().objective == Objective::LogReturn);
     rounded.map_or(profit, |rounded| Decimal::new(rounded.units.into(), 6)).into()
 }
@@ -55,13 +60,13 @@ pub fn growth(rules: &Rules, totals: &Totals) -> Option<String> {
 pub fn headline(symbol: Option<&str>, rules: &Rules, totals: &Totals) -> String {
     let subject = symbol_prefix(symbol);
     let best = match growth(rules, totals) {
-        Some(growth) => format!("Best log return {} (growth {growth}x)", for_the_eye(rules, totals.profit)),
+        Some(growth) => format!("Best log return {} (growth {growth}x)", profit_text(rules, totals.profit)),
         None => format!("Best profit {}", totals.profit),
     };
-    let share = totals.capture_ratio().map_or(String::new(), |ratio| format!(", {:.1}% of perfect", 100.0 * ratio));
+    let share = totals.capture_ratio().map_or(String::new(), |ratio| format!(", {}% of perfect", percent(Some(ratio))));
     let achieved = totals
         .achieved_profit
-        .map_or(String::new(), |achieved| format!("; achieved {}{share}", for_the_eye(rules, achieved)));
+        .map_or(String::new(), |achieved| format!("; achieved {}{share}", profit_text(rules, achieved)));
     let plan = totals.volume.map_or(counted(totals.trade_count, "trade"), |volume| format!("a volume of {volume}"));
     format!("{subject}{best} from {plan} over {}{achieved}", counted(totals.tick_count, "tick"))
 }

@@ -59,7 +59,7 @@ impl Axis {
 struct Fold {
     before: i64,
     after: i64,
-    /// By this fold and all before it.
+    /// The nanoseconds that this fold and all earlier ones take off the axis.
     removed: f64,
 }
 

@@ -17,12 +17,12 @@ const MAX_MARKED_FILLS: usize = 120;
 /// A tick's time, or its index where there are no times, and a value.
 pub type Point = (i64, f64);
 
-/// Every so many of a run of purchases and sales. A sale has `false`.
+/// An evenly thinned sample of fills. The flag is true for a purchase.
 #[derive(Default)]
 pub struct Marks {
     pub kept: Vec<(Point, bool)>,
     pub count: u64,
-    /// One in `3^thinning` is kept. An odd step keeps both of two sides that take turns.
+    /// One in `3^thinning` is kept. The step is odd, since an even one would keep only the buys where buys and sells alternate.
     thinning: u32,
 }
 
@@ -84,7 +84,7 @@ impl Panel {
         tick_count.div_ceil(STEPS).max(1)
     }
 
-    /// `ticks` are in shape. Quotes are drawn at their midpoint.
+    /// `ticks` must have columns of equal length. Quotes are drawn at their midpoint.
     pub fn add_ticks(&mut self, ticks: &Ticks<'_>) {
         let (first, unit) = (self.ticks_seen, 10_f64.powi(self.rules.grid_scale() as i32));
         let point = |at: usize| {

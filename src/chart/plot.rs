@@ -63,7 +63,7 @@ impl<'a> Plot<'a> {
         extremes.map(|(x, y)| format!("{x:.1},{y:.1} ")).collect()
     }
 
-    /// Its name, and lines at round values.
+    /// Draws the plot's title, and labelled grid lines at round values.
     pub fn frame(&self, name: &str) -> String {
         let (mut svg, mut last_y) = (text(LEFT, self.top - 10.0, r#"class="name""#, name), f64::INFINITY);
         for (value, step) in self.round_values() {

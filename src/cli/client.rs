@@ -146,6 +146,11 @@ pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Res
     tokio::task::LocalSet::new().block_on(&runtime, work)
 }
 
+/// For a call whose last response says that it is done.
+pub async fn next_response<T>(responses: &mut tonic::Streaming<T>) -> anyhow::Result<T> {
+    responses.message().await.map_err(explain)?.context("the server ended the call early")
+}
+
 /// A status as one line for a person.
 pub fn explain(status: Status) -> anyhow::Error {
     let (message, code) = (status.message(), crate::wire::status::code_name(status.code()));

@@ -14,12 +14,12 @@ use crate::{
     model::{Include, Prices, Ticks},
     read::{Loaded, TickReader},
     report::{
-        Report, Reports, RoundTrips, Subject,
+        CrossedTickWarning, Report, Reports, Subject,
         stderr::{hidden_progress, note_rounding, show_progress, warn},
     },
 };
 
-const BATCH_TICKS: usize = 1 << 15;
+pub const BATCH_TICKS: usize = 1 << 15;
 const PROGRESS_AFTER: Duration = Duration::from_millis(500);
 
 /// What goes to stdout.
@@ -33,15 +33,15 @@ pub struct Printed {
 pub async fn solve_file(job: &Job, outputs: &Outputs, printed: impl FnOnce(&Loaded) -> Printed) -> anyhow::Result<()> {
     let (terms, schedule, place) = (job.terms()?, job.schedule()?, job.place().await?);
     let reading = job.reading(&terms);
-    let staged = outputs.stage([job.file.as_ref(), reading.fills.as_ref()])?;
+    let staged = outputs.stage([job.input_path().as_ref(), reading.fills.as_ref()])?;
     let loaded = job.load(&terms, outputs.labels.is_some())?;
     let time_zone = job.rules.time_zone.as_deref().or(loaded.zone().and_then(|zone| zone.iana_name()));
     let (mut reports, printed) = (staged.reports(&loaded, time_zone.unwrap_or_default())?, printed(&loaded));
     reports.push(printed.report);
     let checks_plan =
-        loaded.series.iter().any(|series| RoundTrips::are_possible(series.rules.terms())) && loaded.has_quotes();
+        loaded.series.iter().any(|series| CrossedTickWarning::is_possible(series.rules.terms())) && loaded.has_quotes();
     if checks_plan {
-        reports.push(Box::<RoundTrips>::default());
+        reports.push(Box::<CrossedTickWarning>::default());
     }
     let reports = RefCell::new(Reports(reports));
     let include = if outputs.is_empty() && !checks_plan { printed.include } else { printed.include.with_trades() };

@@ -54,7 +54,7 @@ impl Job {
     }
 
     pub fn periods(&self) -> Option<Calendar> {
-        self.periods.as_deref().map(|every| self.rules.calendar(every))
+        self.periods.as_deref().map(|every| self.rules.calendar(every, None))
     }
 
     pub fn schedule(&self) -> anyhow::Result<Option<Schedule>> {
@@ -68,6 +68,12 @@ impl Job {
 
     pub async fn place(&self) -> anyhow::Result<Place> {
         Place::new(self.server.as_deref(), &self.client).await
+    }
+
+    /// The file that the prices come from, even if the shell has opened it as stdin.
+    pub fn input_path(&self) -> Option<PathBuf> {
+        let stdin = || Some(PathBuf::from("/dev/stdin")).filter(|path| self.prices.is_none() && path.is_file());
+        self.file.clone().filter(|file| file.as_os_str() != "-").or_else(stdin)
     }
 
     /// Whether the prices have an end that can be read without waiting.

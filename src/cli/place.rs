@@ -5,14 +5,16 @@ use std::{
     collections::VecDeque,
 };
 
-use anyhow::Context;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::client::{self, Link, connect, explain};
+use super::{
+    client::{self, Link, connect, explain, next_response},
+    rules::flag_name,
+};
 use crate::{
     driver::{Event, Events, Sink, Solver, Source, drive},
-    model::{Include, Labels, Rules, Ticks, Totals},
+    model::{Field, Include, Labels, Rules, Ticks, Totals},
     report::{Reports, Subject, stderr::warn},
     wire::{
         events::decode_piece,
@@ -51,7 +53,7 @@ impl Reporter<'_, '_> {
 }
 
 pub fn warn_of_broken_rules(symbol: Option<&str>, totals: &Totals) {
-    let flags = Vec::from_iter(totals.broken_rules.names().map(|name| format!("--{}", name.replace('_', "-"))));
+    let flags = Vec::from_iter(totals.broken_rules.names().map(|name| flag_name(Field::Rule(name))));
     if !flags.is_empty() {
         let (prefix, flags) = (symbol_prefix(symbol), flags.join(" and "));
         warn(format!(
@@ -85,7 +87,7 @@ impl Place {
         Ok(Self::Server(Box::new(connect!(ProfitServiceClient, options, url))))
     }
 
-    /// `source` gives no empty batch, and loses nothing when a wait for it is dropped.
+    /// `source` must give no empty batch, and its `next` must be cancel-safe.
     pub async fn solve(
         &self,
         include: &Include,
@@ -118,8 +120,7 @@ impl Place {
             let mut responses =
                 client.clone().label_ticks(ReceiverStream::new(queue)).await.map_err(explain)?.into_inner();
             loop {
-                let response =
-                    responses.message().await.map_err(explain)?.context("the server ended the call early")?;
+                let response = next_response(&mut responses).await?;
                 add_piece(&mut labels.0, response.labels.unwrap_or_default());
                 if response.done {
                     return Ok(());
@@ -160,8 +161,8 @@ async fn relay(
     loop {
         tokio::select! {
             biased;
-            response = responses.message() => {
-                let response = response.map_err(explain)?.context("the server ended the call early")?;
+            response = next_response(&mut responses) => {
+                let response = response?;
                 let solution = response.solution.unwrap_or_default();
                 unanswered.retain(|&tick_count| tick_count > solution.tick_count);
                 let events = decode_piece(&solution, response.done)?.into_iter().filter(|event| match event {

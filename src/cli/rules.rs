@@ -1,8 +1,10 @@
 //! The trading rules as flags.
 
+use jiff::tz::TimeZone;
+
 use crate::{
     model::{Calendar, Decimal, Direction, Field, Objective, Terms, quantity},
-    read::{self, PositionRange, Loaded},
+    read::{self, Loaded, PositionRange},
     report::stderr::note,
     words::symbol_prefix,
 };
@@ -79,6 +81,8 @@ impl RuleFlags {
             ObjectiveFlag::Profit => Objective::Profit,
             ObjectiveFlag::LogReturn => Objective::LogReturn,
         });
+        let session = base.session.as_ref();
+        let every = self.session.as_ref().or(session.map(|session| &session.every));
         Terms {
             max_trades: self.max_trades.or(base.max_trades),
             fee: self.fee.unwrap_or(base.fee),
@@ -97,21 +101,26 @@ impl RuleFlags {
             max_order: self.max_order.or(base.max_order),
             limit_to_sizes: self.limit_to_sizes || base.limit_to_sizes,
             max_position: self.max_position.or(base.max_position),
-            session: self.session.as_deref().map(|every| self.calendar(every)).or(base.session.clone()),
+            session: every.map(|every| self.calendar(every, session)),
         }
     }
 
-    pub fn calendar(&self, every: &str) -> Calendar {
-        let [zone, start] = [&self.time_zone, &self.day_starts].map(|flag| flag.as_deref().unwrap_or_default());
-        Calendar::every(every).in_zone(zone).starting_at(start)
+    /// The zone and the start of the day are those of the flags, or else those of `session`.
+    pub fn calendar(&self, every: &str, session: Option<&Calendar>) -> Calendar {
+        let zone = self.time_zone.as_ref().or(session.map(|session| &session.time_zone));
+        let start = self.day_starts.as_ref().or(session.map(|session| &session.starts_at));
+        Calendar::every(every).in_zone(zone.map_or("", String::as_str)).starting_at(start.map_or("", String::as_str))
+    }
+
+    /// The zone of the calendars, which is also that of times without an offset.
+    pub fn zone(&self, terms: &Terms) -> Option<TimeZone> {
+        self.time_zone.as_deref().map_or_else(|| session_zone(terms), |name| read::time_zone(name).ok())
     }
 
     /// `options` with what `terms` and the calendar flags mean for reading a file.
     pub fn reading(&self, options: &read::Options, terms: &Terms) -> read::Options {
-        let name = self.time_zone.as_ref().or(terms.session.as_ref().map(|session| &session.time_zone));
-        let calendar_zone = name.and_then(|name| read::time_zone(name).ok());
         read::Options {
-            calendar_zone,
+            calendar_zone: self.zone(terms),
             needs_times: terms.timed_rule().is_some(),
             needs_sizes: terms.limit_to_sizes,
             ..options.clone()
@@ -153,6 +162,10 @@ impl RuleFlags {
         }
         Ok(())
     }
+}
+
+pub fn session_zone(terms: &Terms) -> Option<TimeZone> {
+    read::time_zone(&terms.session.as_ref()?.time_zone).ok()
 }
 
 /// What the command line calls an input that an error speaks of.

@@ -1,5 +1,6 @@
 //! Warns of rows that are probably errors, with the share of the best profit that they make.
 
+use super::file::BATCH_TICKS;
 use crate::{
     driver::{Solver, Source, drive},
     model::{Decimal, Include, Terms, Ticks, Totals},
@@ -8,7 +9,6 @@ use crate::{
     words::symbol_prefix,
 };
 
-const BATCH_TICKS: usize = 1 << 15;
 /// More warnings than this, over all series, are noise, and each solves its series twice more.
 const MAX_WARNINGS: usize = 8;
 
@@ -40,7 +40,7 @@ pub async fn warn_of_suspects(loaded: &Loaded) -> anyhow::Result<()> {
 async fn best(loaded: &Loaded, series: &Series, without: Option<&Suspect>) -> anyhow::Result<Decimal> {
     let mend = without.map(|suspect| suspect.mender(series.rules.terms().objective));
     let (mut source, mut best) = (Batches { reader: loaded.ticks(series), mend }, Totals::default());
-    // Mended ticks are only prices.
+    // Mended ticks have no times or sizes, so the rules that need those are left out.
     let rules =
         Terms { session: None, min_hold_time: None, limit_to_sizes: false, ..series.rules.terms().clone() }.check()?;
     drive(Solver::new(&rules, &Include::default())?, &mut source, &mut best).await?;

@@ -12,6 +12,6 @@ pub fn as_text(text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Those of `names` whose condition holds.
-pub fn heading<const N: usize>(names: [(&'static str, bool); N]) -> impl Iterator<Item = &'static str> {
+pub fn heading(names: impl IntoIterator<Item = (&'static str, bool)>) -> impl Iterator<Item = &'static str> {
     names.into_iter().filter(|&(_, present)| present).flat_map(|(names, _)| names.split(','))
 }

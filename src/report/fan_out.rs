@@ -2,7 +2,10 @@
 
 use std::io;
 
-use super::interface::{Report, Subject};
+use super::{
+    interface::{Report, Subject},
+    staged::Staged,
+};
 use crate::{driver::Event, model::Ticks};
 
 /// Whether the reader of some output has gone, as `head` does once it has all that it wanted.
@@ -28,13 +31,9 @@ impl Reports<'_> {
         self.each(|report| Ok(report.flush()?))
     }
 
-    /// Writes all outputs in full before it replaces any file.
     pub fn finish(self) -> anyhow::Result<()> {
-        let staged = self.0.into_iter().map(Report::finish).collect::<anyhow::Result<Vec<_>>>()?;
-        staged.into_iter().flatten().try_for_each(|staged| match staged.commit() {
-            Err(error) if is_broken_pipe(&error) => Ok(()),
-            result => result,
-        })
+        let staged = self.0.into_iter().filter_map(|report| report.finish().transpose());
+        Staged::commit_all(staged.collect::<anyhow::Result<_>>()?)
     }
 
     /// An output whose reader has gone is dropped, and the others go on. The run ends when none is left.

@@ -20,7 +20,7 @@ pub trait Report {
         true
     }
 
-    /// Whether the run is worth going on with for its sake alone.
+    /// False for a report that only warns, which is no reason to go on once every real output is closed.
     fn is_an_output(&self) -> bool {
         true
     }

@@ -7,15 +7,13 @@ use tempfile::SpooledTempFile;
 
 use super::{
     interface::{Report, Subject},
-    staged::Staged,
+    staged::{IN_MEMORY_BYTES, Staged},
 };
 use crate::{
     driver::Event,
     model::{Fill, Include, Period, Rules, Side, Totals, Trade},
     words::growth,
 };
-
-const IN_MEMORY_BYTES: usize = 4 << 20;
 
 #[derive(Serialize)]
 pub struct TradeJson {
@@ -152,7 +150,7 @@ pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()
 /// What `profit solve --json` prints: one line for each series.
 pub struct JsonLines {
     out: BufWriter<Staged>,
-    shows: Include,
+    include: Include,
     /// The current series' trades or fills wait here, since its totals go first.
     trades: Option<BufWriter<SpooledTempFile>>,
     frontier: Vec<String>,
@@ -160,8 +158,8 @@ pub struct JsonLines {
 }
 
 impl JsonLines {
-    pub fn new(shows: Include) -> Self {
-        Self { out: BufWriter::new(Staged::stdout()), shows, trades: None, frontier: Vec::new(), periods: Vec::new() }
+    pub fn new(include: Include) -> Self {
+        Self { out: BufWriter::new(Staged::stdout()), include, trades: None, frontier: Vec::new(), periods: Vec::new() }
     }
 
     fn add_to_plan(&mut self, item: &impl Serialize) -> io::Result<()> {
@@ -172,12 +170,12 @@ impl JsonLines {
     }
 
     fn write(&mut self, subject: &Subject<'_>, totals: &Totals) -> io::Result<()> {
-        let frontier = self.shows.frontier.then(|| std::mem::take(&mut self.frontier));
-        let periods = self.shows.periods.as_ref().map(|_| std::mem::take(&mut self.periods));
+        let frontier = self.include.frontier.then(|| std::mem::take(&mut self.frontier));
+        let periods = self.include.periods.as_ref().map(|_| std::mem::take(&mut self.periods));
         let body = TotalsJson { frontier, periods, ..TotalsJson::new(subject.rules, totals) };
         let has_fills = totals.volume.is_some();
         let totals = Tagged { event: None, symbol: subject.symbol, body };
-        if !self.shows.trades {
+        if !self.include.trades {
             return write_line(&mut self.out, &totals);
         }
         // The object is left open, so that the trades can be copied into it.
@@ -196,8 +194,12 @@ impl JsonLines {
 impl Report for JsonLines {
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
         match event {
-            Event::Trade(trade) if self.shows.trades => self.add_to_plan(&TradeJson::from(&subject.timed(*trade)?))?,
-            Event::Fill(fill) if self.shows.trades => self.add_to_plan(&FillJson::from(&subject.timed_fill(*fill)?))?,
+            Event::Trade(trade) if self.include.trades => {
+                self.add_to_plan(&TradeJson::from(&subject.timed(*trade)?))?
+            }
+            Event::Fill(fill) if self.include.trades => {
+                self.add_to_plan(&FillJson::from(&subject.timed_fill(*fill)?))?
+            }
             Event::Period(period) => self.periods.push(period.into()),
             Event::Frontier(profit) => self.frontier.push(profit.to_string()),
             Event::Done(totals) => self.write(subject, totals)?,
@@ -207,6 +209,6 @@ impl Report for JsonLines {
     }
 
     fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
-        Ok(Some(self.out.into_inner().map_err(io::IntoInnerError::into_error)?))
+        Ok(Some(Staged::unbuffer(self.out)?))
     }
 }

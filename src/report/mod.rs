@@ -2,6 +2,7 @@
 
 mod chart;
 mod columns;
+mod crossed_ticks;
 mod csv_cells;
 mod fan_out;
 mod interface;
@@ -9,7 +10,6 @@ pub mod json;
 mod labels;
 mod overview;
 mod periods;
-mod round_trips;
 mod screen;
 mod staged;
 pub mod stderr;
@@ -18,11 +18,11 @@ mod trades;
 
 pub use chart::Chart;
 pub use columns::write_columns;
+pub use crossed_ticks::CrossedTickWarning;
 pub use fan_out::{Reports, is_broken_pipe};
 pub use interface::{Report, Subject, Times};
 pub use labels::LabelTable;
 pub use overview::Overview;
-pub use round_trips::RoundTrips;
 pub use screen::Screen;
 pub use staged::Staged;
 pub use table::Table;

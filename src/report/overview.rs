@@ -1,6 +1,6 @@
 //! What `profit solve` prints of several symbols: one row for each, and their periods and frontiers.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 
 use super::{
     columns::write_columns,
@@ -9,7 +9,7 @@ use super::{
     staged::Staged,
 };
 use crate::driver::Event;
-use crate::words::{for_the_eye, growth, percent, printable};
+use crate::words::{growth, percent, printable, profit_text};
 
 #[derive(Default)]
 pub struct Overview {
@@ -33,7 +33,7 @@ impl Report for Overview {
                 self.frontiers.push(vec![
                     symbol(),
                     self.frontier_length.to_string(),
-                    for_the_eye(subject.rules, *profit),
+                    profit_text(subject.rules, *profit),
                 ]);
             }
             Event::Period(period) => self.periods.add(period, subject),
@@ -47,13 +47,13 @@ impl Report for Overview {
                         .map_or(("trades", totals.trade_count.to_string()), |volume| ("volume", volume.into())),
                     (
                         if growth.is_some() { "best log return" } else { "best profit" },
-                        for_the_eye(subject.rules, totals.profit),
+                        profit_text(subject.rules, totals.profit),
                     ),
                 ];
                 cells.extend(growth.map(|growth| ("growth", growth)));
                 if let Some(achieved) = totals.achieved_profit {
                     cells.extend([
-                        ("achieved", for_the_eye(subject.rules, achieved)),
+                        ("achieved", profit_text(subject.rules, achieved)),
                         ("% of perfect", percent(totals.capture_ratio())),
                     ]);
                 }
@@ -79,6 +79,6 @@ impl Report for Overview {
             writeln!(out)?;
             write_columns(&mut out, &["symbol", "trades", self.headings[3]], &[1, 2], self.frontiers)?;
         }
-        Ok(Some(out.into_inner().map_err(io::IntoInnerError::into_error)?))
+        Ok(Some(Staged::unbuffer(out)?))
     }
 }

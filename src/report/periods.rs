@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::{columns::write_columns, interface::Subject};
 use crate::{
     model::{Decimal, Period},
-    words::{for_the_eye, percent, printable, profit_name},
+    words::{percent, printable, profit_name, profit_text},
 };
 
 const MOST_MISSED: usize = 3;
@@ -22,7 +22,7 @@ pub struct PeriodTable {
 
 impl PeriodTable {
     pub fn add(&mut self, period: &Period, subject: &Subject<'_>) {
-        let money = |value: Decimal| for_the_eye(subject.rules, value);
+        let money = |value: Decimal| profit_text(subject.rules, value);
         let achieved = period.achieved_profit.unwrap_or_default();
         if let Some(missed) = period.profit.plus(achieved.negated()) {
             self.missed.push((missed.to_double(), self.rows.len(), money(missed)));

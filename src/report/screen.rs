@@ -11,7 +11,7 @@ use super::{
 use crate::{
     driver::Event,
     model::{Period, Trade},
-    words::{fill_side_name, for_the_eye, headline, percent, profit_name, side_name, symbol_prefix},
+    words::{fill_side_name, fill_size, headline, percent, profit_name, profit_text, side_name, symbol_prefix},
 };
 
 pub struct Screen {
@@ -59,7 +59,7 @@ impl Screen {
                 let [entry, exit] =
                     [entry, exit].map(|end| subject.readable_time(&end).map(|time| format!("{} at {time}", end.price)));
                 let settled = settled_index.map_or(String::new(), |index| format!(", settled at tick {index}"));
-                let (name, profit) = (profit_name(subject.rules), for_the_eye(subject.rules, profit));
+                let (name, profit) = (profit_name(subject.rules), profit_text(subject.rules, profit));
                 writeln!(self.out, "{prefix}{side} from {} to {}: {name} {profit}{settled}", entry?, exit?)
             }
             Event::Period(period) => {
@@ -67,8 +67,8 @@ impl Screen {
             }
             Event::Fill(fill) => {
                 let (prefix, side, tick) = (symbol_prefix(subject.symbol), fill_side_name(&fill), fill.execution());
-                let (quantity, time) = (fill.quantity.to_string(), subject.readable_time(&tick)?);
-                writeln!(self.out, "{prefix}{side} {} for {} at {time}", quantity.trim_start_matches('-'), tick.price)
+                let (size, time) = (fill_size(&fill), subject.readable_time(&tick)?);
+                writeln!(self.out, "{prefix}{side} {size} for {} at {time}", tick.price)
             }
             Event::Totals(totals) => {
                 self.status = headline(subject.symbol, subject.rules, &totals);
@@ -82,7 +82,7 @@ impl Screen {
 }
 
 fn period_line(period: &Period, subject: &Subject<'_>) -> String {
-    let money = |value| for_the_eye(subject.rules, value);
+    let money = |value| profit_text(subject.rules, value);
     let mut line = format!("{}: best {}", subject.period_name(period), money(period.profit));
     line.extend(period.achieved_profit.map(|achieved| format!(", achieved {}", money(achieved))));
     line.extend(period.capture_ratio().map(|ratio| format!(", {}% of perfect", percent(Some(ratio)))));

@@ -2,15 +2,17 @@
 
 use std::{
     fs::{self, File, Metadata},
-    io::{self, Seek, Write},
+    io::{self, BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, ensure};
 use tempfile::{NamedTempFile, SpooledTempFile};
 
+use super::fan_out::is_broken_pipe;
+
 /// Output for a stream waits in memory up to this size, and past that in a temporary file.
-const IN_MEMORY_BYTES: usize = 4 << 20;
+pub const IN_MEMORY_BYTES: usize = 4 << 20;
 
 pub struct Staged {
     /// With links resolved, so that a link is written through and not replaced.
@@ -19,8 +21,8 @@ pub struct Staged {
 }
 
 enum Contents {
-    /// Takes the place of a regular file.
-    Replacement(NamedTempFile),
+    /// Takes the place of a regular file. It has no name until then, so that an interrupted run leaves nothing behind.
+    Replacement(File),
     /// Is added to what a stream has had so far.
     Addition(SpooledTempFile, Stream),
 }
@@ -46,11 +48,7 @@ impl Staged {
                 return Ok(Self::addition(target, stream));
             }
             let folder = target.parent().filter(|folder| folder.is_dir()).context("its folder does not exist")?;
-            // Made as any new file is, so that it gets the usual permissions.
-            let temporary =
-                tempfile::Builder::new().prefix(".profit-").make_in(folder, |path| File::create_new(path))?;
-            existing.map(|existing| temporary.as_file().set_permissions(existing.permissions())).transpose()?;
-            Ok(Self { target, contents: Contents::Replacement(temporary) })
+            Ok(Self { contents: Contents::Replacement(tempfile::tempfile_in(folder)?), target })
         };
         staged().with_context(|| format!("cannot write {}", path.display()))
     }
@@ -59,27 +57,59 @@ impl Staged {
         Self { target, contents: Contents::Addition(SpooledTempFile::new(IN_MEMORY_BYTES), stream) }
     }
 
-    pub fn commit(self) -> anyhow::Result<()> {
-        let Self { target, contents } = self;
-        let commit = || match contents {
-            Contents::Replacement(temporary) => temporary.persist(&target).map(drop).map_err(|failure| failure.error),
-            Contents::Addition(mut held, stream) => {
-                let mut out: Box<dyn Write> = match stream {
-                    Stream::Stdout => Box::new(io::stdout().lock()),
-                    Stream::Stderr => Box::new(io::stderr().lock()),
-                    Stream::Named => Box::new(File::options().append(true).open(&target)?),
-                };
-                held.rewind()?;
-                io::copy(&mut held, &mut out).and_then(|_| out.flush())
+    pub fn unbuffer(out: BufWriter<Self>) -> io::Result<Self> {
+        out.into_inner().map_err(io::IntoInnerError::into_error)
+    }
+
+    /// Replaces no file until every output has been written in full.
+    pub fn commit_all(mut outputs: Vec<Self>) -> anyhow::Result<()> {
+        // Streams go first, since a pager can hold one up until the user interrupts.
+        outputs.sort_by_key(|output| matches!(output.contents, Contents::Replacement(_)));
+        let (cannot_write, mut copies) = (|target: &Path| format!("cannot write {}", target.display()), Vec::new());
+        for Self { target, contents } in outputs {
+            match contents.write_out(&target).with_context(|| cannot_write(&target)) {
+                Err(error) if is_broken_pipe(&error) => {}
+                copy => copies.extend(copy?.map(|copy| (copy, target))),
             }
-        };
-        commit().with_context(|| format!("cannot write {}", target.display()))
+        }
+        for (copy, target) in copies {
+            copy.persist(&target).map_err(|failure| failure.error).with_context(|| cannot_write(&target))?;
+        }
+        Ok(())
     }
 
     fn writer(&mut self) -> &mut dyn Write {
         match &mut self.contents {
-            Contents::Replacement(temporary) => temporary,
+            Contents::Replacement(held) => held,
             Contents::Addition(held, _) => held,
+        }
+    }
+}
+
+impl Contents {
+    /// Adds to a stream, or returns a file beside `target` that is ready to take its place.
+    fn write_out(self, target: &Path) -> io::Result<Option<NamedTempFile>> {
+        match self {
+            Self::Replacement(mut held) => {
+                let folder = target.parent().expect("it was checked");
+                // Made as any new file is, so that it gets the usual permissions.
+                let mut copy =
+                    tempfile::Builder::new().prefix(".profit-").make_in(folder, |path| File::create_new(path))?;
+                if let Ok(existing) = fs::metadata(target) {
+                    copy.as_file().set_permissions(existing.permissions())?;
+                }
+                held.rewind()?;
+                io::copy(&mut held, copy.as_file_mut()).map(|_| Some(copy))
+            }
+            Self::Addition(mut held, stream) => {
+                let mut out: Box<dyn Write> = match stream {
+                    Stream::Stdout => Box::new(io::stdout().lock()),
+                    Stream::Stderr => Box::new(io::stderr().lock()),
+                    Stream::Named => Box::new(File::options().append(true).open(target)?),
+                };
+                held.rewind()?;
+                io::copy(&mut held, &mut out).and_then(|_| out.flush()).map(|()| None)
+            }
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     driver::Event,
     model::{Decimal, Include, Totals},
-    words::{fill_side_name, for_the_eye, headline, profit_name, side_name},
+    words::{fill_side_name, fill_size, headline, profit_name, profit_text, side_name},
 };
 
 /// Few enough that the total above them stays on a small screen.
@@ -19,19 +19,19 @@ const MAX_ROWS: usize = 16;
 
 pub struct Table {
     out: BufWriter<Staged>,
-    shows: Include,
+    include: Include,
     trades: Vec<Vec<String>>,
     frontier: Vec<Vec<String>>,
     periods: PeriodTable,
-    /// Under order limits, the rows of `trades` are fills. This is what they hold.
+    /// Under order limits, the rows of `trades` are fills. This is the position after the last of them.
     position: Decimal,
 }
 
 impl Table {
-    pub fn new(shows: Include) -> Self {
+    pub fn new(include: Include) -> Self {
         Self {
             out: BufWriter::new(Staged::stdout()),
-            shows,
+            include,
             trades: Vec::new(),
             frontier: Vec::new(),
             periods: PeriodTable::default(),
@@ -51,7 +51,7 @@ impl Table {
             writeln!(out)?;
             write_columns(out, &["time", "side", "quantity", "price", "position"], &[2, 3, 4], trades)?;
             if has_more {
-                writeln!(out, "and more; --trades FILE or --json lists them all")?;
+                writeln!(out, "and more; --json lists them all")?;
             }
         } else if !trades.is_empty() {
             writeln!(out)?;
@@ -65,10 +65,10 @@ impl Table {
                 trades,
             )?;
             if unlisted > 0 {
-                writeln!(out, "and {unlisted} more; --trades FILE or --json lists them all")?;
+                writeln!(out, "and {unlisted} more; --json lists them all")?;
             }
         }
-        if self.shows.frontier {
+        if self.include.frontier {
             writeln!(out)?;
             write_columns(
                 out,
@@ -83,7 +83,7 @@ impl Table {
 
 impl Report for Table {
     fn wants_trades(&self) -> bool {
-        self.shows.trades && self.trades.len() <= MAX_ROWS
+        self.include.trades && self.trades.len() <= MAX_ROWS
     }
 
     fn take(&mut self, event: &Event, subject: &mut Subject<'_>) -> anyhow::Result<()> {
@@ -93,17 +93,17 @@ impl Report for Table {
                 for end in [trade.entry, trade.exit] {
                     row.extend([subject.readable_time(&end)?, end.price.into()]);
                 }
-                row.push(for_the_eye(subject.rules, trade.profit));
+                row.push(profit_text(subject.rules, trade.profit));
                 self.trades.push(row);
             }
             Event::Fill(fill) if self.wants_trades() => {
                 self.position = self.position.plus(fill.quantity).unwrap_or_default();
-                let (tick, quantity) = (fill.execution(), fill.quantity.to_string().replace('-', ""));
+                let (tick, quantity) = (fill.execution(), fill_size(fill));
                 let (time, side) = (subject.readable_time(&tick)?, fill_side_name(fill).into());
                 self.trades.push(vec![time, side, quantity, tick.price.into(), self.position.into()]);
             }
             Event::Frontier(profit) => {
-                self.frontier.push(vec![(self.frontier.len() + 1).to_string(), for_the_eye(subject.rules, *profit)])
+                self.frontier.push(vec![(self.frontier.len() + 1).to_string(), profit_text(subject.rules, *profit)])
             }
             Event::Period(period) => self.periods.add(period, subject),
             Event::Done(totals) => self.write(subject, totals)?,
@@ -113,6 +113,6 @@ impl Report for Table {
     }
 
     fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
-        Ok(Some(self.out.into_inner().map_err(io::IntoInnerError::into_error)?))
+        Ok(Some(Staged::unbuffer(self.out)?))
     }
 }

@@ -2,17 +2,18 @@
 
 use std::{
     fs,
+    io::Write,
     process::{Command, Stdio},
 };
 
 use tempfile::TempDir;
 
-use crate::support::{Output, profit, walk};
+use crate::support::{Output, lines, profit, run_in, walk};
 
 const ALL: &str = "--trades trades.csv --labels labels.csv --chart chart.svg";
 
 fn solve(folder: &TempDir, flags: &str, file: &str) -> Output {
-    Output::of(profit().current_dir(folder).arg("solve").args(flags.split(' ')), file.as_bytes())
+    run_in(folder, &format!("solve {flags}"), file)
 }
 
 fn read(folder: &TempDir, name: &str) -> String {
@@ -41,8 +42,7 @@ fn labels_follow_the_inputs_rows_and_trades_follow_time() {
 
 #[test]
 fn labels_fed_back_as_positions_capture_everything() {
-    let (folder, file) =
-        (TempDir::new().unwrap(), walk(1, 300_000).iter().map(|price| format!("{price}\n")).collect::<String>());
+    let (folder, file) = (TempDir::new().unwrap(), lines(&walk(1, 300_000)));
     assert_eq!(solve(&folder, &format!("{ALL} --fee 20 --direction both"), &file).code, 0);
     let scored =
         solve(&folder, "labels.csv --position-column position --fee 20 --direction both --json --totals-only", "")
@@ -76,6 +76,12 @@ fn a_failed_run_leaves_files_as_they_were() {
         .assert_fails_naming(&["10000"]);
     solve(&folder, "--trades trades.csv --chart nowhere/chart.svg", "1\n2\n").assert_fails_naming(&["nowhere"]);
     solve(&folder, "labels.csv --labels ./labels.csv", "").assert_fails_naming(&["the input"]);
+    let from_stdin = fs::File::open(folder.path().join("labels.csv")).unwrap();
+    let output = profit().current_dir(&folder).args(["solve", "--labels", "labels.csv"]).stdin(from_stdin).output();
+    assert!(String::from_utf8(output.unwrap().stderr).unwrap().contains("the input"));
+    if cfg!(target_os = "linux") {
+        solve(&folder, "--trades trades.csv --chart /dev/full", "1\n2\n").assert_fails_naming(&["/dev/full"]);
+    }
     let contents: Vec<_> =
         fs::read_dir(&folder).unwrap().map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
     assert_eq!(contents, ["1\n2\n"; 3]);
@@ -117,4 +123,15 @@ fn output_to_an_open_descriptor_is_added_to_what_its_file_holds() {
         assert!(shell.status().unwrap().success());
         assert_eq!(read(&folder, "log"), expected, "{redirection}");
     }
+}
+
+#[test]
+fn a_killed_run_leaves_no_file_behind() {
+    let folder = TempDir::new().unwrap();
+    let mut child =
+        profit().current_dir(&folder).args(["solve", "--trades", "t.csv"]).stdin(Stdio::piped()).spawn().unwrap();
+    // This is more than a pipe holds, so the run has begun to read once it is written.
+    child.stdin.as_mut().unwrap().write_all("1\n2\n".repeat(100_000).as_bytes()).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }

@@ -8,7 +8,7 @@ use tonic_types::StatusExt;
 use crate::{
     calls::{append, create, get, solve, whole},
     stores::{Store, on_both_stores},
-    support::{PATIENCE, Server, TRADES, best_with_fee, drain, fee, pb, prices, run, walk},
+    support::{Server, TRADES, best_with_fee, drain, fee, pb, prices, run, run_in, walk},
 };
 
 on_both_stores!(
@@ -72,21 +72,17 @@ async fn another_replica_notices_a_correction_that_keeps_the_count(store: Store)
 
 async fn small_blocks_are_merged_and_trimmed_ones_removed(store: Store) {
     let (server, series) = (store.serve(), walk(3, 100_000));
-    let wait_for_blocks = async |count: i64| {
-        let reached = async { while store.number("SELECT count(*) FROM @blocks").await != count {} };
-        tokio::time::timeout(PATIENCE, reached).await.unwrap();
-    };
     create(&server, "a", fee("3")).await.unwrap();
     for (offset, &price) in (0..).zip(&series[..40]) {
         append(&server, "a", offset, prices([price])).await.unwrap();
     }
-    wait_for_blocks(1).await;
+    store.wait_for_number("SELECT count(*) FROM @blocks", 1).await;
     assert_eq!(solve(&server, whole("a")).await.unwrap().profit, best_with_fee(&series[..40], 3).to_string());
 
     append(&server, "a", 40, prices(series[40..].to_vec())).await.unwrap();
     let before = Some(pb::trim_series_request::Before::BeforeIndex(99_900));
     server.series().trim_series(pb::TrimSeriesRequest { name: "a".into(), before }).await.unwrap();
-    wait_for_blocks(1).await;
+    store.wait_for_number("SELECT count(*) FROM @blocks", 1).await;
     let totals = get(&server, "a").await.unwrap();
     assert_eq!((totals.profit, totals.tick_count), (best_with_fee(&series[99_900..], 3).to_string(), 100_000));
 }
@@ -133,4 +129,32 @@ fn an_export_appends_again_to_the_same_totals_and_the_commands_correct_and_trim(
     assert_eq!(series("solve desk/b --fee 1", "")[0]["profit"], "2");
     let ended = series("solve desk/b --follow --end-index 4", "");
     assert_eq!(ended.last().unwrap()["profit"], "3");
+}
+
+#[test]
+fn the_commands_keep_to_a_stored_session_unless_a_flag_changes_it() {
+    let server = Server::start("");
+    let series = |arguments: &str, stdin: &str| run(&format!("series {arguments} --server {}", server.url()), stdin);
+    // These are 18:00 and 20:00 on 30 January in New York.
+    let file = "time,price\n2024-01-30T23:00Z,10\n2024-01-31T01:00Z,14\n";
+    assert_eq!(series("append a --session 1d --time-zone America/New_York", file).code, 0);
+    for (flags, profit) in [("", "4"), ("--session 1d", "4"), ("--time-zone UTC", "0"), ("--day-starts 19:00", "0")] {
+        assert_eq!(series(&format!("solve a --json {flags}"), "").json()[0]["profit"], profit, "{flags}");
+    }
+    assert_eq!(series("solve a --json --periods 1d", "").json()[0]["periods"].as_array().unwrap().len(), 1);
+    assert_eq!(series("export a --from 2024-01-30T19:00", "").stdout, "time,price\n2024-01-31T01:00:00Z,14\n");
+    assert_eq!(series("trim a --before 2024-01-30T19:00 --json", "").json()[0]["first_index"], 1);
+}
+
+#[test]
+fn mistaken_commands_store_and_write_nothing() {
+    let server = Server::start("");
+    let series =
+        |arguments: &str| run_in(&server.folder, &format!("series {arguments} --server {}", server.url()), "1\n2\n");
+    series("append a --offset 9").assert_fails_naming(&["--offset"]);
+    assert!(series("list --json").json().is_empty());
+    assert_eq!(series("append a").code, 0);
+    series("solve a --from 2025 --to 2024").assert_fails_naming(&["swap"]);
+    series("export a same.csv --fills same.csv").assert_fails_naming(&["same.csv", "both"]);
+    assert!(!server.path("same.csv").exists());
 }

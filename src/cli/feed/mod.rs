@@ -25,7 +25,7 @@ use crate::{
     model::{DEFAULT_SCALE, Include, Objective, Prices, Quotes, Rules, Schedule, Terms, Ticks},
     read::{Live, LiveTick, PositionFills, Source},
     report::{
-        Report, Reports, RoundTrips, Subject,
+        CrossedTickWarning, Report, Reports, Subject,
         stderr::{note_rounding, show_status, tell},
     },
 };
@@ -50,8 +50,8 @@ pub async fn follow(job: &Job, include: Include, report: Box<dyn Report>) -> any
     let rules = Terms { scale: terms.scale.or(Some(DEFAULT_SCALE)), ..terms }.check()?;
     let (mut interrupted, mut arrivals) = (pin!(interruption()?), read_in_background(job, &rules)?);
     let mut reports = vec![report];
-    if RoundTrips::are_possible(rules.terms()) {
-        reports.push(Box::<RoundTrips>::default());
+    if CrossedTickWarning::is_possible(rules.terms()) {
+        reports.push(Box::<CrossedTickWarning>::default());
     }
     let feed =
         Rc::new(Feed { place, rules, include, schedule: job.schedule()?, reports: RefCell::new(Reports(reports)) });
@@ -141,7 +141,7 @@ struct Batches<'a> {
     rows: mpsc::Receiver<Rows>,
     times: &'a RefCell<FeedTimes>,
     rounded_count: &'a Cell<u64>,
-    /// A later position may be of any size, so all become fills, except under log return, which takes none.
+    /// A feed's later positions may be of any size, so all are sent as fills. `None` under log return, which refuses fills.
     fills: Option<PositionFills>,
 }
 

@@ -1,10 +1,11 @@
 //! `profit series append`.
 
+use anyhow::ensure;
 use tonic::Code;
 
 use super::{
     stored::{Client, Stored},
-    upload::{BATCH_TICKS, File},
+    upload::{BATCH_TICKS, UploadFlags},
 };
 use crate::{
     cli::client::explain,
@@ -21,7 +22,7 @@ pub struct Append {
     #[arg(long, value_name = "N", default_value_t = 0)]
     offset: u64,
     #[command(flatten)]
-    file: File,
+    file: UploadFlags,
 }
 
 impl Append {
@@ -36,6 +37,7 @@ impl Append {
         let mut stored = match existing {
             Some(stored) => stored,
             None => {
+                ensure!(self.offset == 0, "there is no series {name:?} to continue; leave --offset out to create it");
                 let request =
                     pb::CreateSeriesRequest { name: name.clone(), rules: Some((&upload.series().rules).into()) };
                 client.create_series(request).await.map_err(explain)?.into_inner().series.try_into()?

@@ -5,15 +5,15 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
 use super::{
     range::RangeFlags,
     stored::{Client, Stored},
 };
 use crate::{
-    cli::{client::explain, outputs::check_format},
-    model::{Decimal, Fill, Prices, Ticks},
+    cli::{client::explain, outputs::check_format, rules::session_zone},
+    model::{Decimal, Fill, Prices, Rules, Ticks},
     report::{
         Staged,
         stderr::{note, warn},
@@ -21,6 +21,9 @@ use crate::{
     series::Selection,
     wire::pb,
 };
+
+/// The largest quantity that the reader takes.
+const LARGEST_SIZE: f64 = 1e12;
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -41,21 +44,26 @@ pub fn time_text(time: i64) -> String {
 
 impl Export {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<()> {
-        let scale = Stored::get(client, &self.name).await?.rules.grid_scale();
+        let rules = Stored::get(client, &self.name).await?.rules;
         // A series may go over from one price to quotes. The export then starts again, with quotes throughout.
-        if !self.write(client, scale, false).await? {
-            self.write(client, scale, true).await?;
+        if !self.write(client, &rules, false).await? {
+            self.write(client, &rules, true).await?;
         }
         Ok(())
     }
 
-    /// Returns `false`, having written nothing, if it needs `as_quotes`.
-    async fn write(&self, client: &mut Client, scale: u32, mut as_quotes: bool) -> anyhow::Result<bool> {
+    /// Returns `false`, having written nothing, if quotes follow single prices and `as_quotes` is false.
+    async fn write(&self, client: &mut Client, rules: &Rules, mut as_quotes: bool) -> anyhow::Result<bool> {
         let create = |flag, path: &PathBuf| check_format(flag, path, "csv").and_then(|()| Staged::create(path));
         let mut out = BufWriter::new(self.file.as_ref().map_or(Ok(Staged::stdout()), |path| create("export", path))?);
         let mut fills_out = self.fills.as_ref().map(|path| create("--fills", path).map(BufWriter::new)).transpose()?;
-        fills_out.iter_mut().try_for_each(|out| writeln!(out, "tick_index,quantity,price,fee"))?;
-        let Selection { start_index, end_index, start_time, end_time } = self.range.selection(None)?;
+        if let Some(fills_out) = &mut fills_out {
+            let target = &fills_out.get_ref().target;
+            ensure!(*target != out.get_ref().target, "{} is given for both the ticks and --fills", target.display());
+            writeln!(fills_out, "tick_index,quantity,price,fee")?;
+        }
+        let Selection { start_index, end_index, start_time, end_time } =
+            self.range.selection(session_zone(rules.terms()).as_ref())?;
         let request = pb::ReadTicksRequest { name: self.name.clone(), start_index, end_index, start_time, end_time };
         let mut responses = client.read_ticks(request).await.map_err(explain)?.into_inner();
         let (mut first_index, mut has_fills, mut flags) = (None, false, String::new());
@@ -73,7 +81,7 @@ impl Export {
             } else if has_quotes && !as_quotes {
                 return Ok(false);
             }
-            write_ticks(&mut out, &ticks, scale, as_quotes)?;
+            write_ticks(&mut out, &ticks, rules.grid_scale(), as_quotes)?;
             let first_index = *first_index.get_or_insert(response.offset);
             has_fills |= !ticks.fills.is_empty();
             for pb::Fill { index, quantity, price, fee, .. } in ticks.fills.iter().map(pb::Fill::from) {
@@ -90,12 +98,8 @@ impl Export {
         if !flags.is_empty() {
             note(format!("to append it again, add{flags}"));
         }
-        let staged: Vec<Staged> = [Some(out), fills_out]
-            .into_iter()
-            .flatten()
-            .map(|out| out.into_inner().map_err(|failure| failure.into_error()))
-            .collect::<Result<_, _>>()?;
-        staged.into_iter().try_for_each(Staged::commit).map(|()| true)
+        let staged = [Some(out), fills_out].into_iter().flatten().map(Staged::unbuffer);
+        Staged::commit_all(staged.collect::<Result<_, _>>()?).map(|()| true)
     }
 }
 
@@ -122,7 +126,7 @@ fn write_ticks(out: &mut impl Write, ticks: &Ticks<'_>, scale: u32, as_quotes: b
                 [quotes.bids[at], quotes.asks()[at]].map(|units| Decimal::new(units.into(), scale))
             }
         };
-        let sizes = ticks.sizes.iter().filter_map(|column| Some(column.get(at)?.min(1e12).to_string()));
+        let sizes = ticks.sizes.iter().filter_map(|column| Some(column.get(at)?.min(LARGEST_SIZE).to_string()));
         let cells = ticks
             .times
             .get(at)

@@ -35,7 +35,7 @@ const EXAMPLES: &str = "Examples:
 pub struct Series {
     #[command(subcommand)]
     command: Command,
-    /// Print JSON, one object a series
+    /// Print JSON, one object a line; export always writes CSV
     #[arg(long, global = true)]
     json: bool,
     #[command(flatten)]

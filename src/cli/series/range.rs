@@ -1,5 +1,6 @@
 //! The flags that pick a range of a stored series.
 
+use anyhow::ensure;
 use jiff::tz::TimeZone;
 
 use crate::{read::RangeEnd, series::Selection};
@@ -32,6 +33,7 @@ impl RangeFlags {
     pub fn selection(&self, zone: Option<&TimeZone>) -> anyhow::Result<Selection> {
         let start_time = moments(self.from.as_ref(), zone)?.map(|[first, _]| first);
         let end_time = moments(self.to.as_ref(), zone)?.map(|[_, after]| after);
+        ensure!(start_time.zip(end_time).is_none_or(|(start, end)| start < end), "--from is after --to; swap them");
         Ok(Selection { start_index: self.start_index, end_index: self.end_index, start_time, end_time })
     }
 }

@@ -3,10 +3,10 @@
 use super::{
     range::moments,
     stored::{Client, Stored},
-    upload::File,
+    upload::UploadFlags,
 };
 use crate::{
-    cli::client::explain,
+    cli::{client::explain, rules::session_zone},
     read::RangeEnd,
     report::stderr::{note, note_rounding},
     wire::pb::{self, trim_series_request::Before},
@@ -27,7 +27,7 @@ pub struct Replace {
     #[arg(long, value_name = "N")]
     revision: Option<u64>,
     #[command(flatten)]
-    file: File,
+    file: UploadFlags,
 }
 
 impl Replace {
@@ -59,14 +59,15 @@ pub struct Trim {
     /// The first tick to keep
     #[arg(long, value_name = "N", group = "cutoff")]
     before_index: Option<u64>,
-    /// The first year, month, day or time to keep, such as 2024-03 or 2024-03-11T09:30-04:00; without an offset it is in UTC
+    /// The first year, month, day or time to keep, such as 2024-03 or 2024-03-11T09:30-04:00; without an offset it is in the session's zone, or else UTC
     #[arg(long, visible_alias = "before", value_name = "TIME", group = "cutoff")]
     before_time: Option<RangeEnd>,
 }
 
 impl Trim {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<Stored> {
-        let by_time = moments(self.before_time.as_ref(), None)?.map(|[first, _]| Before::BeforeTime(first));
+        let zone = session_zone(Stored::get(client, &self.name).await?.rules.terms());
+        let by_time = moments(self.before_time.as_ref(), zone.as_ref())?.map(|[first, _]| Before::BeforeTime(first));
         let request = pb::TrimSeriesRequest {
             name: self.name.clone(),
             before: self.before_index.map(Before::BeforeIndex).or(by_time),

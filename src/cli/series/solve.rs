@@ -2,17 +2,19 @@
 
 use std::{io, pin::pin};
 
-use anyhow::Context;
-
 use super::{
     range::RangeFlags,
     stored::{Client, Stored},
 };
 use crate::{
-    cli::{client::explain, interruption::interruption, place::warn_of_broken_rules, rules::RuleFlags},
+    cli::{
+        client::{explain, next_response},
+        interruption::interruption,
+        place::warn_of_broken_rules,
+        rules::RuleFlags,
+    },
     driver::Event,
     model::{Execution, Include, PERIOD_FIELDS},
-    read,
     report::{Report, Reports, Screen, Subject, Table, Times, json::JsonLines},
     series::Selection,
     wire::{events::decode_piece, pb},
@@ -67,10 +69,10 @@ impl Solve {
     pub async fn run(&self, client: &mut Client, json: bool) -> anyhow::Result<()> {
         let stored = Stored::get(client, &self.name).await?;
         let rules = self.rules.over(&stored.terms()).check()?;
-        let periods = self.periods.as_deref().map(|every| self.rules.calendar(every));
+        let periods = self.periods.as_deref().map(|every| self.rules.calendar(every, rules.terms().session.as_ref()));
         let schedule = periods.as_ref().map(|calendar| calendar.check(PERIOD_FIELDS)).transpose()?;
         let include = Include { trades: !self.totals_only, frontier: self.frontier, periods, labels: false };
-        let zone = self.rules.reading(&read::Options::default(), rules.terms()).calendar_zone;
+        let zone = self.rules.zone(rules.terms());
         let Selection { start_index, end_index, start_time, end_time } = self.range.selection(zone.as_ref())?;
         let Self { follow, after_index, after_period, revision, .. } = *self;
         let request = pb::SolveSeriesRequest {
@@ -96,7 +98,7 @@ impl Solve {
         let mut responses = client.solve_series(request).await.map_err(explain)?.into_inner();
         loop {
             let response = tokio::select! {
-                response = responses.message() => response.map_err(explain)?.context("the server ended the call early")?,
+                response = next_response(&mut responses) => response?,
                 () = &mut interrupted => return if follow { Ok(()) } else { Err(anyhow::anyhow!("interrupted")) },
             };
             let events = decode_piece(&response.solution.unwrap_or_default(), response.done)?;

@@ -16,7 +16,7 @@ use crate::{
 pub const BATCH_TICKS: usize = 1 << 17;
 
 #[derive(clap::Args)]
-pub struct File {
+pub struct UploadFlags {
     /// The prices; - reads stdin
     #[arg(default_value = "-")]
     file: PathBuf,
@@ -35,7 +35,7 @@ pub struct Upload {
     in_doubles: bool,
 }
 
-impl File {
+impl UploadFlags {
     /// Whatever is wrong with the file is found here, so that a refusal stores nothing.
     pub async fn load(&self, existing: Option<&Stored>) -> anyhow::Result<Upload> {
         let base = existing.map_or(Terms { scale: Some(DEFAULT_SCALE), ..Terms::default() }, Stored::terms);

@@ -12,20 +12,20 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct RoundTrips {
+pub struct CrossedTickWarning {
     /// The symbol and the tick of the last fill. A tick's fills come together, even from a feed of many symbols.
     last_fill: Option<(Option<String>, u64)>,
     has_warned: bool,
 }
 
-impl RoundTrips {
-    /// Whether a plan under these terms can have any.
-    pub fn are_possible(terms: &Terms) -> bool {
+impl CrossedTickWarning {
+    /// Whether a plan under these terms can do that.
+    pub fn is_possible(terms: &Terms) -> bool {
         terms.order_limit().is_some() && terms.direction == Direction::Both
     }
 }
 
-impl Report for RoundTrips {
+impl Report for CrossedTickWarning {
     fn wants_trades(&self) -> bool {
         !self.has_warned
     }
