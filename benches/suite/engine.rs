@@ -5,7 +5,7 @@ use std::hint::black_box;
 use profit_service::{Decimal, Include, Rules, RulesBuilder, Solver, Ticks};
 
 use crate::{
-    measure::{figure, heading, in_turn, row, timed},
+    measure::{heading, in_turn, row, time_a_tick, timed},
     shapes::{self, Textbook, textbook_with_cooldown},
     support::walk,
 };
@@ -52,7 +52,7 @@ fn race(work: &str, rules: RulesBuilder, prices: &[i64], other_name: &str, other
             [timed(|| assert_eq!(other(), expected))]
         }],
     );
-    let each = |seconds: f64| format!("{} ns", figure(seconds * 1e9 / prices.len() as f64));
+    let each = |seconds: f64| time_a_tick(seconds, prices.len());
     row(work, &each(ours), &format!("{other_name}, {}", each(theirs)), ours / theirs);
 }
 

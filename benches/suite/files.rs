@@ -12,7 +12,7 @@ use profit_service::Decimal;
 
 use crate::{
     measure::{figure, heading, in_turn, memory_mib, row, timed},
-    peers::python,
+    peers::peer_script,
     support::{best_with_fee, profit, walk},
 };
 
@@ -52,7 +52,7 @@ pub fn run() {
             assert!(child.wait_with_output().unwrap().stdout.starts_with(expected.as_bytes()));
         };
         let mut read = || {
-            let [seconds, sum] = python("polars", "2.2.0", "price_files.py", &file);
+            let [seconds, sum] = peer_script("polars", "2.2.0", "price_files.py", &file);
             assert!((100.0 * sum / prices.iter().sum::<i64>() as f64 - 1.0).abs() < 1e-9);
             [seconds]
         };

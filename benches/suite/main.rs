@@ -52,11 +52,11 @@ fn main() {
         "sections: {:?}",
         SECTIONS.map(|section| section.0)
     );
-    for (name, run) in SECTIONS {
-        if name != "engine" && !cfg!(target_os = "linux") {
-            println!("\nThe {name} section needs Linux.");
-        } else if chosen.is_empty() || chosen.iter().any(|chosen| *chosen == name) {
-            run();
+    for (name, run) in SECTIONS.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|c| c == name)) {
+        if name == "engine" || cfg!(target_os = "linux") {
+            run()
+        } else {
+            println!("\nThe {name} section needs Linux.")
         }
     }
 }

@@ -29,6 +29,19 @@ pub fn timed(work: impl FnOnce()) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
+pub fn median_seconds(runs: usize, work: impl Fn()) -> f64 {
+    percentile(&mut Vec::from_iter((0..runs).map(|_| timed(&work))), 0.5)
+}
+
+pub fn time_a_tick(seconds: f64, tick_count: usize) -> String {
+    format!("{} ns", figure(seconds * 1e9 / tick_count as f64))
+}
+
+/// The text of the file that a variable names, if it is set.
+pub fn file_named_by(variable: &str) -> Option<String> {
+    std::env::var_os(variable).map(|path| fs::read_to_string(path).expect(variable))
+}
+
 /// The medians of each side's measurements. The sides take turns, so that a slow spell of the machine hits all alike.
 pub fn in_turn<const N: usize, const M: usize>(
     turns: usize,

@@ -6,8 +6,8 @@ use profit_service::{Include, Rules, Ticks};
 
 use crate::{
     engine::solve,
-    measure::{figure, heading, in_turn, percentile, row, timed},
-    peers::{dollars, environment, file_of, python, script, succeed},
+    measure::{figure, heading, in_turn, median_seconds, row},
+    peers::{dollars, environment, file_of, peer_script, script, succeed},
 };
 
 pub fn run() {
@@ -32,13 +32,13 @@ pub fn run() {
         row(work, &time(ours), &format!("{name}, {}", time(theirs)), ours / theirs);
     };
     race("Totals for 20M prices", "totals", 20_000_000, "the Rust library", &|prices, _| {
-        [percentile(&mut Vec::from_iter((0..9).map(|_| timed(|| _ = best(prices)))), 0.5), best(prices)]
+        [median_seconds(9, || _ = best(prices)), best(prices)]
     });
     race("Totals for 250 prices", "small", 250, "`numpy.cumsum`", &|_, file| {
         script(&home, "package.py", "cumsum", file)
     });
     race("A frame of the trades of 1M prices", "trades", 1_000_000, "vectorbt's pivots", &|_, file| {
-        python("vectorbt", "1.2.2", "labels.py", file)
+        peer_script("vectorbt", "1.2.2", "labels.py", file)
     });
     let peer = "the two tables in numba under a pandas `groupby`, without known indices";
     race("Labels for 500 symbols of 5,000 rows", "labels", 2_500_000, peer, &|_, file| {

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 
 use crate::{
     engine::solve,
-    measure::{figure, heading, in_turn, percentile, row, timed},
+    measure::{heading, in_turn, median_seconds, row, time_a_tick},
     support::{Output, walk},
 };
 
@@ -43,7 +43,7 @@ pub fn script(home: &Path, name: &str, argument: &str, data: &Path) -> [f64; 2] 
 }
 
 /// Runs a script with `package` installed.
-pub fn python(package: &str, version: &str, name: &str, data: &Path) -> [f64; 2] {
+pub fn peer_script(package: &str, version: &str, name: &str, data: &Path) -> [f64; 2] {
     script(&environment(&format!("{package}-{version}"), &[&format!("{package}=={version}")]), name, package, data)
 }
 
@@ -70,20 +70,20 @@ pub fn run() {
     let rules = Rules::builder().fee_rate("0.001".parse().unwrap()).build().unwrap();
     let ticks = Ticks::prices(&prices);
     for (package, version, turns) in [("vectorbt", "1.2.2", 5), ("tstrends", "0.6.0", 1)] {
-        let once = |_| {
-            let solve = || solve(&rules, &Include::default().with_trades(), &ticks).to_double();
-            timed(|| assert!((solve() / expected - 1.0).abs() < 1e-9))
+        let once = || {
+            let profit = solve(&rules, &Include::default().with_trades(), &ticks).to_double();
+            assert!((profit / expected - 1.0).abs() < 1e-9);
         };
         // The peer's script reports a median too.
         let [[ours, _], [theirs, earned]] = in_turn(
             turns,
-            [&mut || [percentile(&mut Vec::from_iter((0..300).map(once)), 0.5), expected], &mut || {
-                python(package, version, "labels.py", file.path())
+            [&mut || [median_seconds(300, once), expected], &mut || {
+                peer_script(package, version, "labels.py", file.path())
             }],
         );
         let share = earned / expected;
         assert!((0.8..1.0 + 1e-9).contains(&share), "{package} earns {earned} of {expected}");
-        let each = |seconds: f64| format!("{} ns", figure(seconds * 1e9 / TICKS as f64));
+        let each = |seconds: f64| time_a_tick(seconds, TICKS);
         let other = format!("{package} {version}, {}, earning {:.2}% of the best", each(theirs), 100.0 * share);
         row("Plan with trades", &each(ours), &other, ours / theirs);
     }

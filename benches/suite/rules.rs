@@ -1,28 +1,23 @@
 //! What each rule costs beside long only, and order limits beside a linear programme.
 
-use std::{f64::consts::TAU, fs};
+use std::f64::consts::TAU;
 
 use profit_service::{Decimal, Direction, Include, Objective, Rules, RulesBuilder, Ticks};
 
 use crate::{
     engine::solve,
-    measure::{fact, figure, heading, in_turn, percentile, row, timed},
-    peers::{file_of, python},
+    measure::{fact, figure, file_named_by, heading, in_turn, median_seconds, row, time_a_tick, timed},
+    peers::{file_of, peer_script},
     support::{best_with_fee, walk},
 };
 
 const WALK_TICKS: usize = 5_000_000;
-const IBM_QUOTES: &str = "../shared/market/quotes_with_sizes_IBM.csv";
 
 pub fn run() {
     heading("Library: each rule beside long only at the same costs, time a tick on a walk of 5M");
     rules_beside_long_only();
     heading("Library: order limits, time a tick");
     order_limits();
-}
-
-fn each(seconds: f64, tick_count: usize) -> String {
-    format!("{} ns", figure(seconds * 1e9 / tick_count as f64))
 }
 
 fn rules_beside_long_only() {
@@ -39,7 +34,12 @@ fn rules_beside_long_only() {
                 [timed(|| assert_eq!(solve(&long_only, include, &ticks), plain))]
             }],
         );
-        row(work, &each(ours, WALK_TICKS), &format!("long only, {}", each(theirs, WALK_TICKS)), ours / theirs);
+        row(
+            work,
+            &time_a_tick(ours, WALK_TICKS),
+            &format!("long only, {}", time_a_tick(theirs, WALK_TICKS)),
+            ours / theirs,
+        );
     };
     let (fee, both) =
         (Rules::builder().scale(0).fee(10.into()), |rules: RulesBuilder| rules.direction(Direction::Both));
@@ -74,8 +74,9 @@ fn power_prices() -> Market {
     [bids, asks, vec![1.0; count], vec![1.0; count]]
 }
 
+/// Rows of a time, a bid, an ask and their sizes, below a header.
 fn ibm_quotes() -> Option<Market> {
-    let text = fs::read_to_string(IBM_QUOTES).ok()?;
+    let text = file_named_by("BENCH_QUOTES")?;
     Some(
         [1, 2, 3, 4].map(|field| {
             text.lines().skip(1).map(|line| line.split(',').nth(field).unwrap().parse().unwrap()).collect()
@@ -99,19 +100,20 @@ fn beside_highs(name: &str, most: i64, fee: f64, market: &Market) {
     let ticks = Ticks::quotes(bids, asks).with_sizes(to_sell, to_buy);
     let ours = |include: Include| {
         let profit = || profit_service::solve(&rules, &include, &ticks).unwrap().totals.profit.to_double();
-        [percentile(&mut Vec::from_iter((0..21).map(|_| timed(|| _ = profit()))), 0.5), profit()]
+        [median_seconds(21, || _ = profit()), profit()]
     };
     // HiGHS takes minutes, so it runs once.
     let [totals, fills, [theirs, optimum]] = in_turn(
         1,
         [&mut || ours(Include::default()), &mut || ours(Include::default().with_trades()), &mut || {
-            python("scipy", "1.17.1", "linear_programme.py", file.path())
+            peer_script("scipy", "1.17.1", "linear_programme.py", file.path())
         }],
     );
     for (what, [seconds, profit]) in [("totals", totals), ("fills", fills)] {
         assert!((profit / optimum - 1.0).abs() < 1e-7, "{name}: {profit}, and HiGHS finds {optimum}");
-        let other = format!("HiGHS, {}, which is {} times as long", each(theirs, bids.len()), figure(theirs / seconds));
-        row(&format!("{name}, {what}"), &each(seconds, bids.len()), &other, seconds / theirs);
+        let other =
+            format!("HiGHS, {}, which is {} times as long", time_a_tick(theirs, bids.len()), figure(theirs / seconds));
+        row(&format!("{name}, {what}"), &time_a_tick(seconds, bids.len()), &other, seconds / theirs);
     }
 }
 
@@ -130,6 +132,9 @@ fn order_limits() {
         let ticks = Ticks::fixed_prices(Vec::from_iter((0..count).map(price)));
         let solve = || profit_service::solve(&rules, &Include::default().with_trades(), &ticks).unwrap().totals.profit;
         let seconds = timed(|| assert_eq!(solve(), expected.into()));
-        fact(&format!("3M {name} ticks, a position of a million orders, with fills"), &each(seconds, count as usize));
+        fact(
+            &format!("3M {name} ticks, a position of a million orders, with fills"),
+            &time_a_tick(seconds, count as usize),
+        );
     }
 }

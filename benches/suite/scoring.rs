@@ -5,8 +5,8 @@ use profit_service::{Include, Rules, Ticks};
 use crate::{
     engine::solve,
     generator::{BATCH_TICKS, framed, stream, whole_numbers},
-    measure::{block_on, cpu_seconds, figure, heading, in_turn, percentile, row, timed},
-    peers::{dollars, file_of, python},
+    measure::{block_on, cpu_seconds, figure, heading, in_turn, median_seconds, row},
+    peers::{dollars, file_of, peer_script},
     support::{Server, best_with_fee, pb, walk},
 };
 
@@ -61,13 +61,14 @@ fn labels() {
     let (rules, ticks) = (Rules::builder().fee_rate("0.001".parse().unwrap()).build().unwrap(), Ticks::prices(&prices));
     let label = || profit_service::solve(&rules, &Include::default().with_labels(), &ticks).unwrap().labels;
     let checksum: f64 = label().long_advantages[..LABEL_TICKS - 1].iter().map(|advantage| advantage.abs()).sum();
-    let median = |work: &dyn Fn()| [percentile(&mut Vec::from_iter((0..21).map(|_| timed(work))), 0.5), checksum];
+    let best = solve(&rules, &Include::default(), &ticks);
+    let median = |work: &dyn Fn()| [median_seconds(21, work), checksum];
     let [[ours, _], [plan, _], [numba, theirs]] = in_turn(
         3,
         [
             &mut || median(&|| assert_eq!(label().known_indices.len(), LABEL_TICKS)),
-            &mut || median(&|| _ = solve(&rules, &Include::default().with_trades(), &ticks)),
-            &mut || python("numba", "0.68.1", "two_tables.py", file.path()),
+            &mut || median(&|| assert_eq!(solve(&rules, &Include::default().with_trades(), &ticks), best)),
+            &mut || peer_script("numba", "0.68.1", "two_tables.py", file.path()),
         ],
     );
     assert!((theirs / checksum - 1.0).abs() < 1e-6, "the advantages add up to {checksum}, and numba's to {theirs}");

@@ -2,10 +2,7 @@
 
 use std::hint::black_box;
 
-use crate::support::walk;
-
-/// A day of real trades, with the price in the second field. `BENCH_TICKS` names another such file.
-const REAL_TICKS: &str = "../shared/market/ticks_large_BAC_trades.csv";
+use crate::{measure::file_named_by, support::walk};
 
 /// Each with a fee that leaves it some trades. The real day has its own length.
 pub fn all(length: usize) -> Vec<(&'static str, Vec<i64>, i64)> {
@@ -23,8 +20,9 @@ pub fn all(length: usize) -> Vec<(&'static str, Vec<i64>, i64)> {
     shapes
 }
 
+/// A day of real trades, with the price in the second field.
 fn real_day() -> Option<Vec<i64>> {
-    let text = std::fs::read_to_string(std::env::var("BENCH_TICKS").unwrap_or(REAL_TICKS.into())).ok()?;
+    let text = file_named_by("BENCH_TICKS")?;
     Some(text.lines().map(|line| line.split(',').nth(1).unwrap().parse().unwrap()).collect())
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use Misbehaviour::*;
 use tokio::{task::JoinSet, time::sleep};
 use tonic::{Code, codec::CompressionEncoding};
 use tonic_reflection::pb::v1::{
@@ -40,13 +41,25 @@ async fn probe(address: &str, duration: Duration) -> f64 {
     percentile(&mut times, 0.99)
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Misbehaviour {
+    NeverReads,
+    Cancels,
+    SendsJunk,
+    Narrows,
+    CostlyAndLong,
+    CostlyAndShort,
+    Inflates,
+    FloodsReflection,
+}
+
 /// One round of one kind of bad behaviour. Returns how the call ended, where the client stayed to see.
-async fn misbehave(kind: usize, address: &str) -> Option<Code> {
+async fn misbehave(kind: Misbehaviour, address: &str) -> Option<Code> {
     let watch = |rules, include, ticks| pb::WatchMaxProfitRequest { rules, include, ticks };
     let (mut client, (sender, requests)) = (connect(address), open_stream());
     match kind {
         // Sends trades and reads none.
-        0 => {
+        NeverReads => {
             let responses = client.watch_max_profit(requests).await.unwrap().into_inner();
             for _ in 0..40 {
                 let _ =
@@ -56,21 +69,21 @@ async fn misbehave(kind: usize, address: &str) -> Option<Code> {
             crate::support::drain(responses).await.1.err().map(|status| status.code())
         }
         // Cancels in mid-stream.
-        1 => {
+        Cancels => {
             let _responses = client.watch_max_profit(requests).await.unwrap();
             let _ = sender.send(watch(whole_numbers(Some(5000), 0), TRADES, fixed(&walk(1, BATCH_TICKS)))).await;
             sleep(Duration::from_millis(20)).await;
             None
         }
         // Sends bytes that are no message.
-        2 => {
+        SendsJunk => {
             let junk = bytes::Bytes::from_static(&[0, 0, 0, 0, 3, 0xff, 0xff, 0xff]);
             Some(Code::from(
                 call(address, "ProfitService/StreamMaxProfit", [junk].into_iter(), |(): ()| {}).await as i32,
             ))
         }
         // Narrows forever, and asks for the frontier, which must keep every swing.
-        3 => {
+        Narrows => {
             let include = Some(pb::Include { frontier: true, ..Default::default() });
             let mut responses = client.watch_max_profit(requests).await.unwrap().into_inner();
             for start in (0..1 << 40).step_by(BATCH_TICKS) {
@@ -85,7 +98,7 @@ async fn misbehave(kind: usize, address: &str) -> Option<Code> {
             None
         }
         // Sends a few kilobytes that inflate to 56 MB.
-        5 => {
+        Inflates => {
             let request = pb::MaxProfitRequest {
                 rules: whole_numbers(None, 0),
                 include: None,
@@ -95,7 +108,7 @@ async fn misbehave(kind: usize, address: &str) -> Option<Code> {
             Some(answer.map_or_else(|status| status.code(), |_| Code::Ok))
         }
         // Asks for the schema without end, reads none of it, and then sends a request that inflates to 30 MB.
-        6 => {
+        FloodsReflection => {
             let ask = |host| ServerReflectionRequest {
                 host,
                 message_request: Some(MessageRequest::FileContainingSymbol("profit.v1.Rules".into())),
@@ -108,7 +121,7 @@ async fn misbehave(kind: usize, address: &str) -> Option<Code> {
             None
         }
         // The most expensive rules that are legal, on a long series or, for the crowd, a short one.
-        _ => {
+        CostlyAndLong | CostlyAndShort => {
             let rules = pb::Rules {
                 direction: pb::Direction::Both.into(),
                 reentry_delay: 50,
@@ -117,7 +130,7 @@ async fn misbehave(kind: usize, address: &str) -> Option<Code> {
             let request = pb::MaxProfitRequest {
                 rules: Some(rules),
                 include: TRADES,
-                ticks: fixed(&walk(1, if kind == 4 { 1_000_000 } else { 20_000 })),
+                ticks: fixed(&walk(1, if kind == CostlyAndLong { 1_000_000 } else { 20_000 })),
             };
             Some(client.max_profit(request).await.map_or_else(|status| status.code(), |_| Code::Ok))
         }
@@ -126,15 +139,16 @@ async fn misbehave(kind: usize, address: &str) -> Option<Code> {
 
 /// Two clients of each kind and the crowd, until the time is up. Returns the rounds that ended.
 async fn misbehave_for_a_while(address: String) -> usize {
-    let client = |kind: usize| {
+    let client = |kind: Misbehaviour| {
         let (address, end) = (address.clone(), tokio::time::Instant::now() + DURATION);
         async move {
             let mut rounds = 0;
             while let Ok(code) = tokio::time::timeout_at(end, misbehave(kind, &address)).await {
-                let expected = if kind == 2 { Code::Internal } else { Code::ResourceExhausted };
+                let expected = if kind == SendsJunk { Code::Internal } else { Code::ResourceExhausted };
                 assert!(
-                    code.is_none_or(|code| code == expected || (kind >= 4 && code == Code::Ok)),
-                    "kind {kind}: {code:?}"
+                    code.is_none_or(|code| code == expected
+                        || (matches!(kind, CostlyAndLong | CostlyAndShort | Inflates) && code == Code::Ok)),
+                    "{kind:?}: {code:?}"
                 );
                 rounds += 1;
                 sleep(Duration::from_millis(20)).await;
@@ -142,7 +156,17 @@ async fn misbehave_for_a_while(address: String) -> usize {
             rounds
         }
     };
-    (0..14).map(|at| at % 7).chain([7; CROWD]).map(client).collect::<JoinSet<_>>().join_all().await.iter().sum()
+    let kinds = [NeverReads, Cancels, SendsJunk, Narrows, CostlyAndLong, Inflates, FloodsReflection];
+    kinds
+        .into_iter()
+        .chain(kinds)
+        .chain([CostlyAndShort; CROWD])
+        .map(client)
+        .collect::<JoinSet<_>>()
+        .join_all()
+        .await
+        .iter()
+        .sum()
 }
 
 /// Opens the streams, says so, and gives each a tick every five seconds while `DURATION` lasts. Returns the answers checked.
