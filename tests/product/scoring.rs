@@ -118,3 +118,11 @@ fn label_details_say_when_each_row_became_known() {
         assert_eq!(fs::read_to_string(folder.path().join("l.csv")).unwrap(), expected);
     }
 }
+
+#[test]
+fn fills_long_after_the_last_price_are_warned_of() {
+    for (fills, is_late) in [(FILLS.replace("02-01 11", "02-02 16"), false), (FILLS.replace("02-01", "03-01"), true)] {
+        let output = with_files(&[("p.csv", PRICES), ("f.csv", &fills)], "solve p.csv --fills f.csv").0;
+        assert_eq!((output.code, output.stderr.contains("line 3 is long after")), (0, is_late), "{output:?}");
+    }
+}

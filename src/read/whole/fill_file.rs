@@ -134,6 +134,7 @@ fn attach(loaded: &mut Loaded, mut groups: Vec<Group>, options: &Options) -> any
         are_named || groups.is_empty() || loaded.series.len() == 1,
         "the prices have several symbols, so the fills need a column named symbol; or pick one with --symbol"
     );
+    let mut first_late_line = None;
     for at in 0..loaded.series.len() {
         let place = match loaded.name(&loaded.series[at]).filter(|_| are_named) {
             Some(name) => {
@@ -146,7 +147,14 @@ fn attach(loaded: &mut Loaded, mut groups: Vec<Group>, options: &Options) -> any
             None => (!groups.is_empty()).then_some(0),
         };
         let rows = place.map(|place| groups.swap_remove(place).rows).unwrap_or_default();
-        loaded.series[at].own = on_ticks(rows, loaded, &loaded.series[at], options)?;
+        let late_line;
+        (loaded.series[at].own, late_line) = on_ticks(rows, loaded, &loaded.series[at], options)?;
+        first_late_line = first_late_line.or(late_line);
+    }
+    if let Some(line) = first_late_line {
+        loaded.notes.push(Note::Warning(format!(
+            "the fill on line {line} is long after the last price, and counts at that tick; add later prices, or --to"
+        )));
     }
     if let Some(Group { symbol, rows }) = groups.first() {
         let (symbol, line, count) = (symbol.as_deref().unwrap_or_default(), rows[0].line, groups.len());
@@ -158,13 +166,20 @@ fn attach(loaded: &mut Loaded, mut groups: Vec<Group>, options: &Options) -> any
 }
 
 /// A fill belongs to the last tick at or before its time. What was held before `--from` counts as opened at the first tick.
-fn on_ticks(mut rows: Vec<Row>, loaded: &Loaded, series: &Series, options: &Options) -> anyhow::Result<Own> {
+/// Also returns the first line that is further past the last tick than any two ticks are apart.
+fn on_ticks(
+    mut rows: Vec<Row>,
+    loaded: &Loaded,
+    series: &Series,
+    options: &Options,
+) -> anyhow::Result<(Own, Option<u64>)> {
     let (mut lookup, count) = (loaded.lookup(series), series.tick_count());
     if let Some(to) = &options.to {
         let [_, after] = to.moments(loaded.zone())?;
         rows.retain(|row| !matches!(row.place, Place::Time(time) if i128::from(time) >= after));
     }
     let (mut fills, mut held, mut position, mut ticks_before) = (Vec::<Fill>::new(), PositionRange::default(), 0, 0);
+    let (mut latest, mut widest_gap, mut late_line) = (None, None, None);
     for Row { place, line, units, fill } in rows.into_iter().filter(|_| count > 0) {
         let earlier = ticks_before;
         match place {
@@ -173,8 +188,15 @@ fn on_ticks(mut rows: Vec<Row>, loaded: &Loaded, series: &Series, options: &Opti
             }
             Place::Tick(index) => ticks_before = index + 1,
             Place::Time(time) => {
-                while ticks_before < count && lookup.moment(ticks_before)?.is_some_and(|moment| moment <= time) {
+                while ticks_before < count
+                    && let Some(moment) = lookup.moment(ticks_before)?.filter(|&moment| moment <= time)
+                {
+                    widest_gap = widest_gap.max(latest.replace(moment).map(|before| moment.abs_diff(before)));
                     ticks_before += 1;
+                }
+                if ticks_before == count && latest.zip(widest_gap).is_some_and(|(last, gap)| time.abs_diff(last) > gap)
+                {
+                    late_line.get_or_insert(line);
                 }
             }
         }
@@ -192,5 +214,5 @@ fn on_ticks(mut rows: Vec<Row>, loaded: &Loaded, series: &Series, options: &Opti
         }
     }
     held.note(position);
-    Ok(Own { fills, held: Some(held), ..Own::default() })
+    Ok((Own { fills, held: Some(held), ..Own::default() }, late_line))
 }
