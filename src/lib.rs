@@ -43,6 +43,8 @@ mod chart;
 #[allow(missing_docs, reason = "only `bindings` exposes it")]
 mod names;
 
+mod outliers;
+
 #[cfg(feature = "service")]
 mod text;
 

@@ -1,13 +1,39 @@
 //! Spots prices that are errors of a known kind. A best profit is made of extremes, so one such row can be all of it.
 
 /// A price is tested for a wrong unit only if it is over this many times off.
-pub const FAR_FACTOR: f64 = 50.0;
+const FAR_FACTOR: f64 = 50.0;
 /// Prices are judged only where zero lies this many usual moves away from them, or more.
 const FAR_MOVES: f64 = 8.0;
 /// How far a price may have moved while its unit was wrong.
 const UNIT_TOLERANCE: f64 = 1.25;
 /// The usual move is an average over about this many ticks.
 const REMEMBERED_MOVES: f64 = 16.0;
+/// Dividends move an adjusted close by less than this against the close, and the smallest usual split, 6 for 5, by more.
+const SPLIT_FACTOR: f64 = 1.15;
+/// Two ticks at one time that are further apart than this are hardly of one market.
+const SAME_TIME_GAP: f64 = 0.02;
+
+/// Whether the prices are all above 0 and so close together that none can be an outlier.
+pub fn are_narrow(prices: impl Iterator<Item = f64>) -> bool {
+    let (least, most) = prices.fold((f64::INFINITY, 0.0), |(least, most), price| (price.min(least), price.max(most)));
+    most < FAR_FACTOR * least
+}
+
+/// Whether a price jumps between two ticks and its adjusted close does not. Each tick has both, above 0.
+pub fn is_split(before: (f64, f64), now: (f64, f64)) -> bool {
+    let (price, adjusted, size) = (now.0 / before.0, now.1 / before.1, |factor: f64| factor.max(1.0 / factor));
+    size(price / adjusted) > SPLIT_FACTOR && size(price) > size(adjusted)
+}
+
+/// For two prices at one time.
+pub fn are_far_apart(a: f64, b: f64) -> bool {
+    (a - b).abs() > SAME_TIME_GAP * a.abs().max(b.abs())
+}
+
+/// Whether so many ticks are [far apart](are_far_apart) that the rows are probably several series.
+pub fn are_many(count: usize, tick_count: usize) -> bool {
+    4 * count > tick_count
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outlier {

@@ -12,7 +12,6 @@ use super::{
     notes::Note,
     options::Options,
     order::Order,
-    outliers::Outliers,
     parallel::{Jobs, one_by_one},
     positions,
     source::Source,
@@ -22,6 +21,7 @@ use crate::model::{
     Objective, Rules, beyond_grid,
     quantity::{ONE_UNIT, Units},
 };
+use crate::outliers::Outliers;
 
 /// What a feed yields.
 pub enum Live {

@@ -12,7 +12,6 @@ mod live;
 mod notes;
 mod options;
 mod order;
-mod outliers;
 mod parallel;
 mod positions;
 mod range;

@@ -6,10 +6,10 @@ use anyhow::bail;
 
 use crate::{
     model::{Decimal, MAX_SCALE, Objective, Rules, Terms, beyond_grid},
+    outliers::are_narrow,
     read::{
         batch::Batch,
         cells::number::{Mark, approximately},
-        outliers::FAR_FACTOR,
     },
 };
 
@@ -48,10 +48,8 @@ impl Extent {
         self.extremes.iter().flatten().map(move |(price, line)| (price[mark as usize], *line))
     }
 
-    /// Whether the prices are all above 0 and so close together that none can be an outlier.
     pub fn is_narrow(&self, mark: Mark) -> bool {
-        let prices = || self.prices(mark).map(|(price, _)| approximately(price));
-        prices().fold(0.0, f64::max) < FAR_FACTOR * prices().fold(f64::INFINITY, f64::min)
+        are_narrow(self.prices(mark).map(|(price, _)| approximately(price)))
     }
 
     /// `terms` with their own scale, or else the most decimals that were written, or else the finest that fits.

@@ -5,17 +5,9 @@ use std::{io, ops::Range};
 use super::{lookup::Lookup, series::Series, ticks::TickReader};
 use crate::{
     model::{Decimal, Objective, Prices, Quotes, Ticks},
-    read::{
-        batch::BATCH_ROWS,
-        cells::number::approximately,
-        outliers::{Outlier, Outliers},
-    },
+    outliers::{Outlier, Outliers, are_far_apart, are_many, is_split},
+    read::{batch::BATCH_ROWS, cells::number::approximately},
 };
-
-/// Dividends move an adjusted close by less than this against the close, and the smallest usual split, 6 for 5, by more.
-const SPLIT_FACTOR: f64 = 1.15;
-/// Two ticks at one time that are further apart than this are hardly of one market.
-const SAME_TIME_GAP: f64 = 0.02;
 
 /// Some ticks with the same fault.
 pub struct Suspect {
@@ -84,10 +76,7 @@ pub(super) fn splits(series: &Series, lookup: &mut Lookup<'_>, adjusted: &str) -
         let Some(now) = price.zip(adjusted).filter(|&(price, adjusted)| price > 0.0 && adjusted > 0.0) else {
             continue;
         };
-        let size = |factor: f64| factor.max(1.0 / factor);
-        let moves = before.replace(now).map(|before| (now.0 / before.0, now.1 / before.1));
-        if moves.is_some_and(|(price, adjusted)| size(price / adjusted) > SPLIT_FACTOR && size(price) > size(adjusted))
-        {
+        if before.replace(now).is_some_and(|before| is_split(before, now)) {
             ticks.push(tick..tick + 1);
         }
     }
@@ -111,12 +100,12 @@ pub(super) fn interleaving(series: &Series, lookup: &mut Lookup<'_>) -> io::Resu
         let (price, line) = (batch.prices[0].get(row, series.mark).map(approximately), batch.lines[row] as u64);
         let earlier_row = row.checked_add_signed(if series.is_newest_first() { 1 } else { -1 });
         let is_same_time = earlier_row.is_some_and(|other| other < batch.len() && batch.times.are_equal(other, row));
-        let gap = std::mem::replace(&mut before, price).zip(price).map(|(a, b)| (a - b).abs() / a.abs().max(b.abs()));
-        if is_same_time && gap.is_some_and(|gap| gap > SAME_TIME_GAP) {
+        let both = std::mem::replace(&mut before, price).zip(price);
+        if is_same_time && both.is_some_and(|(before, price)| are_far_apart(before, price)) {
             (count, first_line) = (count + 1, first_line.or(Some(line)));
         }
     }
-    Ok(first_line.filter(|_| 4 * count > series.tick_count()))
+    Ok(first_line.filter(|_| are_many(count, series.tick_count())))
 }
 
 impl Suspect {
