@@ -1,8 +1,9 @@
 """`solve` and `label`, written once for this process and for a server."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from threading import Event
@@ -10,12 +11,13 @@ from typing import Any, Unpack, overload
 
 import numpy as np
 
-from . import _native
+from . import _doubts, _native
 from ._answer import LABEL_COLUMNS, MISSING, Answer
+from ._columns import Arguments, take_columns
 from ._frames import Places, Results, Times, to_frame
 from ._groups import are_names
 from ._job import Job, make_job
-from ._rows import Arguments, Part, Rows, take_columns
+from ._rows import Part, Rows
 from ._solution import Origin, Solution, Solutions
 from ._ticks import Ticks
 
@@ -95,9 +97,11 @@ class Calls(ABC):
             # Looking for missing prices takes a fifth as long as solving, so it waits for a refusal.
             with suppress(_native.Refusal):
                 ticks = Ticks(data)
-                return Solution(self._answer(job, ticks, None), Origin(job, ticks))
+                solution = Solution(self._answer(job, ticks, None), Origin(job, ticks))
+                _warn(_doubts.of_grid(data, job))
+                return solution
         rows = Rows(data, columns, job)
-        parts = [rows.whole(sort=sort)] if by is None else rows.groups(by, sort=sort)
+        parts = rows.parts(by, sort=sort)
         origin, solutions = Origin(job, None, rows.source.library, rows.clock), {}
 
         def take(part: Part, answer: Answer) -> None:
@@ -105,6 +109,8 @@ class Calls(ABC):
             solutions[part.key] = Solution(answer, origin._replace(ticks=part.ticks, rows_of=rows_of))
 
         self._answer_each(job, rows, parts, take)
+        _warn(_doubts.of_data(rows, parts, job))
+        _warn(doubt for part in parts for doubt in _doubts.of_score(solutions[part.key], part.ticks))
         if by is None:
             return solutions[None]
         names: Any = by if are_names(rows.source, by) else [by if isinstance(by, str) else "key"]
@@ -132,10 +138,20 @@ class Calls(ABC):
             moments = places if part.ticks.times is None else part.ticks.times
             known_at[places] = np.append(moments, MISSING)[known_indices]
 
-        self._answer_each(job, rows, [rows.whole(sort=sort)] if by is None else rows.groups(by, sort=sort), take)
+        parts = rows.parts(by, sort=sort)
+        self._answer_each(job, rows, parts, take)
+        _warn(_doubts.of_data(rows, parts, job))
         results: Results = {name: doubles[name] for name in LABEL_COLUMNS[:3]}
         results["known_at"] = Times(known_at) if rows.clock else Places(known_at)
         return to_frame(results | doubles, rows.source.library, rows.clock, rows.source.index)
+
+
+def _warn(doubts: Iterable[_doubts.Doubt]) -> None:
+    told = set()
+    for kind, text in doubts:
+        if kind not in told:
+            told.add(kind)
+            warnings.warn(text, stacklevel=3)
 
 
 def _is_plain(data: object) -> bool:

@@ -12,17 +12,17 @@ import grpc
 
 from ._answer import Answer
 from ._calls import Calls
+from ._columns import Arguments, take_columns
 from ._failures import Patience, Revised, retrying, translated
 from ._feed import Feed
-from ._job import Job, Rules, make_job
+from ._job import DEFAULT_SCALE, Job, Rules, make_job
 from ._local import Local
-from ._rows import Arguments, take_columns
 from ._solution import Origin, Solution
 from ._source import Source
 from ._stream import Stream
 from ._ticks import Ticks
 from ._times import Clock, to_nanoseconds
-from ._wire import BATCH_TICKS, decode_answer, decode_labels, encode_ticks
+from ._wire import BATCH_TICKS, decode_answer, decode_labels, decode_rules, encode_ticks
 from .v1 import model_pb2 as model
 from .v1 import profit_service_pb2 as solving
 from .v1 import series_service_pb2 as series
@@ -34,11 +34,15 @@ __all__ = ["Client", "Feed", "Revised"]
 File = str | PathLike[str]
 # Pings find a connection that has died silently, and a server that is back is noticed within a second.
 OPTIONS = [("grpc.keepalive_time_ms", 60_000), ("grpc.max_reconnect_backoff_ms", 1000)]
-APPEND_SECONDS = 60
+CALL_SECONDS = 60
 
 
 def _rules(job: Job) -> model.Rules:
     return model.Rules(**{"scale": job.scale, **job.terms})
+
+
+def _over(base: dict[str, Any], rules: Rules) -> dict[str, Any]:
+    return base | {name: value for name, value in rules.items() if value is not None}
 
 
 def _nanoseconds(argument: str, time: date | str | int | None, job: Job) -> int | None:
@@ -150,31 +154,39 @@ class Client(Calls):
         except grpc.RpcError as error:
             raise translated(error) from None
 
+    def _call(self, method: Any, request: Any) -> Any:
+        return retrying(lambda: method(request, metadata=self._metadata, timeout=CALL_SECONDS), self._retry_for)
+
+    def _stored_rules(self, name: str) -> dict[str, Any]:
+        return decode_rules(self._call(self._series.GetSeries, series.GetSeriesRequest(name=name)).series.rules)
+
+    def _time_of(self, name: str, index: int) -> int | None:
+        request = series.ReadTicksRequest(name=name, start_index=index, end_index=index + 1)
+        replies = retrying(lambda: list(self._responses(self._series.ReadTicks, request)), self._retry_for)
+        return next((time for reply in replies for time in reply.ticks.times), None)
+
     def feed(self, name: str, *, offset: int | None = None, **rules: Unpack[Rules]) -> Feed:
         """Creates a stored series if need be, and appends after its last tick, or from `offset`.
 
-        Without rules, a series that exists keeps its own. Ticks that are already stored with the same values are
-        skipped, so `offset=0` replays a whole history safely.
+        A series that exists keeps its own rules, and any that are given must agree with them. Ticks that are already
+        stored with the same values are skipped, so `offset=0` replays a whole history safely.
         """
-        job = make_job(False, False, None, False, **rules)
-
-        def call(method: Any, request: Any) -> Any:
-            return retrying(lambda: method(request, metadata=self._metadata, timeout=APPEND_SECONDS), self._retry_for)
+        try:
+            base = self._stored_rules(name)
+        except ValueError:
+            base = {"scale": DEFAULT_SCALE}
+        job = make_job(False, False, None, False, **_over(base, rules))
+        request = series.CreateSeriesRequest(name=name, rules=model.Rules(**job.terms))
+        stored = self._call(self._series.CreateSeries, request).series
+        offset = stored.solution.tick_count if offset is None else offset
+        is_after_a_tick = stored.first_index < offset <= stored.solution.tick_count
+        stream = Stream(job, offset, self._time_of(name, offset - 1) if is_after_a_tick else None)
 
         def store(offset: int, ticks: model.Ticks) -> Any:
-            return call(
-                self._series.AppendTicks, series.AppendTicksRequest(name=name, offset=offset, ticks=ticks)
-            ).solution
+            request = series.AppendTicksRequest(name=name, offset=offset, ticks=ticks)
+            return self._call(self._series.AppendTicks, request).solution
 
-        try:
-            stored = call(self._series.GetSeries, series.GetSeriesRequest(name=name)).series
-        except ValueError:
-            stored = series.Series(rules=_rules(job))
-        scale = {"scale": stored.rules.scale} if stored.rules.HasField("scale") else {}
-        wanted = model.Rules(**scale | job.terms) if job.terms else stored.rules
-        totals = call(self._series.CreateSeries, series.CreateSeriesRequest(name=name, rules=wanted)).series.solution
-        job = job._replace(scale=scale.get("scale", job.scale))
-        return Feed(job, totals, totals.tick_count if offset is None else offset, store)
+        return Feed(stream, stored.solution, store)
 
     def follow(
         self,
@@ -191,14 +203,14 @@ class Client(Calls):
     ) -> Iterator[Solution]:
         """Yields a stored series' totals as it grows, with each settled trade, fill and closed period once.
 
-        Any rules replace the series' own. It resumes after a lost connection. To resume after your own restart, give
-        the last `exit_index`, `start_time` and `revision` that you handled.
+        A rule that is given takes the place of that one of the series' own. It resumes after a lost connection. To
+        resume after your own restart, give the last `exit_index`, `start_time` and `revision` that you handled.
         A correction or a trim raises `Revised`.
         """
-        job = make_job(trades, False, periods, False, **rules)
+        job = make_job(trades, False, periods, False, **_over(self._stored_rules(name), rules))
         request = series.SolveSeriesRequest(
             name=name,
-            rules=model.Rules(**job.terms) if job.terms else None,
+            rules=model.Rules(**job.terms),
             include=model.Include(**job.include),
             start_time=_nanoseconds("start_time", start_time, job),
             end_index=end_index,

@@ -44,7 +44,8 @@ def translated(error: grpc.RpcError) -> Exception:
         )
         return Revised(error.details() or "", revision, changed_index)
     is_mistake = error.code() in (Code.INVALID_ARGUMENT, Code.ALREADY_EXISTS, Code.NOT_FOUND)
-    return ValueError(error.details()) if is_mistake else error
+    is_gap = error.code() == Code.FAILED_PRECONDITION and "next_offset" in _facts(error)
+    return ValueError(error.details()) if is_mistake or is_gap else error
 
 
 class Patience:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from threading import Condition, Thread
 from typing import Any, NamedTuple, Self, Unpack
 
-from ._job import Job
-from ._rows import Columns
+import numpy as np
+
+from ._columns import Columns
 from ._solution import Origin, Solution
 from ._stream import Stream
 from ._wire import BATCH_TICKS, decode_answer, encode_ticks
@@ -29,9 +30,9 @@ class Feed:
     """Made by `Client.feed`. Leaving its `with` block waits until every tick is stored."""
 
     def __init__(
-        self, job: Job, totals: model.Solution, offset: int, store: Callable[[int, model.Ticks], model.Solution]
+        self, stream: Stream, totals: model.Solution, store: Callable[[int, model.Ticks], model.Solution]
     ) -> None:
-        self._stream, self._totals, self._store = Stream(job, offset), totals, store
+        self._stream, self._totals, self._store = stream, totals, store
         self._waiting: deque[Batch] = deque()
         self._changed = Condition()
         self._is_sending = False
@@ -42,9 +43,15 @@ class Feed:
         """The index that the next tick will have. It starts at the number of ticks that are already stored."""
         return self._stream.tick_count
 
-    def append(self, data: Any, **columns: Unpack[Columns]) -> None:
-        """Queues one price, or a batch as `solve` takes it. Raises if an earlier one could not be stored."""
+    def append(self, data: Any = None, **columns: Unpack[Columns]) -> None:
+        """Queues a price, a row, or a batch as `solve` takes it. Raises if an earlier one could not be stored.
+
+        A batch with a missing price or a time that steps back is refused at once, and the feed can go on.
+        """
         rows, part = self._stream.read(data, columns)
+        if part.rows is not None and len(skipped := np.setdiff1d(np.arange(rows.count), part.rows)):
+            # Were it skipped, `offset` would no longer be the place to resume from in the caller's own data.
+            raise rows.source.refusal("price", skipped[0], "it is missing; drop such rows before they are counted")
         with self._changed:
             self._wait_until(lambda: not self._waiting or self.offset - self._waiting[0].offset < MAX_WAITING_TICKS)
             for number, ticks in enumerate(part.ticks.batches(BATCH_TICKS, self.offset)):

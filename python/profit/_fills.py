@@ -2,12 +2,15 @@
 
 from collections.abc import Set
 from decimal import Decimal
+from itertools import pairwise
+from os import PathLike
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _native
-from ._answer import MISSING, WholeNumbers
+from ._answer import MISSING, Doubles, WholeNumbers
 from ._groups import group_rows
 from ._job import DECIMALS, Job, decimal_text
 from ._numbers import is_missing, to_doubles
@@ -16,13 +19,30 @@ from ._ticks import Fill
 from ._times import to_nanoseconds
 
 
+def _is_side(value: object) -> bool:
+    return isinstance(value, str) and value.strip()[:1].isalpha() and _native.is_purchase(value) is not None
+
+
+def changes_as_fills(positions: Doubles) -> list[Fill]:
+    ticks = np.flatnonzero(np.diff(positions, prepend=0))
+    sizes = [Decimal(0), *(Decimal(decimal_text(size, DECIMALS)) for size in positions[ticks])]
+    changes = zip(ticks.tolist(), pairwise(sizes), strict=True)
+    return [(tick, str(after - before), None, None) for tick, (before, after) in changes]
+
+
 class Fills:
-    def __init__(self, data: Any, job: Job) -> None:
+    """Times without a zone are in `time_zone`."""
+
+    def __init__(self, data: Any, job: Job, time_zone: str) -> None:
+        if isinstance(data, str | PathLike):
+            raise ValueError("fills: give a frame, such as pandas.read_csv makes of a file")
         self.source = source = Source(data, "fills")
         self.are_timed = source.find("tick_index") is None
         # When each was made: a time, or a place among the rows of prices.
         self.moments = np.zeros(0, np.int64)
         self.amounts: list[tuple[str, str | None, str | None]] = []
+        # The row of a fill that was placed on the last tick, though it is later than any gap between ticks explains.
+        self.first_after_the_end: int | None = None
         if isinstance(data, list) and not data:
             return
         name = source.time_name if self.are_timed else source.find("tick_index")
@@ -30,7 +50,7 @@ class Fills:
             raise ValueError(f"fills: they need columns for the time and the quantity; there are {list(source.named)}")
         column = source.column("fills", name)
         if self.are_timed:
-            self.moments = to_nanoseconds(column, job.time_zone, source, "fills")[0]
+            self.moments = to_nanoseconds(column, time_zone, source, "fills")[0]
         else:
             self.moments = np.nan_to_num(to_doubles(column.values, source, "fills"), nan=MISSING).astype(np.int64)
         if (self.moments == MISSING).any():
@@ -46,9 +66,19 @@ class Fills:
             raise self.source.refusal("fills", is_infinite.argmax(), f"{name!r} is infinite")
         return [None if is_missing(value) else decimal_text(value, decimals).strip() for value in values]
 
+    def _sides(self) -> NDArray[Any] | None:
+        """The column with the usual name, or else one whose text is all sides, as that of "Type" or "B/S" may be."""
+        source = self.source
+        if (name := source.find("side")) is not None:
+            return source.column("fills", name).values
+        others = (
+            source.column("fills", name).values for name in source.named if name not in source.usual_names("symbol")
+        )
+        texts = (values for values in others if values.dtype.kind in "OUT")
+        return next((values for values in texts if all(_is_side(value) for value in values)), None)
+
     def _quantities(self) -> list[str]:
-        name = self.source.find("side")
-        sides = None if name is None else self.source.column("fills", name).values
+        sides = self._sides()
         quantities = []
         for row, quantity in enumerate(self._numbers("quantity", DECIMALS)):
             if quantity is None:
@@ -94,8 +124,15 @@ class Fills:
             raise ValueError("fills: they have times, but the prices have none; give time=, or a tick_index column")
         else:
             indices = np.searchsorted(times, moments, "right") - 1
+            if len(times) > 1 and (is_late := moments - times[-1] > np.diff(times).max()).any():
+                self.first_after_the_end = int(picked[is_late.argmax()])
+        if first_index > 0 and len(rows) > 0:
+            # In a stream, a fill that comes late goes on the next tick, though it cannot take that tick's price.
+            has_price = np.array([self.amounts[row][1] is not None for row in picked])
+            indices = np.where((indices < 0) & has_price & self.are_timed, 0, indices)
         if (indices < 0).any():
-            problem = "it is before the first price" if self.are_timed else "no price has this tick_index"
+            early = "it came late, so it needs a price and a tick" if first_index else "it is before the first price"
+            problem = early if self.are_timed else "no price has this tick_index"
             raise self.source.refusal("fills", picked[indices.argmin()], problem)
         in_order = np.argsort(indices, kind="stable")
         return [(first_index + int(indices[at]), *self.amounts[int(picked[at])]) for at in in_order]

@@ -23,7 +23,7 @@ def _encode(source: Source, by: Any, count: int | None) -> tuple[list[Any], Whol
         return keys, column.replace_strict(keys, range(len(keys)), return_dtype=nw.Int64).to_numpy()
     values, numbers = source.column("by", by).values, dict[Any, int]()
     if count is not None and len(values) != count:
-        raise ValueError(f"by: it has {len(values)} values for {count} prices")
+        raise ValueError(f"by: it has {len(values)} values for {count} prices; give a column's name, or a key for each")
     items = list(values) if values.dtype.kind == "M" else values.tolist()
     codes = np.array([numbers.setdefault(key, len(numbers)) for key in items], np.int64)
     for key, number in numbers.items():

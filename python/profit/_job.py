@@ -1,6 +1,6 @@
 """Keyword arguments, as the API's rules and includes."""
 
-from datetime import timedelta
+from datetime import time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from numbers import Integral, Real
@@ -29,7 +29,7 @@ class Rules(TypedDict, total=False):
     max_position: Number | None
     session: str | None
     time_zone: str | None
-    day_starts: str | None
+    day_starts: str | time | None
     min_hold: int | None
     min_hold_time: str | timedelta | None
     max_order: Number | None
@@ -76,16 +76,18 @@ def _count(name: str, value: Any) -> int:
 
 def _term(name: str, value: Any, scale: int) -> Any:
     match name:
+        case "min_hold" if isinstance(value, timedelta) or str(value)[-1:].isalpha():
+            raise ValueError(f"min_hold: it counts ticks; give {value!r} as min_hold_time")
         case "max_trades" | "reentry_delay" | "scale" | "min_hold":
             return _count(name, value)
         case "fee":
             return decimal_text(value, scale + DECIMALS)
         case "fee_rate" | "max_position" | "max_order":
             return decimal_text(value, DECIMALS)
-        case "direction" | "objective" if value not in CHOICES[name]:
+        case "direction" | "objective" if str(value).replace("-", "_") not in CHOICES[name]:
             raise ValueError(f"{name}: {value!r} is not one of {CHOICES[name]}")
         case "direction" | "objective":
-            return f"{name}_{value}".upper()
+            return f"{name}_{value}".replace("-", "_").upper()
         case "min_hold_time" if isinstance(value, timedelta):
             return f"{value // timedelta(microseconds=1)}us"
         case "limit_to_sizes":
@@ -100,7 +102,9 @@ def make_job(trades: bool, frontier: bool, periods: str | None, labels: bool, /,
         raise TypeError(
             f"unexpected keyword argument {min(unknown)!r}; the rules are {', '.join(Rules.__annotations__)}"
         )
-    calendar = {"time_zone": str(rules.pop("time_zone", "") or ""), "starts_at": str(rules.pop("day_starts", "") or "")}
+    zone, day_starts = (rules.pop(name, None) or "" for name in ("time_zone", "day_starts"))
+    starts_at = f"{day_starts:%H:%M}" if isinstance(day_starts, time) else str(day_starts)
+    calendar = {"time_zone": str(zone), "starts_at": starts_at}
     given = {name: value for name, value in rules.items() if (value if name == "limit_to_sizes" else value is not None)}
     scale = _count("scale", given.get("scale", DEFAULT_SCALE))
     terms = {name: _term(name, value, scale) for name, value in given.items()}

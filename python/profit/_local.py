@@ -6,8 +6,8 @@ from typing import Any, Unpack
 from . import _native
 from ._answer import Answer
 from ._calls import Calls
+from ._columns import Columns
 from ._job import Job, Rules, make_job
-from ._rows import Columns
 from ._solution import Solution
 from ._stream import Stream
 from ._ticks import Ticks
@@ -32,10 +32,10 @@ class Solver:
         job = make_job(trades, frontier, periods, False, **rules)
         self._solver, self._stream = _native.Solver(job.setup), Stream(job)
 
-    def feed(self, data: Any, **columns: Unpack[Columns]) -> Solution:
-        """Takes one price, or a batch as `solve` does. Returns the totals, with the trades that it settled."""
+    def feed(self, data: Any = None, **columns: Unpack[Columns]) -> Solution:
+        """Takes a price, a row, or a batch as `solve` does. Returns the totals, with the trades that it settled."""
         rows, part = self._stream.read(data, columns)
-        with rows.naming_rows(part, self._stream.tick_count):
+        with rows.naming_rows(part):
             self._solver.feed(part.ticks, None)
         self._stream.advance(rows, part)
         return Solution(self._solver.take(), self._stream.origin)

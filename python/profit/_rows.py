@@ -1,43 +1,22 @@
-"""Picks the columns of the caller's data, and cuts its rows into series of clean ticks."""
+"""Cuts the rows of the caller's data into series of clean ticks."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._answer import MISSING, WholeNumbers
-from ._fills import Fills
+from ._answer import MISSING, Doubles, WholeNumbers
+from ._columns import choose
+from ._fills import Fills, changes_as_fills
 from ._groups import group_rows
-from ._job import Job, Rules
+from ._job import Job
 from ._numbers import are_changed, to_doubles, to_units
 from ._source import Source
 from ._ticks import Ticks
 from ._times import Clock, to_nanoseconds
-
-
-class Columns(TypedDict, total=False):
-    """Each is the name of a column of the data, or its values. `fills` is a frame of its own."""
-
-    price: Any
-    bid: Any
-    ask: Any
-    time: Any
-    position: Any
-    bid_size: Any
-    ask_size: Any
-    fills: Any
-
-
-class Arguments(Rules, Columns, total=False):
-    """The rules and the columns."""
-
-
-def take_columns(arguments: Any) -> dict[str, Any]:
-    """Moves the columns out of `arguments`, which leaves the rules."""
-    return {name: arguments.pop(name) for name in Columns.__annotations__.keys() & arguments.keys()}
 
 
 class Part(NamedTuple):
@@ -49,51 +28,20 @@ class Part(NamedTuple):
     rows: WholeNumbers | None
 
 
-def _choose_prices(source: Source, given: dict[str, Any], job: Job) -> dict[str, Any]:
-    if "price" in given and given.keys() & {"bid", "ask"}:
-        raise ValueError("price: give either it, or bid and ask")
-    if source.only is not None:
-        if given.keys() & {"price", "bid"}:
-            raise ValueError("price and bid: the data is one column already; it is the price, or with ask= the bid")
-        return {"bid": source.only, "ask": given["ask"]} if "ask" in given else {"price": source.only}
-    if "price" in given:
-        return {"price": given["price"]}
-    quotes = {side: given[side] if side in given else source.find(side) for side in ("bid", "ask")}
-    has_quotes = all(column is not None for column in quotes.values())
-    if given.keys() & quotes.keys() and not has_quotes:
-        raise ValueError("bid and ask: give both")
-    if given.keys() & quotes.keys() or (
-        has_quotes and ("limit_to_sizes" in job.terms or not source.usual_names("price"))
-    ):
-        return quotes
-    others = [name for name in source.own_names if name != source.time_name]
-    for name in (source.find("price"), source.find("adjusted"), others[0] if len(others) == 1 else None):
-        if name is not None:
-            return {"price": name}
-    raise ValueError(f"price: no column has a usual name, such as close; name one of {source.own_names}")
-
-
-def _choose(source: Source, given: dict[str, Any], job: Job) -> dict[str, Any]:
-    chosen = _choose_prices(source, given, job) | {name: given[name] for name in given.keys() & {"time", "position"}}
-    if "time" not in chosen and source.time_name is not None:
-        chosen["time"] = source.time_name
-    for size in ("bid_size", "ask_size") if "limit_to_sizes" in job.terms or "bid_size" in given else ():
-        chosen[size] = given[size] if size in given else source.find(size)
-        if chosen[size] is None:
-            raise ValueError(f"{size}: no column has a usual name for it; give one")
-    return chosen
-
-
 def _latest(is_present: NDArray[np.bool_]) -> WholeNumbers:
     """For each row, the last at or before it that is present, or -1."""
     return np.maximum.accumulate(np.where(is_present, np.arange(len(is_present)), -1))
 
 
 class Rows:
-    def __init__(self, data: Any, given: dict[str, Any], job: Job) -> None:
+    """`first_index` is for a batch of a stream: the ticks that came before it."""
+
+    def __init__(self, data: Any, given: dict[str, Any], job: Job, first_index: int | None = None) -> None:
+        self._job, self._first_index = job, first_index
         given = {name: column for name, column in given.items() if column is not None}
         self.source = source = Source(data)
-        chosen = _choose(source, given, job)
+        chosen = choose(source, given, job)
+        self.price_name = chosen.get("price")
         self._names_in_use = [name for name in [*chosen.values(), source.time_name] if isinstance(name, str)]
         columns = {name: source.column(name, column) for name, column in chosen.items()}
         self.count = len(next(iter(columns.values())).values)
@@ -110,16 +58,13 @@ class Rows:
         prices: list[Any] = [doubles[side] for side in sides]
         if any(are_changed(columns[side].values, doubles[side]) for side in sides):
             prices = [to_units(columns[side].values, doubles[side], job.scale) for side in sides]
-        positions = None
-        if (held := doubles.get("position")) is not None:
-            is_valid = np.isin(held, (-1, 0, 1))
-            if (wrong := ~is_valid & np.any(self.present, axis=0)).any():
-                problem = f"{held[wrong.argmax()]:g} is not -1, 0 or 1; for other sizes, use fills"
-                raise source.refusal("position", wrong.argmax(), problem)
-            positions = np.where(is_valid, held, 0).astype(np.int32)
         asks = prices[1] if len(prices) > 1 else None
-        self.ticks = Ticks(prices[0], asks, times, positions, doubles.get("bid_size"), doubles.get("ask_size"))
-        self.fills = Fills(given["fills"], job) if "fills" in given else None
+        self._positions = doubles.get("position")
+        self.ticks = Ticks(prices[0], asks, times, None, doubles.get("bid_size"), doubles.get("ask_size"))
+        zone = job.time_zone or str((self.clock and self.clock.zone) or "")
+        self.fills = Fills(given["fills"], job, zone) if "fills" in given else None
+        if self.fills and self._positions is not None:
+            raise ValueError("position: give either it, or fills")
 
     def carry_quote(self, last: Ticks) -> None:
         """Where the first quotes lack a side, it is as it was in the tick before them."""
@@ -133,25 +78,27 @@ class Rows:
                     self.ticks = self.ticks._replace(**filled)
             self.present[side] |= lacks_it
 
-    def whole(self, *, sort: bool = False, first_index: int = 0, first_row: int = 0) -> Part:
-        """All rows as one series. They may go on from `first_row` earlier ones, which made `first_index` ticks."""
+    def whole(self, *, sort: bool = False, first_row: int = 0) -> Part:
+        """All rows as one series. They may go on from `first_row` earlier ones."""
         self.source.check_is_one_symbol(self._names_in_use)
         if self.fills:
             self.fills.source.check_is_one_symbol([self.fills.source.time_name])
         part = self._part(None, None, sort)
-        return self._with_fills(part, None, first_index, first_row)
+        return self._with_fills(part, None, first_row)
 
-    def groups(self, by: Any, *, sort: bool) -> list[Part]:
-        """A series for each key, in the order in which they first appear."""
+    def parts(self, by: Any, *, sort: bool) -> list[Part]:
+        """A series for each key, in the order in which they first appear. Without `by`, the one series."""
+        if by is None:
+            return [self.whole(sort=sort)]
         parts = [self._part(key, rows, sort) for key, rows in group_rows(self.source, by, self.count).items()]
         fill_rows = self.fills.group_rows(by, {part.key for part in parts}) if self.fills else {}
         return [self._with_fills(part, fill_rows[part.key]) if part.key in fill_rows else part for part in parts]
 
-    def _with_fills(self, part: Part, fill_rows: WholeNumbers | None, first_index: int = 0, first_row: int = 0) -> Part:
+    def _with_fills(self, part: Part, fill_rows: WholeNumbers | None, first_row: int = 0) -> Part:
         if self.fills is None:
             return part
         rows = first_row + (np.arange(self.count) if part.rows is None else part.rows)
-        fills = self.fills.place(fill_rows, part.ticks.times, rows, first_index, first_row + self.count)
+        fills = self.fills.place(fill_rows, part.ticks.times, rows, self._first_index or 0, first_row + self.count)
         return part._replace(ticks=part.ticks._replace(fills=fills))
 
     def _part(self, key: Any, rows: WholeNumbers | None, sort: bool) -> Part:
@@ -169,10 +116,26 @@ class Rows:
                 bids=bids.bids, bid_sizes=bids.bid_sizes, asks=asks.asks, ask_sizes=asks.ask_sizes
             )
             rows = kept if rows is None else rows[kept]
+        part = Part(key, ticks, rows)
         if ticks.times is not None and (is_missing := ticks.times == MISSING).any():
-            at = is_missing.argmax()
-            raise self.source.refusal("time", at if rows is None else rows[at], "it is missing")
-        return Part(key, ticks, rows)
+            raise self.refusal("time", part, is_missing.argmax(), "it is missing")
+        return part if self._positions is None else self._with_positions(part, self._positions)
+
+    def _with_positions(self, part: Part, column: Doubles) -> Part:
+        """A missing position is no change. The engine takes only -1, 0 and 1, so other sizes become fills."""
+        held = column if part.rows is None else column[part.rows]
+        is_batch = self._first_index is not None
+        if not is_batch:
+            held = np.append(held, 0)[_latest(~np.isnan(held))]
+        is_unit = np.isin(held, (-1, 0, 1))
+        if is_unit.all():
+            return part._replace(ticks=part.ticks._replace(positions=held.astype(np.int32)))
+        if is_batch or self._job.terms.get("objective") == "OBJECTIVE_LOG_RETURN":
+            problem = "a stream's must be -1, 0 or 1; use fills" if is_batch else "log return takes only -1, 0 or 1"
+            raise self.refusal("position", part, is_unit.argmin(), f"it is {held[is_unit.argmin()]:g}, but {problem}")
+        if np.isinf(held).any():
+            raise self.refusal("position", part, np.isinf(held).argmax(), "it is infinite")
+        return part._replace(ticks=part.ticks._replace(fills=changes_as_fills(held)))
 
     def _in_time_order(self, rows: WholeNumbers | None, sort: bool) -> WholeNumbers | None:
         """Rows that come newest first are turned round. Any other disorder may be a mistake, so it needs `sort`."""
@@ -190,14 +153,17 @@ class Rows:
         problem = "it is earlier than the one before; use sort=True, or by= if these are several series"
         raise self.source.refusal("time", places[known[(steps < 0).argmax() + 1]], problem)
 
+    def refusal(self, argument: str, part: Part, tick: int | np.integer[Any], problem: str) -> ValueError:
+        return self.source.refusal(argument, tick if part.rows is None else part.rows[tick], problem)
+
     @contextmanager
-    def naming_rows(self, part: Part, first_index: int = 0) -> Iterator[None]:
+    def naming_rows(self, part: Part) -> Iterator[None]:
         """Words the engine's refusals with the caller's own row labels."""
+        first_index = self._first_index or 0
         try:
             yield
         except _native.Refusal as refusal:
             argument, index, problem = refusal.args
             if argument is None or index is None or not 0 <= index - first_index < len(part.ticks.bids):
                 raise ValueError(problem if argument is None else f"{argument}: {problem}") from None
-            at = index - first_index
-            raise self.source.refusal(argument, at if part.rows is None else part.rows[at], problem) from None
+            raise self.refusal(argument, part, index - first_index, problem) from None

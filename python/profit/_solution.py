@@ -125,6 +125,9 @@ class Solution:
                 results[name] = Places(column) if name == "settled_index" else column
         if table.endswith(("period", "periods")):
             best, achieved = arrays[1].T
+            if self.achieved_profit is not None:
+                # Nothing was made in the periods before the first fill.
+                results["achieved_profit"] = achieved = np.nan_to_num(achieved)
             results["capture_ratio"] = achieved / np.where(best == 0, np.nan, best)
         return results
 

@@ -1,5 +1,6 @@
 """The caller's data, whatever its library, as named columns whose rows have labels."""
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -22,6 +23,14 @@ def unix_unit(numbers: NDArray[Any]) -> str | None:
     """The unit that puts the first of these in this era, if any does."""
     first = float(numbers[np.isnan(numbers).argmin()]) if len(numbers) else 0
     return next((unit for unit, size in NANOSECONDS.items() if THIS_ERA[0] <= first * size < THIS_ERA[1]), None)
+
+
+def are_compact_dates(numbers: NDArray[Any]) -> bool:
+    """Whether they are written as 20240131 is."""
+    if numbers.dtype.kind not in "iu" or len(numbers) == 0 or not 1800_00_00 < numbers[0] < 2200_00_00:
+        return False
+    months, days = numbers // 100 % 100, numbers % 100
+    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
 
 
 class Column(NamedTuple):
@@ -54,15 +63,31 @@ def _wrap(data: Any) -> Any:
     return wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped
 
 
+def _pandas_zone(series: Any) -> Any:
+    """narwhals knows zones only by name, and not all of pandas' have one."""
+    return getattr(series.dtype, "tz", None)
+
+
+def _as_row(data: Any) -> Any:
+    """A row from `itertuples` or `iterrows` as a mapping, so that its fields are not taken for prices."""
+    if isinstance(data, tuple) and hasattr(data, "_asdict"):
+        return data._asdict()
+    is_row = _is_a(data, "pandas", "Series") and len(data) < 100 and data.index.inferred_type == "string"
+    if is_row and any(_native.find_columns(role, list(data.index)) for role in ("price", "bid")):
+        return ({"index": data.name} if isinstance(data.name, date) else {}) | data.to_dict()
+    return data
+
+
 def to_column(data: Any) -> Column:
     series = _wrap(data)
     if not isinstance(series, nw.Series):
         is_masked = isinstance(data, np.ma.MaskedArray)
         return Column(np.asarray(data.astype(float).filled(np.nan) if is_masked else data))
     dtype = series.dtype
+    if zone := _is_pandas(series.to_native()) and _pandas_zone(series.to_native()):
+        return Column(series.to_native().dt.tz_convert(None).to_numpy(), zone)
     if isinstance(dtype, nw.Datetime) and dtype.time_zone:
-        zone = series.to_native().dt.tz if _is_pandas(series.to_native()) else dtype.time_zone
-        return Column(series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy(), zone)
+        return Column(series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy(), dtype.time_zone)
     if dtype.is_decimal():
         return Column(np.array(series.to_list(), dtype=object))
     return Column(series.to_numpy())
@@ -72,7 +97,7 @@ class Source:
     """`argument` is what the caller passed it as."""
 
     def __init__(self, data: Any, argument: str = "data") -> None:
-        self.argument = argument
+        self.argument, data = argument, _as_row(data)
         self.index: Any = getattr(data, "index", None) if _is_pandas(data) else None
         # The one column of a list, an array or a series.
         self.only: Any = None
@@ -89,13 +114,18 @@ class Source:
             self.named = {name: [row.get(name) for row in data] for name in {name: 0 for row in data for name in row}}
         elif isinstance(data, np.ndarray) and data.dtype.names:
             self.named = {name: data[name] for name in data.dtype.names}
-        else:
+        elif data is not None:
             self.only = wrapped
         self.own_names = list(self.named)
+        # The levels of the index that have no name, and hold text.
+        self._text_levels = []
         for level, name in enumerate([] if self.index is None else self.index.names):
             values = data.index.get_level_values(level)
+            if name is None and data.index.nlevels > 1:
+                name = f"level_{level}"
+                self._text_levels += [name] * (values.inferred_type in ("string", "categorical"))
             # Nothing else says that an index without a name holds times.
-            if name is not None or values.dtype.kind == "M":
+            if name is not None or _holds_times(values):
                 self.named = {"index" if name is None else name: values} | self.named
 
     def row_name(self, row: int) -> str:
@@ -113,7 +143,9 @@ class Source:
         """The name of the column that has the usual name for `role`, or `None`."""
         found = self.usual_names(role)
         if len(found) > 1:
-            raise ValueError(f"{self.argument}: any of the columns {found} could be the {role}; keep or name one")
+            remedy = "keep one" if self.argument == "fills" else "name one"
+            remedy += ", or stack the frame and use by=" * isinstance(found[0], tuple)
+            raise ValueError(f"{self.argument}: any of the columns {found} could be the {role}; {remedy}")
         return found[0] if found else None
 
     @cached_property
@@ -128,7 +160,7 @@ class Source:
 
     def check_is_one_symbol(self, names_in_use: list[Any]) -> None:
         """Several symbols taken for one would give a huge profit from the gaps between them."""
-        for name in self.usual_names("symbol"):
+        for name in self.usual_names("symbol") + self._text_levels:
             column = self.named[name]
             if name in names_in_use or _holds_times(column):
                 continue
@@ -144,19 +176,36 @@ class Source:
             given = self.named[given]
         elif isinstance(given, str) and self.named:
             raise ValueError(f"{argument}: there is no column {given!r}; there are {list(self.named)}")
+        elif self.index is not None and _is_a(given, "pandas", "Series"):
+            given = self._aligned(argument, given)
         values, zone = to_column(given)
         if values.ndim > 1 and values.size != len(values):
             raise ValueError(f"{argument}: the shape is {values.shape}; give one column")
         return Column(values.reshape(-1), zone)
 
+    def _aligned(self, argument: str, series: Any) -> Any:
+        """pandas matches rows by their labels. A series that is only numbered has none to go by."""
+        if series.index.equals(self.index):
+            return series
+        if series.index.is_unique and self.index.isin(series.index).all():
+            return series.reindex(self.index)
+        if _is_a(series.index, "pandas", "RangeIndex"):
+            return series
+        raise ValueError(f"{argument}: its index does not match the data's; reindex it, or give its .to_numpy()")
+
 
 def _holds_times(column: Any) -> bool:
+    """By its type, or where that says nothing, by its first value: a date, or ISO 8601 text."""
     if isinstance(column, nw.Series):
-        return isinstance(column.dtype, nw.Datetime | nw.Date)
-    return getattr(getattr(column, "dtype", None), "kind", "") == "M"
+        if column.dtype not in (nw.Object, nw.Unknown):
+            return isinstance(column.dtype, nw.Datetime | nw.Date)
+        return len(column) > 0 and isinstance(column[0], date)
+    if _is_a(column, "pandas", "Index") and column.dtype.kind == "O":
+        return len(column) > 0 and re.match(r"\d{4}-\d\d-\d\d", str(column[0])) is not None
+    return isinstance(column, date) or getattr(getattr(column, "dtype", None), "kind", "") == "M"
 
 
 def _may_hold_times(column: Any) -> bool:
     """Small numbers under a name such as "day" or "t" are only counts."""
     values = to_column(column).values.reshape(-1)
-    return values.dtype.kind not in "iuf" or unix_unit(values) is not None
+    return values.dtype.kind not in "iuf" or unix_unit(values) is not None or are_compact_dates(values)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ._answer import MISSING, WholeNumbers
 from ._numbers import is_missing
-from ._source import NANOSECONDS, Column, Source, unix_unit
+from ._source import NANOSECONDS, Column, Source, are_compact_dates, unix_unit
 
 # Clocks change only on the quarter hour.
 QUARTER = 900 * 10**9
@@ -63,7 +63,8 @@ def _assumed_zone(time_zone: str) -> ZoneInfo | None:
 
 def to_nanoseconds(column: Column, time_zone: str, source: Source, argument: str) -> tuple[WholeNumbers, Clock]:
     """Times without a zone are in `time_zone`, or else in UTC."""
-    values, zone = _parse(column.values, source, argument) if column.values.dtype.kind in "OUT" else column
+    is_text = column.values.dtype.kind in "OUT" or are_compact_dates(column.values)
+    values, zone = _parse(column.values, source, argument) if is_text else column
     if values.dtype.kind == "M":
         unit = np.datetime_data(values.dtype)[0]
         unit = unit if unit in NANOSECONDS else "ms"

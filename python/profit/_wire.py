@@ -1,4 +1,4 @@
-"""Ticks to protobuf, and protobuf to answers."""
+"""Ticks to protobuf, and protobuf to rules and answers."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -38,6 +38,19 @@ def encode_ticks(ticks: Ticks) -> model.Ticks:
     )
     message.MergeFromString(b"".join(_packed(name, column) for name, column in columns.items() if column is not None))
     return message
+
+
+def decode_rules(rules: model.Rules) -> dict[str, Any]:
+    """As keyword arguments."""
+    given: dict[str, Any] = {}
+    for field, value in rules.ListFields():
+        if field.name == "session":
+            given |= {"session": value.every, "time_zone": value.time_zone, "day_starts": value.starts_at}
+        elif field.enum_type:
+            given[field.name] = field.enum_type.values_by_number[value].name.split("_", 1)[1].lower()
+        else:
+            given[field.name] = value
+    return given
 
 
 def _optional(message: Any, name: str) -> int:

@@ -11,7 +11,7 @@ use answer::Answer;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use profit_service::{
     Side,
-    bindings::{draw, feed_while, names, panel},
+    bindings::{draw, feed_while, names, panel, suspects},
 };
 use pyo3::{
     exceptions::{PyInterruptedError, PyValueError},
@@ -20,7 +20,7 @@ use pyo3::{
 };
 use refusal::refuse;
 use setup::Setup;
-use ticks::Columns;
+use ticks::{Column, Columns, slice};
 
 /// Looking for Ctrl-C needs the interpreter, which a busy thread gives up only every 5 ms.
 const CHECK_INTERVAL: Duration = Duration::from_millis(100);
@@ -114,6 +114,17 @@ fn find_columns(role: &str, headings: Vec<String>) -> PyResult<Vec<usize>> {
 }
 
 #[pyfunction]
+fn find_suspects<'py>(
+    py: Python<'py>,
+    prices: Column<'py, f64>,
+    times: Column<'py, i64>,
+    adjusted: Column<'py, f64>,
+) -> PyResult<Vec<(&'static str, usize, usize)>> {
+    let (prices, times, adjusted) = (slice(&prices)?, slice(&times)?, slice(&adjusted)?);
+    Ok(py.detach(|| suspects(prices, times, adjusted)))
+}
+
+#[pyfunction]
 fn is_purchase(words: &str) -> Option<bool> {
     Side::of_fill(words).map(|side| side == Side::Long)
 }
@@ -129,5 +140,5 @@ fn widen<'py>(py: Python<'py>, singles: PyReadonlyArray1<'py, f32>) -> PyResult<
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Setup, Solver, chart, find_columns, is_purchase, refusal::Refusal, widen};
+    use super::{Setup, Solver, chart, find_columns, find_suspects, is_purchase, refusal::Refusal, widen};
 }

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use crate::setup::decimal;
 
-type Column<'py, T> = Option<PyReadonlyArray1<'py, T>>;
+pub type Column<'py, T> = Option<PyReadonlyArray1<'py, T>>;
 
 /// `Ticks` of `_ticks.py`.
 #[derive(FromPyObject)]
@@ -31,7 +31,7 @@ fn if_of_this_type<'py, T: Element>(column: &Bound<'py, PyAny>) -> PyResult<Colu
     Ok(column.cast::<PyArray1<T>>().ok().map(|array| array.try_readonly()).transpose()?)
 }
 
-fn slice<'a, T: Element>(column: &'a Column<'_, T>) -> PyResult<&'a [T]> {
+pub fn slice<'a, T: Element>(column: &'a Column<'_, T>) -> PyResult<&'a [T]> {
     Ok(column.as_ref().map_or(Ok(&[][..]), |column| column.as_slice())?)
 }
 

@@ -6,6 +6,10 @@ import profit
 import pytest
 
 
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "error::UserWarning")
+
+
 class Server:
     """The binary that BINARY names, on a free loopback port."""
 

@@ -31,6 +31,7 @@ def arguments(case):
     return data, rules
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.skipif("CASES" not in os.environ, reason="needs CASES")
 @pytest.mark.parametrize("group", ["core", "market", "published", "scoring", "limits"])
 def test_cases(place, group):

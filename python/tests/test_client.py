@@ -48,11 +48,34 @@ def test_a_feed_and_a_follower_outlive_crashes(serve):
         assert client.feed("a", fee=4).offset == client.feed("a").offset == 3000
 
 
-def test_a_refused_tick_loses_none_before_it(client):
-    with pytest.raises(ValueError, match=r"times\[50\]"), client.feed("late") as feed:
-        for time in [*range(50), 3, 60]:
-            feed.append(1, time=time)
-    assert client.feed("late").offset == 50
+def test_a_tick_that_the_server_refuses_loses_none_before_it(client):
+    with pytest.raises(ValueError, match=r"prices\[50\]"), client.feed("huge") as feed:
+        for price in [*range(50), 1e12, 60]:
+            feed.append(price)
+    assert client.feed("huge").offset == 50
+
+
+def test_a_feed_refuses_a_late_or_missing_tick_at_once_and_goes_on(client):
+    with client.feed("late") as feed:
+        feed.append(1, time=10)
+    with client.feed("late") as feed:
+        with pytest.raises(ValueError, match="time, row 0: it is earlier"):
+            feed.append(9, time=5)
+        with pytest.raises(ValueError, match="price, row 1: it is missing"):
+            feed.append([2, None], time=[11, 12])
+        feed.append(3, time=20)
+        assert (feed.flush().profit, feed.offset) == (2, 2)
+
+
+def test_a_stored_series_keeps_the_rules_that_are_not_given(client):
+    with client.feed("zoned", fee=2, direction="both", session="1d", time_zone="America/New_York") as feed:
+        feed.append(1, time="2025-03-03 09:30")
+    with client.feed("zoned", fee=2) as feed:
+        feed.append(8, time="2025-03-03 16:00")
+    *_, last = client.follow("zoned", max_position=10, end_index=2)
+    assert (last.profit, str(last.trades.exit_time[0])) == (50, "2025-03-03 16:00:00-05:00")
+    with pytest.raises(ValueError, match="other rules"):
+        client.feed("zoned", fee=3)
 
 
 def test_a_correction_is_raised(serve):

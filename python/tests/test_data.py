@@ -99,6 +99,14 @@ def test_text_and_numbers_as_times_and_newest_first():
         frame = pd.DataFrame({"timestamp": times, "close": PRICES})
         assert profit.solve(frame, min_hold_time=timedelta(days=2)).profit == Decimal("7.7")
         assert profit.solve(frame[::-1]).trades.entry_index.tolist() == [5, 2]
+    compact = pd.DataFrame({"date": DAYS.strftime("%Y%m%d").astype(int), "close": PRICES})
+    for data in [compact, pd.Series(PRICES, DAYS.date), pd.Series(PRICES, DAYS.strftime("%Y-%m-%d"))]:
+        assert profit.solve(data[::-1]).trades.exit_time.dt.day.tolist() == [30, 2]
+
+
+def test_a_zone_without_a_name_comes_back():
+    days = DAYS.tz_convert("dateutil/Europe/Paris")
+    assert profit.solve(pd.Series(PRICES, days)).trades.exit_time.dtype == days.dtype
 
 
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
@@ -119,9 +127,63 @@ def test_fills_are_placed_by_time_and_key(place):
     fills = pd.DataFrame(
         {"Ticker": "b", "Date": DAYS[[4, 1]], "Side": ["Sell", "Buy"], "Qty": 59, "Price": [29.5, None]}
     )
-    solutions = place.solve(frame.set_index(["symbol", "time"]), by="symbol", fills=fills)
+    with pytest.warns(UserWarning, match="broke max_position.*from 0 to 59"):
+        solutions = place.solve(frame.set_index(["symbol", "time"]), by="symbol", fills=fills)
     assert (solutions["a"].achieved_profit, solutions["b"].achieved_profit) == (None, Decimal("1150.5"))
     assert "broken_rules=['max_position']" in repr(solutions["b"])
+
+
+@pytest.mark.parametrize("side", ["Side", "Type", "B/S"])
+def test_fills_have_their_sides_under_any_name_and_the_zone_of_the_prices(side):
+    fills = pd.DataFrame({"time": DAYS[[1, 4]].tz_localize(None), "symbol": "B", "qty": 1, side: ["BUY", "SELL"]})
+    solution = profit.solve(pd.Series(PRICES, DAYS), fills=fills)
+    assert solution.achieved_profit == Decimal("5.5")
+
+
+def test_periods_before_the_first_fill_achieved_nothing():
+    fills = {"tick_index": [3, 4], "quantity": [1, -1]}
+    periods = profit.solve(pd.Series(PRICES, DAYS), fills=fills, periods="1mo", time_zone=DAYS.tz).periods
+    assert periods.achieved_profit.tolist() == [0, 6.6]
+
+
+def test_positions_may_be_of_any_size_and_a_blank_is_no_change(place):
+    solution = place.solve([1, 2, 4, 8, 9], position=[None, 0.1, None, 59.3, 0], max_position=60)
+    assert solution.achieved_profit == Decimal("0.1") * 6 + Decimal("59.3")
+    assert place.solve([1, 2, 4, 8], position=[None, 1, None, 0]).achieved_profit == 6
+
+
+def test_a_series_beside_the_data_is_matched_by_its_labels():
+    frame = pd.DataFrame({"key": list("ABAB"), "close": [1, 100, 2, 101]})
+    assert profit.solve(frame.sort_values("key"), by=frame.key).summary.profit.tolist() == [1, 1]
+    prices = pd.Series([10, 12, 11], DAYS[:3])
+    assert profit.solve(prices[::-1], position=pd.Series([1, 0, 0], DAYS[:3])).achieved_profit == 2
+    stacked = pd.DataFrame({"A": [1, 2], "B": [50, 60]}, DAYS[:2]).stack()
+    assert profit.solve(stacked, by="level_1").summary.profit.tolist() == [1, 10]
+
+
+CALM = [100, 101, 102, 103, 104, 105]
+TWO_FILLS = {"time": DAYS[:2], "quantity": [1, -1]}
+
+
+@pytest.mark.parametrize(
+    ("data", "arguments", "message"),
+    [
+        (pd.Series([100, 101, 102, -1, 104, 105], list("abcdef")), {}, "price, row d: .*placeholder"),
+        ({"bid": CALM, "ask": [101, 102, 10300, 104, 105, 106]}, {}, "ask, row 2: .*hundred"),
+        ({"Close": [10, 11, 110], "Adj Close": [100.0, 110.0, 110.0]}, {}, "price, row 2: .*split"),
+        (pd.Series([1, 50, 2, 60, 3, 70], DAYS[:3].repeat(2)), {}, "several series"),
+        (np.array([1.2e-10, 3.4e-10]), {}, "scale: "),
+        (pd.Series(CALM, DAYS), {"session": "1d"}, "time_zone: .*America/New_York"),
+        (pd.Series(CALM, DAYS), {"fills": TWO_FILLS | {"quantity": [0.5, 0.5]}}, "all are purchases"),
+        (pd.Series(CALM, DAYS), {"fills": TWO_FILLS | {"fee": [-1, -1]}}, "rebate"),
+        (pd.Series(CALM[:2], DAYS[:2]), {"fills": TWO_FILLS | {"time": DAYS[[0, 5]]}}, "fills, row 1: .*long after"),
+    ],
+)
+def test_doubtful_data_is_warned_of_once(data, arguments, message):
+    for call in (profit.solve, profit.label):
+        with pytest.warns(UserWarning, match=message) as warned:
+            call(data, **arguments)
+        assert [warning.filename for warning in warned] == [__file__]
 
 
 def test_one_sided_quotes_long_numbers_and_float_fees(place):
@@ -146,7 +208,11 @@ def test_one_sided_quotes_long_numbers_and_float_fees(place):
         (pd.DataFrame({"s": ["a", None], "close": 1}), {"by": "s"}, "by, row 1"),
         (pd.DataFrame({"a": [1], "b": [2]}), {}, "price: no column"),
         (["1", "one"], {}, "price, row 1: 'one'"),
-        ([1, 2], {"position": [0, 59]}, "position, row 1: .*fills"),
+        ([1, 2], {"position": [0, 59], "objective": "log_return"}, "position, row 1: it is 59"),
+        (pd.DataFrame({"A": [1, 2], "B": [50, 60]}, DAYS[:2]).stack(), {}, "'level_1' has several symbols"),
+        (pd.Series([1, 2], ["x", "y"]), {"position": pd.Series([1, 0], ["x", "z"])}, "position: its index"),
+        ([1, 2], {"fills": "fills.csv"}, "fills: give a frame"),
+        ([1, 2], {"min_hold": "5d"}, "min_hold_time"),
         ([1, 2], {"fee_rate": 2}, "fee_rate: "),
         ([1, 2], {"max_trades": -1}, "max_trades: "),
         ([1, 2], {"max_order": 1, "min_hold": 2}, "min_hold: .*max_order"),
@@ -174,6 +240,30 @@ def test_a_solver_carries_one_side_of_a_quote_into_the_next_batch():
     solver.feed(1, ask=2)
     solver.feed(np.nan, ask=7)
     assert solver.feed(6, ask=np.nan).profit == 4 and solver.finish().tick_count == 3
+
+
+def test_a_solver_takes_rows_as_pandas_gives_them():
+    frame = pd.DataFrame({"open": 7, "close": [1, 4, 2], "volume": 900}, DAYS[:3])
+    for rows in [frame.itertuples(), (row for _, row in frame.iterrows()), frame.reset_index().to_dict("records")]:
+        solver = profit.Solver()
+        last = [solver.feed(row) for row in rows][-1]
+        assert (last.profit, last.tick_count, last.trades.exit_time.tolist()) == (3, 3, [DAYS[1]])
+
+
+def test_a_solver_goes_on_after_a_mistaken_call_and_takes_a_late_fill():
+    solver = profit.Solver()
+    solver.feed(bid=1, ask=2, time=DAYS[1])
+    with pytest.raises(TypeError, match="'tiem'"):
+        solver.feed(5, tiem=DAYS[2])
+    with pytest.raises(ValueError, match="tuple"):
+        solver.feed((1735689600, 5))
+    with pytest.raises(ValueError, match="time, row 0: it is earlier"):
+        solver.feed(5, time=DAYS[0])
+    with pytest.raises(ValueError, match="came late"):
+        solver.feed(5, time=DAYS[3], fills=[{"time": DAYS[2], "quantity": 1}])
+    solver.feed(None, time=DAYS[2])
+    last = solver.feed(9, time=DAYS[3], fills=[{"time": DAYS[2], "quantity": 1, "price": 3}])
+    assert (last.profit, last.achieved_profit, last.tick_count) == (7, 6, 2)
 
 
 def test_a_column_of_times_is_no_symbol_and_a_solution_can_be_pickled():
