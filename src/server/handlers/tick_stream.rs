@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Memory for batches that are not yet on disk. At this much, or less on a small budget, flow control slows the sender.
-const IN_FLIGHT_BYTES: usize = 32 << 20;
+const IN_FLIGHT_BYTES: usize = 56 << 20;
 
 /// The responses that wait for the reader, in the order of their commits. A series' acknowledgements are folded into
 /// one, but never across a refusal.
