@@ -30,10 +30,10 @@ pub struct Labeler {
     session_starts: Vec<usize>,
 }
 
-/// Counts the labels into what a supervisor is told.
-struct Beside<'a>(&'a mut dyn Supervisor, usize);
+/// Adds the labels' memory to what a supervisor is told of.
+struct WithLabelBytes<'a>(&'a mut dyn Supervisor, usize);
 
-impl Supervisor for Beside<'_> {
+impl Supervisor for WithLabelBytes<'_> {
     fn max_work(&self) -> u64 {
         self.0.max_work()
     }
@@ -65,7 +65,7 @@ impl Labeler {
         if self.tick_count as u64 > MAX_TICKS {
             return Err(Error::limit(format!("labels are limited to {MAX_TICKS} ticks; label the series in parts")));
         }
-        let supervisor = &mut Beside(supervisor, self.bytes());
+        let supervisor = &mut WithLabelBytes(supervisor, self.bytes());
         let is_scored = state.score.is_some() || !ticks.positions.is_empty() || !ticks.fills.is_empty();
         // Only the two tables give a profit for every tick without a batch for every tick.
         let needs_totals = self.quotes.is_none() || is_scored;

@@ -90,7 +90,7 @@ impl Solver {
         Self { state, ..self }
     }
 
-    /// `None` once it has failed.
+    /// What a checkpoint saves. `None` once the solver has failed.
     pub(crate) fn state(&self) -> Option<&State> {
         self.failure.is_none().then_some(&self.state)
     }

@@ -69,28 +69,17 @@ impl State {
     pub const VERSION: u32 = 8;
 
     pub(super) fn new(setup: &Setup) -> Self {
-        let (
-            history,
-            score,
-            carried,
-            rounded_count,
-            session_end,
-            earlier_profit,
-            earlier_trades,
-            earlier_volume,
-            period,
-        ) = Default::default();
         Self {
-            history,
+            history: History::default(),
             planner: setup.planner(),
-            score,
-            carried,
-            rounded_count,
-            session_end,
-            earlier_profit,
-            earlier_trades,
-            earlier_volume,
-            period,
+            score: None,
+            carried: 0,
+            rounded_count: 0,
+            session_end: Boundary::default(),
+            earlier_profit: Decimal::default(),
+            earlier_trades: 0,
+            earlier_volume: 0,
+            period: None,
         }
     }
 

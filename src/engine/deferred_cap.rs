@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     grid::GridTicks,
-    select::{Algorithm, Job},
+    select::{Algorithm, Problem},
     skipper::Context,
     valuation::Valuation,
 };
@@ -55,8 +55,8 @@ pub struct DeferredCap {
 
 impl DeferredCap {
     /// `None` where one algorithm serves the rules directly.
-    pub fn new(job @ Job { rules, include, .. }: Job<'_>, valuation: &Valuation) -> Option<Self> {
-        let (general, max_trades) = (job.needs_general(), rules.terms().max_trades);
+    pub fn new(problem @ Problem { rules, include, .. }: Problem<'_>, valuation: &Valuation) -> Option<Self> {
+        let (general, max_trades) = (problem.needs_general(), rules.terms().max_trades);
         let (direct_cap, max_cap) = if general { (EAGER_LAYERS, MAX_LAYERS) } else { (MAX_SWINGS, MAX_SWINGS) };
         let with_frontier = general && include.frontier;
         if max_trades.map_or(!with_frontier, |cap| cap <= direct_cap) {
@@ -67,7 +67,7 @@ impl DeferredCap {
             Include { trades: include.trades && may_bind.is_some(), frontier: with_frontier, ..Include::default() };
         let layers = may_bind.or(with_frontier.then_some(max_cap));
         Some(Self {
-            capped: layers.map(|cap| Algorithm::new(Job { include: &include, ..job }, Some(cap), valuation)),
+            capped: layers.map(|cap| Algorithm::new(Problem { include: &include, ..problem }, Some(cap), valuation)),
             refused_work: None,
             backlog: Backlog::default(),
             running: false,

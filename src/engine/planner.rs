@@ -9,7 +9,7 @@ use super::{
     packed::{PackedExecution, PackedFill, PackedTrade},
     plan::Plan,
     scan::Backend,
-    select::{Algorithm, Job},
+    select::{Algorithm, Problem},
     skipper::Context,
     supervisor::Supervisor,
     valuation::Valuation,
@@ -58,14 +58,14 @@ pub struct Planner {
 
 impl Planner {
     pub fn new(rules: &Rules, include: &Include) -> Self {
-        Self::for_job(Job { rules, include, has_crossed: false })
+        Self::for_problem(Problem { rules, include, has_crossed: false })
     }
 
-    fn for_job(job @ Job { rules, include, .. }: Job<'_>) -> Self {
+    fn for_problem(problem @ Problem { rules, include, .. }: Problem<'_>) -> Self {
         let (valuation, cap) = (Valuation::new(rules), rules.terms().max_trades);
-        let deferred_cap = DeferredCap::new(job, &valuation).map(Box::new);
+        let deferred_cap = DeferredCap::new(problem, &valuation).map(Box::new);
         Self {
-            main: Algorithm::new(job, cap.filter(|_| deferred_cap.is_none()), &valuation),
+            main: Algorithm::new(problem, cap.filter(|_| deferred_cap.is_none()), &valuation),
             valuation,
             deferred_cap,
             withheld: Vec::new(),
@@ -74,7 +74,7 @@ impl Planner {
             before_crossing: Best::default(),
             with_trades: include.trades,
             with_frontier: include.frontier,
-            is_general: job.needs_general(),
+            is_general: problem.needs_general(),
             is_short_only: rules.terms().direction == Direction::Short,
             has_times: false,
             tick_count: 0,
@@ -104,7 +104,7 @@ impl Planner {
     fn cross(&mut self, rules: &Rules, has_times: bool, context: &mut Context<'_>) -> Result<(), Error> {
         let (points, before_latest) = self.main.zigzag().expect("only it is replaced").turning_points();
         let include = &Include { trades: self.with_trades, frontier: self.with_frontier, ..Include::default() };
-        let mut general = Self::for_job(Job { rules, include, has_crossed: true });
+        let mut general = Self::for_problem(Problem { rules, include, has_crossed: true });
         general.withheld = std::mem::take(&mut self.withheld).into_iter().chain(self.main.take_settled()).collect();
         // Without a cap the legs before the latest are final, and only the frontier has any use for them.
         let is_uncapped = self.cap.is_none() || self.deferred_cap.is_some();

@@ -46,14 +46,14 @@ pub struct Algorithm {
 
 /// What a machine is chosen for.
 #[derive(Clone, Copy)]
-pub struct Job<'a> {
+pub struct Problem<'a> {
     pub rules: &'a Rules,
     pub include: &'a Include,
     /// Whether there has been a tick where selling fetches more than buying costs, after all costs.
     pub has_crossed: bool,
 }
 
-impl Job<'_> {
+impl Problem<'_> {
     /// Whether a cap needs the general machine, which costs ticks times cap.
     pub fn needs_general(self) -> bool {
         self.rules.have_a_wait() || self.has_crossed
@@ -62,7 +62,7 @@ impl Job<'_> {
 
 impl Algorithm {
     /// The fastest machine that gives what is asked, under `cap` in place of the rules' own.
-    pub fn new(job @ Job { rules, include, .. }: Job<'_>, cap: Option<u32>, valuation: &Valuation) -> Self {
+    pub fn new(problem @ Problem { rules, include, .. }: Problem<'_>, cap: Option<u32>, valuation: &Valuation) -> Self {
         let (fee, totals_only, terms) = (valuation.fee, !include.trades && !include.frontier, rules.terms());
         let (both_sides, (hold, hold_time)) = (terms.direction == Direction::Both, rules.shortest_hold());
         let waits_briefly = rules.have_a_wait() && hold_time == 0 && hold.max(terms.reentry_delay) <= Lagged::MAX_LAG;
@@ -72,7 +72,9 @@ impl Algorithm {
             None if totals_only && waits_briefly => {
                 AnyMachine::Lagged(Box::new(Lagged::new(fee, terms.reentry_delay, hold, both_sides)))
             }
-            _ if job.needs_general() => AnyMachine::General(Box::new(General::new(rules, cap, fee, include.trades))),
+            _ if problem.needs_general() => {
+                AnyMachine::General(Box::new(General::new(rules, cap, fee, include.trades)))
+            }
             _ if both_sides => AnyMachine::Zigzag(Box::new(Zigzag::new(cap, fee, include))),
             Some(cap @ ..=TwoTrades::MAX_CAP) if totals_only => AnyMachine::TwoTrades(TwoTrades::new(cap, fee)),
             None if totals_only => AnyMachine::Uncapped(Uncapped::new(fee)),

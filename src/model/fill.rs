@@ -51,7 +51,7 @@ impl Fill {
     }
 }
 
-/// Refuses fills that are out of order, outside `ticks` or beyond all measure.
+/// Refuses fills that are out of order, outside `ticks` or too large.
 pub fn check_fills(fills: &[Fill], ticks: std::ops::Range<u64>) -> Result<(), Error> {
     let mut earliest = ticks.start;
     for (place, &Fill { index, quantity, price, fee, .. }) in fills.iter().enumerate() {

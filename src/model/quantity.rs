@@ -30,7 +30,7 @@ pub fn from_units(units: Units) -> Decimal {
     }
 }
 
-/// A size of 0 or more, rounded as a price is. One past the largest quantity counts as that.
+/// A size of 0 or more, rounded as a price is. Anything above the largest quantity counts as the largest.
 #[inline]
 pub fn of_size(size: f64) -> Units {
     if size >= 1e12 {

@@ -50,6 +50,18 @@ fn minimum_holds_give_one_plan_whatever_the_batches() {
     }
 }
 
+/// With one price a tick, a delay of 1 forbids nothing useful, but it selects the machine that keeps a tree of plans.
+#[test]
+fn a_tree_of_plans_settles_each_trade_at_the_earliest_tick() {
+    let prices = shape(&mut Rng::with_seed(43), 0, 5000);
+    let [prompt, from_a_tree] = [0, 1].map(|reentry_delay| {
+        let terms = Terms { reentry_delay, fee: 3.into(), scale: Some(0), ..Terms::default() };
+        let case = Case { terms, bids: prices.clone(), asks: prices.clone() };
+        Vec::from_iter(case.solve(Include::default().with_trades()).trades.iter().map(|trade| trade.settled_index))
+    });
+    assert!(prompt.len() > 100 && from_a_tree == prompt, "{from_a_tree:?}");
+}
+
 #[test]
 fn both_directions_agree_with_the_table_wherever_the_first_crossed_tick_is() {
     let mut random = Rng::with_seed(42);

@@ -74,16 +74,8 @@ fn every_machine_agrees_with_the_textbook_table_on_long_series() {
         answer.frontier.iter().zip(table).for_each(|(&got, expected)| assert_close(&case, got, expected));
         assert_legal(&case, &answer);
         assert_eq!(case.solve(Include::default()).totals, answer.totals, "{case:?}");
-        assert_eq!(
-            case.solve(Include { trades: true, frontier: false, periods: None, labels: false }).trades,
-            answer.trades,
-            "{case:?}"
-        );
-        assert_eq!(
-            case.solve(Include { trades: false, frontier: true, periods: None, labels: false }).frontier,
-            answer.frontier,
-            "{case:?}"
-        );
+        assert_eq!(case.solve(Include::default().with_trades()).trades, answer.trades, "{case:?}");
+        assert_eq!(case.solve(Include::default().with_frontier()).frontier, answer.frontier, "{case:?}");
     }
 }
 
@@ -99,7 +91,7 @@ fn the_machines_agree_with_each_other_on_very_long_series() {
             let general = Case { terms: Terms { reentry_delay: 1, ..case.terms.clone() }, ..case.clone() };
             let expected = case.solve(Include::default()).totals;
             for case in [case, general] {
-                let answer = case.solve(Include { trades: true, frontier: false, periods: None, labels: false });
+                let answer = case.solve(Include::default().with_trades());
                 assert_eq!(answer.totals, expected, "shape {kind}, cap {max_trades:?}");
                 assert_legal(&case, &answer);
             }
@@ -120,9 +112,7 @@ fn long_runs_agree_with_the_textbook_recurrence_on_every_back_end() {
         for (backend, trades) in
             Backend::supported().into_iter().flat_map(|backend| [(backend, false), (backend, true)])
         {
-            let totals = case
-                .solve_in(&[case.ticks()], Include { trades, frontier: false, periods: None, labels: false }, backend)
-                .totals;
+            let totals = case.solve_in(&[case.ticks()], Include { trades, ..Include::default() }, backend).totals;
             assert_close(&case, totals.profit, profit);
             assert!(case.is_log() || totals.trade_count as i64 == -fewest, "{backend:?}: {case:?}");
         }
@@ -174,7 +164,7 @@ fn no_continuation_changes_a_settled_trade() {
     for number in 0..800 {
         let mut case = long_case(&mut random, number);
         case.terms.max_trades = None;
-        let include = Include { trades: true, frontier: false, periods: None, labels: false };
+        let include = Include::default().with_trades();
         let length = random.usize(..case.bids.len());
         let mut settled = case.slice(0..length).solve(include.clone()).trades;
         settled.retain(|trade| trade.settled_index.is_some());

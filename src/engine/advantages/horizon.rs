@@ -6,7 +6,7 @@
 use crate::engine::machine::Worth;
 
 /// What some consecutive ticks do to the backward table.
-pub trait Steps: Copy {
+pub trait Stretch: Copy {
     fn then(self, later: Self) -> Self;
 
     /// Whether nothing after these ticks matters before them. More ticks on either side keep that so.
@@ -20,7 +20,7 @@ pub struct Clamp<W> {
     pub high: W,
 }
 
-impl<W: Worth> Steps for Clamp<W> {
+impl<W: Worth> Stretch for Clamp<W> {
     #[inline]
     fn then(self, later: Self) -> Self {
         Self { low: self.low.max(later.low), high: self.high.min(later.high) }
@@ -47,7 +47,7 @@ impl Transitions {
     }
 }
 
-impl Steps for Transitions {
+impl Stretch for Transitions {
     #[inline]
     fn then(self, Self(later): Self) -> Self {
         let through =
@@ -66,7 +66,7 @@ impl Steps for Transitions {
 ///
 /// The ticks after the oldest unknown row are a queue made of two stacks, so each is composed only a few times.
 #[inline]
-pub fn horizons<S: Steps>(length: usize, step: impl Fn(usize) -> S, mut note: impl FnMut(usize, usize)) {
+pub fn horizons<S: Stretch>(length: usize, step: impl Fn(usize) -> S, mut note: impl FnMut(usize, usize)) {
     // `older` has the steps from each of its ticks to its newest, with the oldest on top. `newer` has those of the rest.
     let (mut older, mut newer, mut row) = (Vec::<S>::new(), None::<S>, 0);
     for tick in 1..length {

@@ -77,7 +77,7 @@ impl Lagged {
 impl Machine for Lagged {
     const WORTHWHILE_SKIP: usize = usize::MAX;
 
-    /// Empty, since every tick moves the ring on.
+    /// No tick can be skipped, since each moves the ring on.
     fn band(&self) -> Band {
         Band { floor: UNREACHED, ceiling: -UNREACHED }
     }

@@ -12,7 +12,7 @@ use crate::engine::machine::vec_bytes;
 
 const NONE: u32 = u32::MAX;
 
-/// In a list that is linked in time order. It ends where the next one starts.
+/// One rise or fall, in a list that is linked in time order. It ends where the next one starts.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Leg {
     /// 0 once it has been removed.
@@ -64,7 +64,7 @@ impl RankedLegs {
         self.ranking.push(Reverse(Rank::new(gain, slot)));
     }
 
-    /// Returns its gain.
+    /// Returns its gain, and where it stood.
     pub fn remove_smallest(&mut self) -> Option<(i128, Stood)> {
         let Leg { gain, previous, next, .. } = self.unlink(self.ranking.peek()?.0.slot());
         let stood = match (previous, next) {
@@ -79,7 +79,7 @@ impl RankedLegs {
         Some((gain, stood))
     }
 
-    /// There is one.
+    /// The list must not be empty.
     pub fn remove_last(&mut self) -> Leg {
         let leg = self.unlink(self.last);
         self.correct_ranking();
