@@ -126,3 +126,14 @@ fn fills_long_after_the_last_price_are_warned_of() {
         assert_eq!((output.code, output.stderr.contains("line 3 is long after")), (0, is_late), "{output:?}");
     }
 }
+
+#[test]
+fn a_side_is_guessed_only_for_unsigned_quantities() {
+    for fills in [
+        "time,qty,strategy\n2024-01-31,1,short term\n2024-02-01,-1,short term\n",
+        "time,qty,book,type\n2024-01-31,1,Long,Buy\n2024-02-01,1,Long,Sell\n",
+    ] {
+        let output = with_files(&[("p.csv", PRICES), ("f.csv", fills)], "solve p.csv --fills f.csv --json").0;
+        assert_eq!(output.json()[0]["achieved_profit"], "4", "{fills}");
+    }
+}

@@ -32,8 +32,11 @@ pub fn choose_columns(
         column.kind == Kind::Text
             && column.values.iter().all(|cell| Side::of_fill(&String::from_utf8_lossy(cell)).is_some())
     };
-    let side = named(names::FILL_SIDE)
-        .or_else(|| columns.iter().filter(|column| symbols::by_name(&[column]).is_none()).find(holds_sides));
+    // Signed quantities need no side, and a column such as "strategy" may begin with "short" by chance.
+    let are_signed = sample.rows.iter().any(|row| quantity.number(row).is_some_and(|quantity| quantity < 0.0));
+    let guessed =
+        columns.iter().filter(|column| !are_signed && symbols::by_name(&[column]).is_none()).filter(holds_sides);
+    let side = named(names::FILL_SIDE).or_else(|| guessed.min_by_key(|column| !column.varies()));
     let fees = Vec::from_iter(columns.iter().filter(|column| column.is_named(names::FILL_FEE)));
     ensure!(fees.len() < 2, "several columns could be the fee: {}; add them up into one", list(fees));
     layout.time = TimeColumns::choose(&all, None, &sample.rows);
