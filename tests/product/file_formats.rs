@@ -158,3 +158,13 @@ fn an_output_name_may_not_promise_another_format() {
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
+
+/// Both hold the first 39 rows of `examples/prices.csv`.
+#[test]
+fn older_and_open_document_workbooks() {
+    let expected = run("solve --json examples/prices.csv --to 2025-02-25", "").json();
+    assert_eq!(expected[0]["tick_count"], 39);
+    for ending in ["xls", "ods"] {
+        assert_eq!(run(&format!("solve --json tests/fixtures/prices.{ending}"), "").json(), expected);
+    }
+}
