@@ -49,7 +49,8 @@ def _choose_prices(source: Source, given: dict[str, Any], job: Job) -> dict[str,
     for name in (source.find("price"), source.find("adjusted"), others[0] if len(others) == 1 else None):
         if name is not None:
             return {"price": name}
-    raise ValueError(f"price: no column has a usual name, such as close; name one of {source.own_names}")
+    renamed = "; itertuples renames what has a blank, so use to_dict('records')" * ("_1" in source.named)
+    raise ValueError(f"price: no column has a usual name, such as close; name one of {source.own_names}{renamed}")
 
 
 def choose(source: Source, given: dict[str, Any], job: Job) -> dict[str, Any]:

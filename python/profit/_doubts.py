@@ -23,12 +23,17 @@ Doubt = tuple[str, str]
 
 def of_data(rows: Rows, parts: list[Part], job: Job) -> Iterator[Doubt]:
     zone = rows.clock and rows.clock.zone
-    if zone and not job.time_zone and str(zone) != "UTC" and ("session" in job.terms or "periods" in job.include):
+    if (
+        zone
+        and not job.time_zone
+        and not str(zone).endswith("UTC")
+        and ("session" in job.terms or "periods" in job.include)
+    ):
         yield "zone", f"time_zone: days are cut in UTC, though the times are in {zone}; say which you mean"
     yield from _of_prices(rows, parts, job)
     if rows.fills:
         for part in parts:
-            yield from _of_fills(part.ticks)
+            yield from _of_fills(part.ticks, rows.fills.has_sides)
         if (row := rows.fills.first_after_the_end) is not None:
             problem = "it is long after the last price, and counts at that tick; leave it out, or add later prices"
             yield "late", str(rows.fills.source.refusal("fills", row, problem))
@@ -53,8 +58,8 @@ def _of_prices(rows: Rows, parts: list[Part], job: Job) -> Iterator[Doubt]:
                 yield finding, str(rows.refusal(argument, part, tick, f"it {finding}{others}"))
 
 
-def _of_fills(ticks: Ticks) -> Iterator[Doubt]:
-    if len(ticks.fills) > 1 and all(Decimal(fill[1]) > 0 for fill in ticks.fills):
+def _of_fills(ticks: Ticks, has_sides: bool) -> Iterator[Doubt]:
+    if len(ticks.fills) > 1 and not has_sides and all(Decimal(fill[1]) > 0 for fill in ticks.fills):
         yield "sides", "fills: all are purchases; a sale needs a negative quantity, or a column named side"
     fees = [fee for fill in ticks.fills if (fee := Decimal(fill[3] or 0))]
     if len(fees) > 1 and max(fees) < 0:

@@ -1,6 +1,7 @@
 """The caller's own fills, each placed at its tick."""
 
 from collections.abc import Set
+from datetime import tzinfo
 from decimal import Decimal
 from itertools import pairwise
 from os import PathLike
@@ -14,13 +15,14 @@ from ._answer import MISSING, Doubles, WholeNumbers
 from ._groups import group_rows
 from ._job import DECIMALS, Job, decimal_text
 from ._numbers import is_missing, to_doubles
-from ._source import Source
+from ._source import Source, first_value
 from ._ticks import Fill
 from ._times import to_nanoseconds
 
 
-def _is_side(value: object) -> bool:
-    return isinstance(value, str) and value.strip()[:1].isalpha() and _native.is_purchase(value) is not None
+def _side(value: object) -> bool | None:
+    """Whether a word names a purchase. `None` if it is no word for a side."""
+    return _native.is_purchase(value) if isinstance(value, str) and value.strip()[:1].isalpha() else None
 
 
 def changes_as_fills(positions: Doubles) -> list[Fill]:
@@ -33,7 +35,7 @@ def changes_as_fills(positions: Doubles) -> list[Fill]:
 class Fills:
     """Times without a zone are in `time_zone`."""
 
-    def __init__(self, data: Any, job: Job, time_zone: str) -> None:
+    def __init__(self, data: Any, job: Job, time_zone: str | tzinfo) -> None:
         if isinstance(data, str | PathLike):
             raise ValueError("fills: give a frame, such as pandas.read_csv makes of a file")
         self.source = source = Source(data, "fills")
@@ -43,6 +45,7 @@ class Fills:
         self.amounts: list[tuple[str, str | None, str | None]] = []
         # The row of a fill that was placed on the last tick, though it is later than any gap between ticks explains.
         self.first_after_the_end: int | None = None
+        self.has_sides = False
         if isinstance(data, list) and not data:
             return
         name = source.time_name if self.are_timed else source.find("tick_index")
@@ -66,21 +69,25 @@ class Fills:
             raise self.source.refusal("fills", is_infinite.argmax(), f"{name!r} is infinite")
         return [None if is_missing(value) else decimal_text(value, decimals).strip() for value in values]
 
-    def _sides(self) -> NDArray[Any] | None:
-        """The column with the usual name, or else one whose text is all sides, as that of "Type" or "B/S" may be."""
+    def _sides(self, are_signed: bool) -> NDArray[Any] | None:
+        """The column with the usual name, or for unsigned quantities one whose text is all sides, as "Type" may be."""
         source = self.source
         if (name := source.find("side")) is not None:
             return source.column("fills", name).values
-        others = (
-            source.column("fills", name).values for name in source.named if name not in source.usual_names("symbol")
-        )
-        texts = (values for values in others if values.dtype.kind in "OUT")
-        return next((values for values in texts if all(_is_side(value) for value in values)), None)
+        names = [
+            name for name, column in source.named.items() if not are_signed and _side(first_value(column)) is not None
+        ]
+        columns = [source.column("fills", name).values for name in names if name not in source.usual_names("symbol")]
+        sided = [values for values in columns if all(_side(value) is not None for value in values)]
+        # One that has both purchases and sales is likelier than one that only names a book, such as "Long".
+        return max(sided, key=lambda values: len({_side(value) for value in values}), default=None)
 
     def _quantities(self) -> list[str]:
-        sides = self._sides()
+        sizes = self._numbers("quantity", DECIMALS)
+        sides = self._sides(any(size and size.startswith("-") for size in sizes))
+        self.has_sides = sides is not None
         quantities = []
-        for row, quantity in enumerate(self._numbers("quantity", DECIMALS)):
+        for row, quantity in enumerate(sizes):
             if quantity is None:
                 raise self.source.refusal("fills", row, "the quantity is missing")
             if sides is not None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._answer import MISSING, WholeNumbers
-from ._source import NANOSECONDS
+from ._time_forms import NANOSECONDS
 from ._times import Clock, shift
 
 

@@ -49,6 +49,7 @@ class Rows:
             if len(column.values) != self.count:
                 raise ValueError(f"{name}: it has {len(column.values)} values for {self.count} prices")
         self.clock: Clock | None = None
+        self.symbol: dict[Any, Any] = {}
         times = None
         if "time" in columns:
             times, self.clock = to_nanoseconds(columns.pop("time"), job.time_zone, source, "time")
@@ -61,7 +62,7 @@ class Rows:
         asks = prices[1] if len(prices) > 1 else None
         self._positions = doubles.get("position")
         self.ticks = Ticks(prices[0], asks, times, None, doubles.get("bid_size"), doubles.get("ask_size"))
-        zone = job.time_zone or str((self.clock and self.clock.zone) or "")
+        zone = job.time_zone or (self.clock and self.clock.zone) or ""
         self.fills = Fills(given["fills"], job, zone) if "fills" in given else None
         if self.fills and self._positions is not None:
             raise ValueError("position: give either it, or fills")
@@ -80,9 +81,9 @@ class Rows:
 
     def whole(self, *, sort: bool = False, first_row: int = 0) -> Part:
         """All rows as one series. They may go on from `first_row` earlier ones."""
-        self.source.check_is_one_symbol(self._names_in_use)
+        self.symbol = self.source.symbol(self._names_in_use)
         if self.fills:
-            self.fills.source.check_is_one_symbol([self.fills.source.time_name])
+            self.fills.source.symbol([self.fills.source.time_name])
         part = self._part(None, None, sort)
         return self._with_fills(part, None, first_row)
 
@@ -107,6 +108,10 @@ class Rows:
         is_run = rows is not None and len(rows) > 0 and bool((np.diff(rows) == 1).all())
         picked = slice(None) if rows is None else slice(rows[0], rows[-1] + 1) if is_run else rows
         ticks, present = self.ticks.columns_at(picked), [side[picked] for side in self.present]
+        held = None if self._positions is None else self._positions[picked]
+        if held is not None and self._first_index is None:
+            # A missing position is no change.
+            held = np.append(held, 0)[_latest(~np.isnan(held))]
         if not all(side.all() for side in present):
             # A quote with one side missing leaves that side as it was.
             latest = [_latest(side) for side in present]
@@ -115,18 +120,15 @@ class Rows:
             ticks = ticks.columns_at(kept)._replace(
                 bids=bids.bids, bid_sizes=bids.bid_sizes, asks=asks.asks, ask_sizes=asks.ask_sizes
             )
-            rows = kept if rows is None else rows[kept]
+            rows, held = kept if rows is None else rows[kept], None if held is None else held[kept]
         part = Part(key, ticks, rows)
         if ticks.times is not None and (is_missing := ticks.times == MISSING).any():
             raise self.refusal("time", part, is_missing.argmax(), "it is missing")
-        return part if self._positions is None else self._with_positions(part, self._positions)
+        return part if held is None else self._with_positions(part, held)
 
-    def _with_positions(self, part: Part, column: Doubles) -> Part:
-        """A missing position is no change. The engine takes only -1, 0 and 1, so other sizes become fills."""
-        held = column if part.rows is None else column[part.rows]
+    def _with_positions(self, part: Part, held: Doubles) -> Part:
+        """The engine takes only -1, 0 and 1, so other sizes become fills."""
         is_batch = self._first_index is not None
-        if not is_batch:
-            held = np.append(held, 0)[_latest(~np.isnan(held))]
         is_unit = np.isin(held, (-1, 0, 1))
         if is_unit.all():
             return part._replace(ticks=part.ticks._replace(positions=held.astype(np.int32)))

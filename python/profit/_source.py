@@ -1,11 +1,10 @@
 """The caller's data, whatever its library, as named columns whose rows have labels."""
 
-import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from numbers import Number
+from numbers import Integral, Number
 from typing import Any, NamedTuple
 
 import narwhals as nw
@@ -13,24 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-
-NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-# The years 1979 to 2096.
-THIS_ERA = (3 * 10**17, 4 * 10**18)
+from ._time_forms import compact_times, is_time, unix_unit
 
 
-def unix_unit(numbers: NDArray[Any]) -> str | None:
-    """The unit that puts the first of these in this era, if any does."""
-    first = float(numbers[np.isnan(numbers).argmin()]) if len(numbers) else 0
-    return next((unit for unit, size in NANOSECONDS.items() if THIS_ERA[0] <= first * size < THIS_ERA[1]), None)
-
-
-def are_compact_dates(numbers: NDArray[Any]) -> bool:
-    """Whether they are written as 20240131 is."""
-    if numbers.dtype.kind not in "iu" or len(numbers) == 0 or not 1800_00_00 < numbers[0] < 2200_00_00:
-        return False
-    months, days = numbers // 100 % 100, numbers % 100
-    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+def first_value(column: Any) -> Any:
+    """The first that is not missing. A row has single values in place of columns."""
+    if isinstance(column, nw.Series):
+        return next(iter((column.drop_nulls() if column.null_count() else column).head(1).to_list()), None)
+    if isinstance(column, str) or not isinstance(column, Iterable):
+        return column
+    return next((value for value in column if value is not None), None)
 
 
 class Column(NamedTuple):
@@ -40,24 +31,24 @@ class Column(NamedTuple):
     zone: Any = None
 
 
-def _is_a(data: object, library: str, *names: str) -> bool:
+def is_a(data: object, library: str, *names: str) -> bool:
     """Goes by the names of its classes, since the library may be absent, or half imported by another thread."""
     return any(kind.__name__ in names and kind.__module__.split(".")[0] == library for kind in type(data).__mro__)
 
 
 def _is_pandas(data: object) -> bool:
-    return _is_a(data, "pandas", "DataFrame", "Series", "Index")
+    return is_a(data, "pandas", "DataFrame", "Series", "Index")
 
 
 def _wrap(data: Any) -> Any:
     """A narwhals frame or series, or the data as it was."""
     if isinstance(data, np.ndarray | np.generic | Sequence | Mapping | Number | date):
         return data
-    if _is_a(data, "pandas", "Index"):
+    if is_a(data, "pandas", "Index"):
         data = data.to_series()
-    elif _is_a(data, "pyarrow", "Array"):
+    elif is_a(data, "pyarrow", "Array"):
         data = sys.modules["pyarrow"].chunked_array([data])
-    elif _is_a(data, "pyarrow", "RecordBatch"):
+    elif is_a(data, "pyarrow", "RecordBatch"):
         data = sys.modules["pyarrow"].table(data)
     wrapped = nw.from_native(data, allow_series=True, pass_through=True)
     return wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped
@@ -66,16 +57,6 @@ def _wrap(data: Any) -> Any:
 def _pandas_zone(series: Any) -> Any:
     """narwhals knows zones only by name, and not all of pandas' have one."""
     return getattr(series.dtype, "tz", None)
-
-
-def _as_row(data: Any) -> Any:
-    """A row from `itertuples` or `iterrows` as a mapping, so that its fields are not taken for prices."""
-    if isinstance(data, tuple) and hasattr(data, "_asdict"):
-        return data._asdict()
-    is_row = _is_a(data, "pandas", "Series") and len(data) < 100 and data.index.inferred_type == "string"
-    if is_row and any(_native.find_columns(role, list(data.index)) for role in ("price", "bid")):
-        return ({"index": data.name} if isinstance(data.name, date) else {}) | data.to_dict()
-    return data
 
 
 def to_column(data: Any) -> Column:
@@ -97,7 +78,7 @@ class Source:
     """`argument` is what the caller passed it as."""
 
     def __init__(self, data: Any, argument: str = "data") -> None:
-        self.argument, data = argument, _as_row(data)
+        self.argument = argument
         self.index: Any = getattr(data, "index", None) if _is_pandas(data) else None
         # The one column of a list, an array or a series.
         self.only: Any = None
@@ -117,13 +98,14 @@ class Source:
         elif data is not None:
             self.only = wrapped
         self.own_names = list(self.named)
-        # The levels of the index that have no name, and hold text.
+        # The levels of the index that have no name, and whose text tells apart rows that are otherwise alike.
         self._text_levels = []
         for level, name in enumerate([] if self.index is None else self.index.names):
             values = data.index.get_level_values(level)
             if name is None and data.index.nlevels > 1:
                 name = f"level_{level}"
-                self._text_levels += [name] * (values.inferred_type in ("string", "categorical"))
+                is_text = values.inferred_type in ("string", "categorical")
+                self._text_levels += [name] * (is_text and not data.index.droplevel(level).is_unique)
             # Nothing else says that an index without a name holds times.
             if name is not None or _holds_times(values):
                 self.named = {"index" if name is None else name: values} | self.named
@@ -158,17 +140,21 @@ class Source:
         found = in_index or usual_and_typed or (typed if len(typed) == 1 else usual)
         return found[0] if found else None
 
-    def check_is_one_symbol(self, names_in_use: list[Any]) -> None:
-        """Several symbols taken for one would give a huge profit from the gaps between them."""
+    def symbol(self, names_in_use: list[Any]) -> dict[Any, Any]:
+        """The one value of each column of symbols. Several taken for one would earn the gaps between them."""
+        found = {}
         for name in self.usual_names("symbol") + self._text_levels:
-            column = self.named[name]
-            if name in names_in_use or _holds_times(column):
+            column, value = self.named[name], first_value(self.named[name])
+            # As numbers, these two are more often a time or an amount.
+            may_be_number = str(name).lower() not in ("t", "stock")
+            is_symbol = isinstance(value, str) or (may_be_number and isinstance(value, Integral))
+            if name in names_in_use or not is_symbol or is_time(value):
                 continue
             is_series = isinstance(column, nw.Series)
-            if is_series and column.dtype.is_float():
-                continue
             if (column.n_unique() if is_series else len(set(to_column(column).values.reshape(-1).tolist()))) > 1:
                 raise ValueError(f"{self.argument}: column {name!r} has several symbols; pick one, or use by=")
+            found[name] = value
+        return found
 
     def column(self, argument: str, given: Any) -> Column:
         """`given` is a column's name, or its values."""
@@ -176,36 +162,41 @@ class Source:
             given = self.named[given]
         elif isinstance(given, str) and self.named:
             raise ValueError(f"{argument}: there is no column {given!r}; there are {list(self.named)}")
-        elif self.index is not None and _is_a(given, "pandas", "Series"):
+        elif self.index is not None and is_a(given, "pandas", "Series"):
             given = self._aligned(argument, given)
-        values, zone = to_column(given)
+        try:
+            values, zone = to_column(given)
+        except ValueError as error:
+            raise ValueError(f"{argument}: give one column; {error}") from None
         if values.ndim > 1 and values.size != len(values):
             raise ValueError(f"{argument}: the shape is {values.shape}; give one column")
         return Column(values.reshape(-1), zone)
 
     def _aligned(self, argument: str, series: Any) -> Any:
-        """pandas matches rows by their labels. A series that is only numbered has none to go by."""
-        if series.index.equals(self.index):
+        """Matches a series by its labels, or by place if it is only numbered. If both could be meant, it refuses."""
+        own = series.index
+        if own.equals(self.index):
             return series
-        if series.index.is_unique and self.index.isin(series.index).all():
-            return series.reindex(self.index)
-        if _is_a(series.index, "pandas", "RangeIndex"):
-            return series
-        raise ValueError(f"{argument}: its index does not match the data's; reindex it, or give its .to_numpy()")
+        by_label = own.nlevels == self.index.nlevels and own.is_unique and bool(self.index.isin(own).all())
+        by_place = is_a(own, "pandas", "RangeIndex") and (own.start, own.stop, own.step) == (0, len(self.index), 1)
+        if by_label != by_place:
+            return series.reindex(self.index) if by_label else series
+        raise ValueError(
+            f"{argument}: its index is not the data's; use .reindex() to match by label, or .to_numpy() by place"
+        )
 
 
 def _holds_times(column: Any) -> bool:
     """By its type, or where that says nothing, by its first value: a date, or ISO 8601 text."""
     if isinstance(column, nw.Series):
-        if column.dtype not in (nw.Object, nw.Unknown):
-            return isinstance(column.dtype, nw.Datetime | nw.Date)
-        return len(column) > 0 and isinstance(column[0], date)
-    if _is_a(column, "pandas", "Index") and column.dtype.kind == "O":
-        return len(column) > 0 and re.match(r"\d{4}-\d\d-\d\d", str(column[0])) is not None
+        is_untyped = column.dtype in (nw.Object, nw.Unknown)
+        return isinstance(first_value(column), date) if is_untyped else isinstance(column.dtype, nw.Datetime | nw.Date)
+    if is_a(column, "pandas", "Index"):
+        return is_time(first_value(column)) or column.dtype.kind == "M"
     return isinstance(column, date) or getattr(getattr(column, "dtype", None), "kind", "") == "M"
 
 
 def _may_hold_times(column: Any) -> bool:
     """Small numbers under a name such as "day" or "t" are only counts."""
     values = to_column(column).values.reshape(-1)
-    return values.dtype.kind not in "iuf" or unix_unit(values) is not None or are_compact_dates(values)
+    return values.dtype.kind not in "iuf" or unix_unit(values) is not None or compact_times(values[:1]) is not None

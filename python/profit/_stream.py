@@ -2,6 +2,7 @@
 
 from array import array
 from bisect import bisect_right
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,28 @@ from ._answer import WholeNumbers
 from ._job import Job
 from ._rows import Part, Rows
 from ._solution import Origin
+from ._source import first_value, is_a
 from ._ticks import Ticks
+from ._time_forms import is_time, unix_unit
+
+
+def _as_row(data: Any) -> Any:
+    """A row from `itertuples` or `iterrows` as a dict, so that its fields are not taken for prices."""
+    if isinstance(data, tuple):
+        if not hasattr(data, "_asdict"):
+            raise ValueError("data: a tuple could be one row or several prices; give a dict or a list")
+        row = data._asdict()
+        label = row.pop("Index", None)
+    elif is_a(data, "pandas", "Series") and isinstance(first := first_value(data.index), str) and not is_time(first):
+        row, label = data.to_dict(), data.name
+    else:
+        return data
+    for part in label if isinstance(label, tuple) else [label]:
+        if is_time(part) or (isinstance(part, Real) and unix_unit(np.array([part]))):
+            row = {"time": part} | row
+        elif isinstance(part, str) and isinstance(label, tuple):
+            row = {"symbol": part} | row
+    return row
 
 
 class Stream:
@@ -23,20 +45,33 @@ class Stream:
         self._skips = array("q")
         self._last_tick: Ticks | None = None
         self._last_time = last_time
+        self._symbol: dict[Any, Any] = {}
 
     def read(self, data: Any, columns: Any) -> tuple[Rows, Part]:
         """Changes nothing, so the stream can go on after a batch that is refused here."""
-        if type(data) is tuple:
-            raise ValueError("data: a tuple could be one row or several prices; give a dict or a list")
         is_missing = data is None and not columns.keys() & {"price", "bid"}
-        rows = Rows(np.nan if is_missing else data, columns, self.origin.job, self.tick_count)
+        rows = Rows(np.nan if is_missing else _as_row(data), columns, self.origin.job, self.tick_count)
         if self._last_tick:
             rows.carry_quote(self._last_tick)
         part = rows.whole(first_row=self._row_count)
-        times = part.ticks.times
-        if times is not None and self._last_time is not None and (times[:1] < self._last_time).any():
-            raise rows.refusal("time", part, 0, "it is earlier than the tick before this batch")
+        if len(part.ticks.bids):
+            self._check(rows, part)
         return rows, part
+
+    def _check(self, rows: Rows, part: Part) -> None:
+        """The engine would refuse most of these too, but then take no more."""
+        ticks = part.ticks
+        for name, symbol in rows.symbol.items():
+            if self._symbol.get(name, symbol) != symbol:
+                raise ValueError(
+                    f"data: {name!r} was {self._symbol[name]!r} and is now {symbol!r}; give each symbol its own stream"
+                )
+        if self._last_time is not None and (ticks.times is None or ticks.times[0] < self._last_time):
+            problem = "it is missing" if ticks.times is None else "it is earlier than the tick before this batch"
+            raise rows.refusal("time", part, 0, problem)
+        for prices in ticks[:2]:
+            if prices is not None and (is_infinite := np.isinf(prices)).any():
+                raise rows.refusal("price", part, is_infinite.argmax(), "it is infinite")
 
     def advance(self, rows: Rows, part: Part) -> None:
         if part.rows is not None:
@@ -46,6 +81,7 @@ class Stream:
             self._last_tick = part.ticks.columns_at(np.array([-1]))
         if part.ticks.times is not None and len(part.ticks.times):
             self._last_time = int(part.ticks.times[-1])
+        self._symbol |= rows.symbol
         self.tick_count += len(part.ticks.bids)
         self._row_count += rows.count
         self.origin = self.origin._replace(library=rows.source.library, clock=rows.clock or self.origin.clock)

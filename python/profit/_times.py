@@ -1,6 +1,6 @@
 """Columns of times of any type, as Unix nanoseconds."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from ._answer import MISSING, WholeNumbers
 from ._numbers import is_missing
-from ._source import NANOSECONDS, Column, Source, are_compact_dates, unix_unit
+from ._source import Column, Source
+from ._time_forms import NANOSECONDS, compact_times, unix_unit
 
 # Clocks change only on the quarter hour.
 QUARTER = 900 * 10**9
@@ -23,10 +24,10 @@ class Clock(NamedTuple):
     is_number: bool = False
     # The zone that the times have, or the one in which those without a zone are read.
     zone: Any = None
-    assumed_zone: ZoneInfo | None = None
+    assumed_zone: tzinfo | None = None
 
 
-def shift(times: WholeNumbers, zone: ZoneInfo, *, to_utc: bool) -> WholeNumbers:
+def shift(times: WholeNumbers, zone: tzinfo, *, to_utc: bool) -> WholeNumbers:
     """Moves times between a zone's clock and UTC. An hour that comes twice is taken as the first."""
     present = times != MISSING
     quarters, places = np.unique(times[present] // QUARTER, return_inverse=True)
@@ -54,17 +55,25 @@ def _parse(values: NDArray[Any], source: Source, argument: str) -> Column:
     return Column(times, zone)
 
 
-def _assumed_zone(time_zone: str) -> ZoneInfo | None:
+def _assumed_zone(time_zone: str | tzinfo) -> tzinfo | None:
+    # pytz's zones are wrong where `shift` uses them, but they have names.
+    time_zone = getattr(time_zone, "zone", time_zone)
+    if isinstance(time_zone, tzinfo):
+        return time_zone
     try:
+        if time_zone.startswith(("+", "-")):
+            return datetime.strptime(time_zone, "%z").tzinfo
         return ZoneInfo(time_zone) if time_zone else None
     except (KeyError, ValueError):
         raise ValueError(f"time_zone: {time_zone!r} is not an IANA name such as 'America/New_York'") from None
 
 
-def to_nanoseconds(column: Column, time_zone: str, source: Source, argument: str) -> tuple[WholeNumbers, Clock]:
+def to_nanoseconds(
+    column: Column, time_zone: str | tzinfo, source: Source, argument: str
+) -> tuple[WholeNumbers, Clock]:
     """Times without a zone are in `time_zone`, or else in UTC."""
-    is_text = column.values.dtype.kind in "OUT" or are_compact_dates(column.values)
-    values, zone = _parse(column.values, source, argument) if is_text else column
+    text = column.values if column.values.dtype.kind in "OUT" else compact_times(column.values)
+    values, zone = column if text is None else _parse(text, source, argument)
     if values.dtype.kind == "M":
         unit = np.datetime_data(values.dtype)[0]
         unit = unit if unit in NANOSECONDS else "ms"

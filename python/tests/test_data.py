@@ -100,7 +100,14 @@ def test_text_and_numbers_as_times_and_newest_first():
         assert profit.solve(frame, min_hold_time=timedelta(days=2)).profit == Decimal("7.7")
         assert profit.solve(frame[::-1]).trades.entry_index.tolist() == [5, 2]
     compact = pd.DataFrame({"date": DAYS.strftime("%Y%m%d").astype(int), "close": PRICES})
-    for data in [compact, pd.Series(PRICES, DAYS.date), pd.Series(PRICES, DAYS.strftime("%Y-%m-%d"))]:
+    to_the_minute = compact.assign(date=compact.date * 10_000 + 930)
+    for data in [
+        compact,
+        compact.astype(float),
+        to_the_minute,
+        pd.Series(PRICES, DAYS.date),
+        pd.Series(PRICES, DAYS.strftime("%Y-%m-%d")),
+    ]:
         assert profit.solve(data[::-1]).trades.exit_time.dt.day.tolist() == [30, 2]
 
 
@@ -140,6 +147,21 @@ def test_fills_have_their_sides_under_any_name_and_the_zone_of_the_prices(side):
     assert solution.achieved_profit == Decimal("5.5")
 
 
+def test_a_side_is_guessed_only_for_unsigned_quantities():
+    prices, times = pd.Series(PRICES, DAYS), DAYS[[1, 4]]
+    for columns in [
+        {"qty": [1, -1], "strategy": "short term", "tags": [["a"], ["b", "c"]]},
+        {"qty": [1, 1], "book": ["Long", "Long"], "type": ["Buy", "Sell"]},
+    ]:
+        assert profit.solve(prices, fills={"time": times, **columns}).achieved_profit == Decimal("5.5")
+
+
+@pytest.mark.parametrize("zone", ["dateutil/America/New_York", "-05:00"])
+def test_fills_take_any_kind_of_zone_from_the_prices(zone):
+    fills = {"time": DAYS[[1, 4]].tz_localize(None), "qty": [1, -1]}
+    assert profit.solve(pd.Series(PRICES, DAYS.tz_convert(zone)), fills=fills).achieved_profit == Decimal("5.5")
+
+
 def test_periods_before_the_first_fill_achieved_nothing():
     fills = {"tick_index": [3, 4], "quantity": [1, -1]}
     periods = profit.solve(pd.Series(PRICES, DAYS), fills=fills, periods="1mo", time_zone=DAYS.tz).periods
@@ -150,11 +172,14 @@ def test_positions_may_be_of_any_size_and_a_blank_is_no_change(place):
     solution = place.solve([1, 2, 4, 8, 9], position=[None, 0.1, None, 59.3, 0], max_position=60)
     assert solution.achieved_profit == Decimal("0.1") * 6 + Decimal("59.3")
     assert place.solve([1, 2, 4, 8], position=[None, 1, None, 0]).achieved_profit == 6
+    assert place.solve([10, None, 11, 15], position=[1, 0, None, None]).achieved_profit == 1
 
 
 def test_a_series_beside_the_data_is_matched_by_its_labels():
     frame = pd.DataFrame({"key": list("ABAB"), "close": [1, 100, 2, 101]})
-    assert profit.solve(frame.sort_values("key"), by=frame.key).summary.profit.tolist() == [1, 1]
+    with pytest.raises(ValueError, match="by: its index"):
+        profit.solve(frame.sort_values("key"), by=frame.key)
+    assert profit.solve(frame.set_axis(DAYS[:4]), by=frame.key).summary.profit.tolist() == [1, 1]
     prices = pd.Series([10, 12, 11], DAYS[:3])
     assert profit.solve(prices[::-1], position=pd.Series([1, 0, 0], DAYS[:3])).achieved_profit == 2
     stacked = pd.DataFrame({"A": [1, 2], "B": [50, 60]}, DAYS[:2]).stack()
@@ -205,6 +230,7 @@ def test_one_sided_quotes_long_numbers_and_float_fees(place):
             "price, row 3",
         ),
         (pd.DataFrame({"symbol": list("ab"), "close": 1}), {}, "several symbols"),
+        (pa.table({"symbol": [None, "a", "b"], "close": [1, 2, 3]}), {}, "several symbols"),
         (pd.DataFrame({"s": ["a", None], "close": 1}), {"by": "s"}, "by, row 1"),
         (pd.DataFrame({"a": [1], "b": [2]}), {}, "price: no column"),
         (["1", "one"], {}, "price, row 1: 'one'"),
@@ -250,6 +276,17 @@ def test_a_solver_takes_rows_as_pandas_gives_them():
         assert (last.profit, last.tick_count, last.trades.exit_time.tolist()) == (3, 3, [DAYS[1]])
 
 
+def test_a_row_is_never_taken_for_prices_or_for_another_symbol():
+    frame = pd.DataFrame({"mid": [1, 4], "volume": 900}, [["2025-01-02", "2025-01-03"], ["A", "B"]])
+    (_, first), (_, second) = frame.iterrows()
+    solver = profit.Solver(session="1d")
+    with pytest.raises(ValueError, match="price: no column"):
+        solver.feed(first)
+    assert solver.feed(first, price="mid").tick_count == 1
+    with pytest.raises(ValueError, match="was 'A' and is now 'B'"):
+        solver.feed(second, price="mid")
+
+
 def test_a_solver_goes_on_after_a_mistaken_call_and_takes_a_late_fill():
     solver = profit.Solver()
     solver.feed(bid=1, ask=2, time=DAYS[1])
@@ -261,6 +298,10 @@ def test_a_solver_goes_on_after_a_mistaken_call_and_takes_a_late_fill():
         solver.feed(5, time=DAYS[0])
     with pytest.raises(ValueError, match="came late"):
         solver.feed(5, time=DAYS[3], fills=[{"time": DAYS[2], "quantity": 1}])
+    with pytest.raises(ValueError, match="time, row 0: it is missing"):
+        solver.feed(5)
+    with pytest.raises(ValueError, match="infinite"):
+        solver.feed(np.inf, time=DAYS[2])
     solver.feed(None, time=DAYS[2])
     last = solver.feed(9, time=DAYS[3], fills=[{"time": DAYS[2], "quantity": 1, "price": 3}])
     assert (last.profit, last.achieved_profit, last.tick_count) == (7, 6, 2)
