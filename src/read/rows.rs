@@ -93,7 +93,7 @@ struct Decoder<'a> {
 impl Decoder<'_> {
     #[inline(always)]
     fn add(&mut self, record: &Record) -> anyhow::Result<()> {
-        if record.cell(0).starts_with(b"# ") && self.layout.is_delimited() {
+        if record.is_comment() && self.layout.is_delimited() {
             return Ok(());
         }
         self.prices.clear();

@@ -19,6 +19,12 @@ pub struct Record {
 }
 
 impl Record {
+    /// Its first byte rules out nearly every row, which spares trimming a cell.
+    #[inline]
+    pub fn is_comment(&self) -> bool {
+        self.cells.as_slice().first().is_some_and(|&byte| byte <= b'#') && self.cell(0).starts_with(b"# ")
+    }
+
     /// Trimmed, and empty where the row is too short.
     #[inline(always)]
     pub fn cell(&self, column: usize) -> &[u8] {
