@@ -22,7 +22,8 @@ pub type Point = (i64, f64);
 pub struct Marks {
     pub kept: Vec<(Point, bool)>,
     pub count: u64,
-    /// One in `3^thinning` is kept. The step is odd, since an even one would keep only the buys where buys and sells alternate.
+    /// One in `3^thinning` is kept. The step is odd, since an even one would keep only the buys where
+    /// buys and sells alternate.
     thinning: u32,
 }
 

@@ -19,7 +19,8 @@ pub fn warn(text: String) {
     tell(Note::Warning(text));
 }
 
-/// Rewrites a terminal's last line, without wrapping. It is not a progress bar, which fills the line: an echoed ^C would then wrap and leave the bar on screen.
+/// Rewrites a terminal's last line, without wrapping. It is not a progress bar, which fills the line: an echoed
+/// ^C would then wrap and leave the bar on screen.
 pub fn show_status(text: &str) {
     if io::stderr().is_terminal() {
         let _ = io::stderr().write_all(format!("\r\x1b[2K\x1b[?7l{text}\x1b[?7h").as_bytes());

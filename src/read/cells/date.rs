@@ -59,7 +59,8 @@ pub fn parse(text: &[u8]) -> Option<Days> {
         (Some(month), &[year, day]) if year.digits == 4 => [days(year, month, day); 3],
         (Some(month), &[day, year]) => [days(year, month, day); 3],
         (Some(month), &[year]) if year.digits == 4 => [days(year, month, first); 3],
-        // "Jan-24" may be a day without a year. Such a day is put in the year 4: a leap year, and too early for a 64-bit time, so it only orders the rows.
+        // "Jan-24" may be a day without a year. Such a day is put in the year 4: a leap year, and too early
+        // for a 64-bit time, so it only orders the rows.
         (Some(month), &[number]) => {
             [days(Part { value: 4, digits: 4 }, month, number), days(number, month, first), None]
         }
