@@ -5,8 +5,6 @@ from collections.abc import Callable
 from threading import Condition, Thread
 from typing import Any, NamedTuple, Self, Unpack
 
-import numpy as np
-
 from ._columns import Columns
 from ._solution import Origin, Solution
 from ._stream import Stream
@@ -49,7 +47,7 @@ class Feed:
         A batch with a missing price or a time that steps back is refused at once, and the feed can go on.
         """
         rows, part = self._stream.read(data, columns)
-        if part.rows is not None and len(skipped := np.setdiff1d(np.arange(rows.count), part.rows)):
+        if len(skipped := rows.skipped(part)):
             # Were it skipped, `offset` would no longer be the place to resume from in the caller's own data.
             raise rows.source.refusal("price", skipped[0], "it is missing; drop such rows before they are counted")
         with self._changed:

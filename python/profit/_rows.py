@@ -155,6 +155,10 @@ class Rows:
         problem = "it is earlier than the one before; use sort=True, or by= if these are several series"
         raise self.source.refusal("time", places[known[(steps < 0).argmax() + 1]], problem)
 
+    def skipped(self, whole: Part) -> WholeNumbers:
+        """The rows that gave no tick."""
+        return np.zeros(0, np.int64) if whole.rows is None else np.setdiff1d(np.arange(self.count), whole.rows)
+
     def refusal(self, argument: str, part: Part, tick: int | np.integer[Any], problem: str) -> ValueError:
         return self.source.refusal(argument, tick if part.rows is None else part.rows[tick], problem)
 

@@ -74,8 +74,7 @@ class Stream:
                 raise rows.refusal("price", part, is_infinite.argmax(), "it is infinite")
 
     def advance(self, rows: Rows, part: Part) -> None:
-        if part.rows is not None:
-            skipped = np.setdiff1d(np.arange(rows.count), part.rows)
+        if len(skipped := rows.skipped(part)):
             self._skips.extend((self.tick_count + skipped - np.arange(len(skipped))).tolist())
         if part.ticks.asks is not None and len(part.ticks.bids):
             self._last_tick = part.ticks.columns_at(np.array([-1]))
