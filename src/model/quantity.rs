@@ -9,6 +9,8 @@ pub type Units = i128;
 
 pub const ONE_UNIT: Units = 10_i128.pow(QUANTITY_DECIMALS);
 pub const MAX_UNITS: Units = 1_000_000_000_000 * ONE_UNIT;
+/// The largest quantity, for sizes, which are doubles.
+pub const MAX_SIZE: f64 = (MAX_UNITS / ONE_UNIT) as f64;
 
 /// An error says what is wrong, and the caller adds where.
 pub fn to_units(quantity: Decimal) -> Result<Units, String> {
@@ -33,7 +35,7 @@ pub fn from_units(units: Units) -> Decimal {
 /// A size of 0 or more, rounded as a price is. Anything above the largest quantity counts as the largest.
 #[inline]
 pub fn of_size(size: f64) -> Units {
-    if size >= 1e12 {
+    if size >= MAX_SIZE {
         return MAX_UNITS;
     } else if size == size as i64 as f64 {
         return Units::from(size as i64) * ONE_UNIT;

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     cli::{client::explain, outputs::check_format, rules::session_zone},
-    model::{Decimal, Fill, Prices, Rules, Ticks},
+    model::{Decimal, Fill, Prices, Rules, Ticks, quantity::MAX_SIZE},
     report::{
         Staged,
         stderr::{note, warn},
@@ -21,9 +21,6 @@ use crate::{
     series::Selection,
     wire::pb,
 };
-
-/// The largest quantity that the reader takes.
-const LARGEST_SIZE: f64 = 1e12;
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -126,7 +123,7 @@ fn write_ticks(out: &mut impl Write, ticks: &Ticks<'_>, scale: u32, as_quotes: b
                 [quotes.bids[at], quotes.asks()[at]].map(|units| Decimal::new(units.into(), scale))
             }
         };
-        let sizes = ticks.sizes.iter().filter_map(|column| Some(column.get(at)?.min(LARGEST_SIZE).to_string()));
+        let sizes = ticks.sizes.iter().filter_map(|column| Some(column.get(at)?.min(MAX_SIZE).to_string()));
         let cells = ticks
             .times
             .get(at)
