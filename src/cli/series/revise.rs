@@ -66,7 +66,10 @@ pub struct Trim {
 
 impl Trim {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<Stored> {
-        let zone = session_zone(Stored::get(client, &self.name).await?.rules.terms());
+        let zone = match self.before_time {
+            Some(_) => session_zone(Stored::get(client, &self.name).await?.rules.terms()),
+            None => None,
+        };
         let by_time = moments(self.before_time.as_ref(), zone.as_ref())?.map(|[first, _]| Before::BeforeTime(first));
         let request = pb::TrimSeriesRequest {
             name: self.name.clone(),
