@@ -1,6 +1,6 @@
 //! The one choice of cryptography for every TLS connection, made or accepted, and its files.
 
-use std::{path::Path, sync::Arc};
+use std::{net::IpAddr, path::Path, sync::Arc};
 
 use anyhow::{Context, ensure};
 use tokio_rustls::rustls::{
@@ -32,4 +32,11 @@ pub fn private_key(file: &Path) -> anyhow::Result<PrivateKeyDer<'static>> {
     let key = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     // The parser's own error may quote the key.
     PrivateKeyDer::from_pem_slice(&key).ok().with_context(|| format!("no PEM private key in {}", file.display()))
+}
+
+/// Whether what is sent to `host` stays on this machine, and so needs no encryption. Any name but `localhost` could be
+/// made to stand for another address, so none is looked up.
+pub fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    address.map_or(host.eq_ignore_ascii_case("localhost"), |address| address.to_canonical().is_loopback())
 }

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import takewhile
-from os import PathLike
-from pathlib import Path
 from threading import Event
 from typing import Any, Self, Unpack
 
@@ -12,6 +10,7 @@ import grpc
 
 from ._answer import Answer
 from ._calls import Calls
+from ._channel import File, open_channel
 from ._columns import Arguments, take_columns
 from ._failures import Patience, Revised, retrying, translated
 from ._feed import Feed
@@ -31,9 +30,6 @@ from .v1.series_service_pb2_grpc import SeriesServiceStub
 
 __all__ = ["Client", "Feed", "Revised"]
 
-File = str | PathLike[str]
-# Pings find a connection that has died silently, and a server that is back is noticed within a second.
-OPTIONS = [("grpc.keepalive_time_ms", 60_000), ("grpc.max_reconnect_backoff_ms", 1000)]
 CALL_SECONDS = 60
 
 
@@ -55,8 +51,8 @@ def _nanoseconds(argument: str, time: date | str | int | None, job: Job) -> int 
 class Client(Calls):
     """A connection to `profit serve`. An `https://` address, `ca` or `cert` turns on TLS.
 
-    `ca`, `cert` and `key` are PEM files. `feed` and `follow` reconnect until the server has been away for `retry_for`
-    seconds.
+    `ca`, `cert` and `key` are PEM files. A token leaves this machine without TLS only with `allow_plaintext`. `feed`
+    and `follow` try again until the server has been away or busy for `retry_for` seconds.
     """
 
     def __init__(
@@ -67,14 +63,10 @@ class Client(Calls):
         ca: File | None = None,
         cert: File | None = None,
         key: File | None = None,
+        allow_plaintext: bool = False,
         retry_for: float = 300,
     ) -> None:
-        scheme, _, target = address.removesuffix("/").rpartition("://")
-        if scheme == "https" or ca or cert:
-            files = [Path(file).read_bytes() if file else None for file in (ca, key, cert)]
-            self._channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(*files), OPTIONS)
-        else:
-            self._channel = grpc.insecure_channel(target, OPTIONS)
+        self._channel = open_channel(address, ca, cert, key, must_be_private=bool(token) and not allow_plaintext)
         self._metadata = [("authorization", f"Bearer {token.strip()}")] if token else []
         self._profit, self._series = ProfitServiceStub(self._channel), SeriesServiceStub(self._channel)
         self._address, self._retry_for = address, retry_for

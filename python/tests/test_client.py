@@ -100,3 +100,16 @@ def test_tls_and_tokens(serve, tmp_path):
     assert profit.Client(address, token="t-0123456789", ca=tmp_path / "cert.pem").solve([1, 4]).profit == 3
     with pytest.raises(grpc.RpcError, match="UNAUTHENTICATED"):
         profit.Client(address, ca=tmp_path / "cert.pem").solve([1, 4])
+
+
+def test_a_token_goes_beyond_loopback_only_over_tls_or_on_request():
+    """A client connects at its first call, so nothing is sent to these addresses."""
+    for address in ["192.0.2.1:1", "http://desk.example", "localhost.example:1", "[::]:1", "localhost@desk.example"]:
+        with pytest.raises(ValueError, match="allow_plaintext"):
+            profit.Client(address, token="t")
+        profit.Client(address).close()
+        profit.Client(address, token="t", allow_plaintext=True).close()
+    for address in ["127.0.0.1:1", "http://LOCALHOST:1", "[::1]:1", "unix:/run/profit", "HTTPS://desk.example"]:
+        profit.Client(address, token="t").close()
+    with pytest.raises(ValueError, match="unknown scheme"):
+        profit.Client("grpcs://127.0.0.1:1", token="t")

@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, anyhow};
+use clap::builder::BoolishValueParser;
 use tonic::{
     Code, Request, Status,
     codec::CompressionEncoding,
@@ -41,6 +42,9 @@ pub struct Options {
     /// Send the first token in this file; PROFIT_TOKEN may hold the token itself
     #[arg(long, env = "PROFIT_CLIENT_TOKEN_FILE", value_name = "FILE", global = true)]
     token_file: Option<PathBuf>,
+    /// Send the token beyond loopback without TLS
+    #[arg(long, env = "PROFIT_CLIENT_ALLOW_PLAINTEXT", value_parser = BoolishValueParser::new(), global = true)]
+    allow_plaintext: bool,
     /// Compress messages
     #[arg(long, env = "PROFIT_CLIENT_COMPRESS", value_name = "METHOD", global = true)]
     compress: Option<Compression>,
@@ -73,8 +77,18 @@ macro_rules! connect {
 pub(crate) use connect;
 
 impl Options {
-    /// A URL without a scheme uses TLS when a TLS option is given.
     pub async fn link(&self, url: &str) -> anyhow::Result<Link> {
+        let bearer = self.bearer()?;
+        let channel = self.endpoint(url, bearer.0.is_some())?.connect().await.map_err(|error| {
+            let cause = anyhow!(error).root_cause().to_string();
+            let remedy = "; make the server's certificate with basicConstraints=CA:FALSE";
+            anyhow!("cannot reach {url}: {cause}{}", if cause.contains("CaUsedAsEndEntity") { remedy } else { "" })
+        })?;
+        Ok(InterceptedService::new(channel, bearer))
+    }
+
+    /// A URL without a scheme uses TLS when a TLS option is given.
+    fn endpoint(&self, url: &str, sends_token: bool) -> anyhow::Result<Endpoint> {
         let wants_tls = self.tls_ca.is_some() || self.tls_cert.is_some();
         let (scheme, address) = url.split_once("://").unwrap_or((if wants_tls { "https" } else { "http" }, url));
         let scheme = scheme.to_ascii_lowercase();
@@ -84,23 +98,21 @@ impl Options {
             "--server {url} has an unknown scheme; use https:// for TLS, or http:// for plain text"
         );
         let url = format!("{scheme}://{address}");
-        let mut endpoint = Endpoint::from_shared(url.clone())
+        let endpoint = Endpoint::from_shared(url.clone())
             .with_context(|| format!("--server {url} is not a URL"))?
             .connect_timeout(CONNECT_TIMEOUT)
             .http2_keep_alive_interval(KEEPALIVE)
             .initial_connection_window_size(CONNECTION_WINDOW_BYTES);
-        if url.starts_with("https://") {
-            endpoint = endpoint.tls_config(self.tls()?).context("cannot set up TLS")?;
-        } else {
-            anyhow::ensure!(!wants_tls, "{url} is not encrypted, but a TLS option was given; use https://");
+        if scheme == "https" {
+            return endpoint.tls_config(self.tls()?).context("cannot set up TLS");
         }
-        let bearer = self.bearer()?;
-        let channel = endpoint.connect().await.map_err(|error| {
-            let cause = anyhow!(error).root_cause().to_string();
-            let remedy = "; make the server's certificate with basicConstraints=CA:FALSE";
-            anyhow!("cannot reach {url}: {cause}{}", if cause.contains("CaUsedAsEndEntity") { remedy } else { "" })
-        })?;
-        Ok(InterceptedService::new(channel, bearer))
+        anyhow::ensure!(!wants_tls, "{url} is not encrypted, but a TLS option was given; use https://");
+        let stays_here = scheme == "unix" || endpoint.uri().host().is_some_and(crate::crypto::is_loopback);
+        anyhow::ensure!(
+            !sends_token || stays_here || self.allow_plaintext,
+            "the token would reach {url} in plain text; use https://, or --allow-plaintext if the network encrypts it"
+        );
+        Ok(endpoint)
     }
 
     pub fn compression(&self) -> Option<CompressionEncoding> {
@@ -177,4 +189,28 @@ pub struct Target {
     pub server: String,
     #[command(flatten)]
     pub options: Options,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_goes_beyond_loopback_only_over_tls_or_on_request() {
+        let options = |allow_plaintext| Options {
+            tls_ca: None,
+            tls_cert: None,
+            tls_key: None,
+            token_file: None,
+            allow_plaintext,
+            compress: None,
+        };
+        for url in ["192.0.2.1:1", "HTTP://desk.example", "localhost.example:1", "[::]:1", "localhost@desk.example"] {
+            assert!(options(false).endpoint(url, true).unwrap_err().to_string().contains("--allow-plaintext"), "{url}");
+            assert!(options(false).endpoint(url, false).is_ok() && options(true).endpoint(url, true).is_ok(), "{url}");
+        }
+        for url in ["127.0.0.1:1", "http://LOCALHOST:1", "[::1]:1", "unix:///run/profit"] {
+            assert!(options(false).endpoint(url, true).is_ok(), "{url}");
+        }
+    }
 }

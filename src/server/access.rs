@@ -37,11 +37,6 @@ impl Access {
         })
     }
 
-    /// Whether anyone who can connect may call anything.
-    pub fn is_open(&self) -> bool {
-        self.tokens.is_empty() && !self.needs_certificate
-    }
-
     /// Sets `token_name` if a known token was sent, whether or not that allows the call.
     pub fn check(
         &self,

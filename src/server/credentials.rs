@@ -26,11 +26,6 @@ impl Credentials {
         self.0.read().expect("nothing panics under this lock")
     }
 
-    /// Whether anyone can read the traffic and call anything.
-    pub fn are_absent(&self) -> bool {
-        matches!(&*self.current(), (access, None) if access.is_open())
-    }
-
     /// `None` serves plain text.
     pub fn acceptor(&self) -> Option<TlsAcceptor> {
         self.current().1.as_ref().map(|tls| tls.acceptor.clone())

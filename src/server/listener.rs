@@ -1,6 +1,10 @@
 //! Listening sockets, for gRPC and for metrics.
 
-use std::{io, net::SocketAddr, time::Duration};
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
 
 use anyhow::Context;
 use tokio::{
@@ -12,15 +16,18 @@ const ACCEPT_BACKOFF: Duration = Duration::from_millis(100);
 /// After a restart all clients reconnect at once. The system may cut this to its own limit.
 const BACKLOG: u32 = 4096;
 
-pub async fn bind(address: &str) -> anyhow::Result<TcpListener> {
-    let on_any = async {
-        let mut result = Err(io::ErrorKind::AddrNotAvailable.into());
-        for resolved in lookup_host(address).await? {
-            result = result.or_else(|_| listen(resolved));
+/// Listens on the first address that `name` stands for and that is free. `check` may refuse any of them beforehand.
+pub async fn bind(name: &str, check: impl Fn(IpAddr) -> anyhow::Result<()>) -> anyhow::Result<TcpListener> {
+    let cannot_listen = || format!("cannot listen on {name}");
+    let mut result = Err(io::ErrorKind::AddrNotAvailable.into());
+    for address in lookup_host(name).await.with_context(cannot_listen)? {
+        check(address.ip())?;
+        result = listen(address);
+        if result.is_ok() {
+            break;
         }
-        result
-    };
-    on_any.await.with_context(|| format!("cannot listen on {address}"))
+    }
+    result.with_context(cannot_listen)
 }
 
 fn listen(address: SocketAddr) -> io::Result<TcpListener> {

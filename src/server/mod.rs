@@ -4,6 +4,7 @@ mod access;
 mod call;
 mod connections;
 mod credentials;
+mod exposure;
 mod gate;
 mod handlers;
 mod health;
@@ -30,8 +31,8 @@ use tokio_util::sync::CancellationToken;
 use tower_http::cors::{AllowHeaders, CorsLayer};
 
 use self::{
-    connections::Connections, credentials::Credentials, gate::Gate, health::Health, listener::bind, metrics::Metrics,
-    routes::Routes,
+    connections::Connections, credentials::Credentials, exposure::check_exposure, gate::Gate, health::Health,
+    listener::bind, metrics::Metrics, routes::Routes,
 };
 use crate::{
     engine::Limits,
@@ -46,18 +47,15 @@ const MIN_DRAIN_DELAY: Duration = Duration::from_millis(50);
 pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>, reloads: &Notify) -> anyhow::Result<()> {
     let location: Location = settings.store.parse().context("--store")?;
     let credentials = Arc::new(Credentials::load(settings)?);
-    let listener = bind(&settings.listen).await?;
+    let listener = bind(&settings.listen, |address| check_exposure(address, settings)).await?;
     let address = listener.local_addr()?;
     let limits = Limits { state_bytes: settings.max_call_memory, work: settings.max_work };
     let resources = Resources::new(limits, settings.memory_budget)?;
     let metrics = Arc::new(Metrics::new(resources.budget.clone(), credentials.clone()));
     if let Some(address) = &settings.metrics_listen {
-        let listener = bind(address).await?;
+        let listener = bind(address, |_| Ok(())).await?;
         tracing::info!(address = %listener.local_addr()?, "serving metrics");
         tokio::spawn(metrics.clone().serve(listener));
-    }
-    if !address.ip().is_loopback() && credentials.are_absent() {
-        tracing::warn!("listening beyond loopback with neither TLS nor tokens; see --tls-cert and --token-file");
     }
     let repository = Repository::start(&location, &resources, metrics.commit_seconds.clone());
     let (tick_counter, stall_timeout) = (metrics.ticks.clone(), settings.stall_timeout);

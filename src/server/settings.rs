@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use clap::builder::BoolishValueParser;
 use http::HeaderValue;
 
 use crate::engine::Limits;
@@ -33,6 +34,12 @@ pub struct Settings {
     /// Require a bearer token from this file: one a line, optionally followed by read-only or append-only, and name=NAME
     #[arg(long, env = "PROFIT_TOKEN_FILE", value_name = "FILE", help_heading = "Access")]
     pub token_file: Option<PathBuf>,
+    /// Listen beyond loopback with neither tokens nor client certificates
+    #[arg(long, env = "PROFIT_ALLOW_ANONYMOUS", value_parser = BoolishValueParser::new(), help_heading = "Access")]
+    pub allow_anonymous: bool,
+    /// Take tokens beyond loopback without TLS
+    #[arg(long, env = "PROFIT_ALLOW_PLAINTEXT", value_parser = BoolishValueParser::new(), help_heading = "Access")]
+    pub allow_plaintext: bool,
 
     /// Open connections
     #[arg(long, env = "PROFIT_MAX_CONNECTIONS", value_name = "N", default_value_t = 20_000, value_parser = count(), help_heading = "Limits")]

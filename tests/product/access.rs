@@ -1,10 +1,6 @@
 //! TLS, client certificates and tokens, on every RPC.
 
-use std::{
-    fs,
-    io::{BufRead, BufReader},
-    process::Stdio,
-};
+use std::fs;
 
 use tempfile::TempDir;
 use tonic::{
@@ -147,19 +143,6 @@ fn every_client_subcommand_uses_tls_certificates_tokens_and_compression() {
     call("series delete a --token-file reader").assert_fails_naming(&["read-only"]);
     assert_eq!(call("series delete a").code, 0);
     run(&format!("solve --prices 1 --server https://{}", server.address), "").assert_fails_naming(&["certificate"]);
-}
-
-#[test]
-fn listening_beyond_loopback_unprotected_is_warned_of() {
-    let folder = credentials(&Authority::new());
-    for (arguments, warns) in [("0.0.0.0:0", true), ("0.0.0.0:0 --token-file tokens", false), ("127.0.0.1:0", false)] {
-        let mut command = profit();
-        command.current_dir(&folder).args(["serve", "--listen"]).args(arguments.split(' ')).stderr(Stdio::piped());
-        let mut server = command.spawn().unwrap();
-        let first_line = BufReader::new(server.stderr.take().unwrap()).lines().next();
-        server.kill().and_then(|()| server.wait()).unwrap();
-        assert_eq!(first_line.unwrap().unwrap().contains("beyond loopback"), warns, "{arguments}");
-    }
 }
 
 #[test]
