@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Where trades settle or periods close, a longer batch is solved in parts, so that few pile up before the sink has a say.
-const PART_TICKS: usize = 1 << 15;
+pub const PART_TICKS: usize = 1 << 15;
 
 /// Where batches come from: a request stream, a stored series, a file or a feed.
 pub trait Source<E> {
@@ -55,6 +55,11 @@ impl<E> Sink<E> for Totals {
 /// Holds a solver, and decides on which thread and within which limits it works.
 pub trait Host {
     fn solver(&self) -> &Solver;
+
+    /// The most ticks to solve at once where they give events.
+    fn part_ticks(&self) -> usize {
+        PART_TICKS
+    }
 
     /// Accounts for the batch that is being solved, which takes `bytes`. It is called with 0 once that is freed.
     fn hold_batch(&mut self, _bytes: usize) -> Result<(), Error> {
@@ -110,7 +115,7 @@ pub async fn catch_up<E: From<Error>>(
         sink.note_batch(&batch);
         // An empty batch is answered too, so it counts as one part.
         let (length, batch) = (batch.len(), Arc::new(batch));
-        let part_ticks = if host.solver().piles_up_events() { PART_TICKS } else { length.max(1) };
+        let part_ticks = if host.solver().piles_up_events() { host.part_ticks() } else { length.max(1) };
         for start in (0..length.max(1)).step_by(part_ticks) {
             let events = host.feed(&batch, start..length.min(start + part_ticks)).await?;
             sink.take(events).await?;

@@ -97,6 +97,13 @@ impl Events {
         Self { plan: self.plan, periods: self.periods, ..later }
     }
 
+    /// The most memory that [`Self::followed_by`] takes. A list that outgrows its buffer is copied to one twice as large.
+    pub(crate) fn bytes_while_joining(&self, later: &Self) -> usize {
+        let periods_fit = self.periods.len() + later.periods.len() <= self.periods.capacity();
+        let copies = if periods_fit && self.plan.has_room_for(&later.plan) { 1 } else { 3 };
+        copies * (self.bytes() + later.bytes())
+    }
+
     /// The tick of the next event, if that is a fill.
     pub(crate) fn next_fill_index(&self) -> Option<u64> {
         self.plan.next_fill_index()

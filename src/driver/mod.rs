@@ -15,7 +15,7 @@ mod state;
 mod tests;
 
 pub use curves::{Curves, curves};
-pub use drive::{Host, OneBatch, Sink, Source, catch_up, drive};
+pub use drive::{Host, OneBatch, PART_TICKS, Sink, Source, catch_up, drive};
 pub use events::{Event, Events};
 pub use solver::{Solver, solve};
 pub use state::State;

@@ -2,8 +2,8 @@
 
 use super::{events::Events, history::History, labeler::Labeler, setup::Setup, state::State};
 use crate::{
-    engine::{Limits, Steps, Supervisor},
-    model::{Decimal, Error, Include, Rules, Solution, Ticks, quantity},
+    engine::{Limits, Plan, Steps, Supervisor},
+    model::{Decimal, Error, Include, Period, Rules, Solution, Ticks, quantity},
 };
 
 /// Solves a whole series at once.
@@ -43,6 +43,7 @@ pub struct Solver {
     setup: Setup,
     state: State,
     labeler: Option<Box<Labeler>>,
+    tells_trades: bool,
     failure: Option<Error>,
 }
 
@@ -51,7 +52,7 @@ impl Solver {
     pub fn new(rules: &Rules, include: &Include) -> Result<Self, Error> {
         let setup = Setup::new(rules, include)?;
         let labeler = include.labels.then(|| Box::new(Labeler::new(rules)));
-        Ok(Self { state: State::new(&setup), setup, labeler, failure: None })
+        Ok(Self { state: State::new(&setup), setup, labeler, tells_trades: include.trades, failure: None })
     }
 
     /// Takes the next batch. The events are the trades that it settled and the periods that it closed, where those are
@@ -127,13 +128,38 @@ impl Solver {
     /// For a solver with trades and no cap: whether it tells of those that settle from now on.
     pub(crate) fn telling_trades(mut self, tells: bool) -> Self {
         self.state.planner.keep_settled(tells);
+        self.tells_trades = tells;
         self
     }
 
     /// Whether a batch can give events that then take memory until somebody reads them.
     pub(crate) fn piles_up_events(&self) -> bool {
-        let Setup { rules, include, session, periods, .. } = &self.setup;
-        periods.is_some() || (include.trades && (rules.terms().max_trades.is_none() || session.is_some()))
+        self.setup.periods.is_some() || self.settles_trades()
+    }
+
+    fn settles_trades(&self) -> bool {
+        self.tells_trades && (self.rules().terms().max_trades.is_none() || self.setup.session.is_some())
+    }
+
+    /// The most memory that the events of `ticks` can add. Lists grow by doubling, so each item counts twice.
+    pub(crate) fn most_event_bytes(&self, ticks: &Ticks<'_>) -> usize {
+        let period_count = self.setup.periods.as_ref().map_or(0, |_| self.cuts(ticks) as usize + 2);
+        let plan_bytes = if self.settles_trades() { Plan::most_bytes(self.rules(), ticks.len()) } else { 0 };
+        2 * (period_count * size_of::<Period>() + plan_bytes)
+    }
+
+    /// The same for the events of [`Self::finish`]. Labels are part of the state.
+    pub(crate) fn most_final_bytes(&self) -> usize {
+        let planner = &self.state.planner;
+        let trade_count = || planner.best().map_or(0, |(_, count)| count as usize);
+        let frontier_bytes = if self.setup.include.frontier { trade_count() * size_of::<Decimal>() } else { 0 };
+        let plan_bytes = match self.rules().terms().max_trades {
+            _ if !self.setup.needs_plan() => 0,
+            Some(_) => trade_count() * Plan::TRADE_BYTES,
+            // What has not settled is still in the state.
+            None => planner.heap_bytes(),
+        };
+        2 * (frontier_bytes + plan_bytes)
     }
 
     pub(crate) fn makes_labels(&self) -> bool {

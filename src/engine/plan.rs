@@ -7,7 +7,7 @@ use super::{
     valuation::Valuation,
 };
 use crate::model::{
-    Decimal, Execution, Fill, Side, Trade,
+    Decimal, Execution, Fill, Rules, Side, Trade,
     quantity::{self, ONE_UNIT, Units},
 };
 
@@ -33,6 +33,14 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub const TRADE_BYTES: usize = size_of::<PackedTrade>();
+
+    /// The most memory that the trades or fills of so many ticks take.
+    pub fn most_bytes(rules: &Rules, tick_count: usize) -> usize {
+        // A crossed tick can end one trade and begin the next, or have both a sale and a purchase.
+        tick_count * if rules.terms().order_limit().is_some() { 2 * size_of::<PackedFill>() } else { Self::TRADE_BYTES }
+    }
+
     /// The memory that they take.
     pub fn bytes(&self) -> usize {
         self.packed.capacity() * size_of::<PackedTrade>() + self.fills.capacity() * size_of::<PackedFill>()
@@ -69,6 +77,12 @@ impl Plan {
         }))
     }
 
+    /// Whether [`Self::append`] would need no larger buffer.
+    pub fn has_room_for(&self, later: &Self) -> bool {
+        self.packed.len() + later.packed.len() <= self.packed.capacity()
+            && self.fills.len() + later.fills.len() <= self.fills.capacity()
+    }
+
     /// Adds a later part of the same plan.
     pub fn append(&mut self, mut later: Self) {
         // A solver learns whether its series has times only from the first tick.
@@ -92,9 +106,10 @@ impl Plan {
 
     #[inline]
     pub fn next_fill(&mut self) -> Option<Fill> {
-        let PackedFill { execution: PackedExecution { index, price, time }, units, .. } = self.fills.pop_front()?;
+        let PackedFill { execution: PackedExecution { index, price, time }, units, settled_index } =
+            self.fills.pop_front()?;
         let fill = Fill::new(index, quantity::from_units(if self.mirrored { -units } else { units }));
-        Some(Fill { price: Some(self.valuation.price(price)), time: self.timed.then_some(time), ..fill })
+        Some(Fill { price: Some(self.valuation.price(price)), time: self.timed.then_some(time), settled_index, ..fill })
     }
 
     #[inline]

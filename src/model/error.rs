@@ -12,6 +12,8 @@ pub enum ErrorKind {
     Invalid,
     /// The input is legal but past a documented limit.
     Limit,
+    /// Other work holds what this needs for now, so a retry may succeed.
+    Busy,
     /// Nobody waits for the answer any more.
     Cancelled,
 }
@@ -98,6 +100,10 @@ impl Error {
 
     pub(crate) fn limit(problem: impl Into<Wording>) -> Self {
         Self::new(ErrorKind::Limit, None, None, problem)
+    }
+
+    pub(crate) fn busy(problem: impl Into<Wording>) -> Self {
+        Self::new(ErrorKind::Busy, None, None, problem)
     }
 
     /// For a sum of money that no longer fits. `field` is the input that made it so large.

@@ -32,12 +32,14 @@ pub struct Fill {
     pub fee: Option<Decimal>,
     /// Set in a plan, where the series has times. A solver ignores it.
     pub time: Option<i64>,
+    /// Set in a plan, as in [`Trade`](crate::Trade). A solver ignores it.
+    pub settled_index: Option<u64>,
 }
 
 impl Fill {
     /// At the tick's own quote, and at the rules' costs.
     pub fn new(index: u64, quantity: Decimal) -> Self {
-        Self { index, quantity, price: None, fee: None, time: None }
+        Self { index, quantity, price: None, fee: None, time: None, settled_index: None }
     }
 
     /// For a fill of a plan, which has its price.

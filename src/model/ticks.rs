@@ -198,6 +198,11 @@ impl<'a> Ticks<'a> {
             (Prices::Fixed(quotes), Prices::Fixed(later)) => quotes.extend(later),
             _ => unreachable!("batches of different forms are never joined"),
         }
+        self.extend_all_but_prices(later);
+    }
+
+    /// Adds the other columns of `later`. Unlike the prices, they have one form throughout a series.
+    pub(crate) fn extend_all_but_prices(&mut self, later: &Ticks<'_>) {
         self.times.to_mut().extend(&*later.times);
         self.positions.to_mut().extend(&*later.positions);
         self.sizes.iter_mut().zip(&later.sizes).for_each(|(column, later)| column.to_mut().extend(&**later));

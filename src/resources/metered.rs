@@ -11,7 +11,7 @@ use super::{
     workers::Workers,
 };
 use crate::{
-    driver::{Curves, Events, Host, Solver, curves},
+    driver::{Curves, Events, Host, PART_TICKS, Solver, curves},
     engine::{Limits, Supervisor},
     model::{Decimal, Error, Ticks},
 };
@@ -21,6 +21,10 @@ use crate::{
 const EFFORT_A_TURN: u64 = 8 * effort::LIGHT;
 /// Charges are rounded up to this, so that a stream of tiny batches does not touch the shared counter for each.
 const CHARGE_STEP_BYTES: usize = 512;
+/// The fixed charge for a call covers events up to this size, so a live tick needs no reservation.
+const PREPAID_EVENT_BYTES: usize = 4 << 10;
+/// Stored ticks are solved in smaller parts than a client's batches, since their number of answers is not promised.
+const STORED_PART_TICKS: usize = 1 << 12;
 
 /// Shared by every call of one server.
 #[derive(Debug)]
@@ -42,6 +46,8 @@ struct Meter {
     limits: Limits,
     lease: Lease,
     batch_bytes: usize,
+    /// While a job runs: the state that it began with, and the most that its events can take.
+    reserved_bytes: usize,
     /// Set while on a worker, and cancelled when the call that waits for it is dropped.
     abandoned: Option<CancellationToken>,
 }
@@ -56,8 +62,42 @@ impl Supervisor for Meter {
             return Err(Error::cancelled());
         }
         self.limits.allow(state_bytes)?;
-        self.lease.resize((size_of::<Solver>() + state_bytes + self.batch_bytes).next_multiple_of(CHARGE_STEP_BYTES))
+        self.lease.resize(self.charge_for(state_bytes))
     }
+}
+
+impl Meter {
+    fn charge_for(&self, state_bytes: usize) -> usize {
+        (size_of::<Solver>() + state_bytes.max(self.reserved_bytes) + self.batch_bytes)
+            .next_multiple_of(CHARGE_STEP_BYTES)
+    }
+
+    /// Pays for `event_bytes` before `make` allocates them, and afterwards for what they really take.
+    fn make_events(
+        &mut self,
+        state_bytes: usize,
+        event_bytes: usize,
+        make: impl FnOnce(&mut Self) -> Result<(Events, usize), Error>,
+    ) -> Result<Events, Error> {
+        if event_bytes <= PREPAID_EVENT_BYTES {
+            return Ok(make(self)?.0);
+        }
+        self.reserved_bytes = state_bytes + event_bytes;
+        let made = self.allow(state_bytes).and_then(|()| make(self));
+        self.reserved_bytes = 0;
+        let (events, state_bytes) = made?;
+        self.lease.record(self.charge_for(state_bytes + events.bytes()));
+        Ok(events)
+    }
+}
+
+/// Where a solver's ticks come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// A call that is short of memory is refused, since waiting would hold on to its request.
+    Client,
+    /// Their reader pays for them, and a call that is short of memory waits.
+    Store,
 }
 
 const AWAY: &str = "it is missing only after an abandoned job, and then its owner is dropped too";
@@ -67,21 +107,30 @@ pub struct Metered {
     /// `None` while they are on a worker.
     parts: Option<Box<(Solver, Meter)>>,
     resources: Arc<Resources>,
+    origin: Origin,
     effort_this_turn: u64,
 }
 
 impl Metered {
-    pub fn new(solver: Solver, resources: &Arc<Resources>) -> Self {
-        let meter =
-            Meter { limits: resources.limits, lease: resources.budget.lease(), batch_bytes: 0, abandoned: None };
-        Self { parts: Some(Box::new((solver, meter))), resources: resources.clone(), effort_this_turn: 0 }
+    pub fn new(solver: Solver, origin: Origin, resources: &Arc<Resources>) -> Self {
+        let lease = resources.budget.lease();
+        let meter = Meter { limits: resources.limits, lease, batch_bytes: 0, reserved_bytes: 0, abandoned: None };
+        Self { parts: Some(Box::new((solver, meter))), resources: resources.clone(), origin, effort_this_turn: 0 }
+    }
+
+    async fn wait_for_room(&mut self, event_bytes: usize) -> Result<(), Error> {
+        if self.origin == Origin::Client || event_bytes <= PREPAID_EVENT_BYTES {
+            return Ok(());
+        }
+        let (solver, meter) = &mut **self.parts.as_mut().expect(AWAY);
+        meter.lease.resize_when_free(meter.charge_for(solver.heap_bytes() + event_bytes)).await
     }
 
     /// Runs `job`, on a worker if it is heavy. Dropping the future stops the job at its next check.
-    pub async fn run<T: Send + 'static>(
+    async fn run<T: Send + 'static>(
         &mut self,
         effort: u64,
-        job: impl FnOnce(&mut Solver, &mut dyn Supervisor) -> T + Send + 'static,
+        job: impl FnOnce(&mut Solver, &mut Meter) -> T + Send + 'static,
     ) -> T {
         if effort <= effort::LIGHT {
             self.effort_this_turn += effort;
@@ -100,6 +149,15 @@ impl Metered {
         value
     }
 
+    /// Lets `look` see the solver, on a worker if that takes much effort.
+    pub async fn inspect<T: Send + 'static>(
+        &mut self,
+        effort: u64,
+        look: impl FnOnce(&Solver) -> T + Send + 'static,
+    ) -> T {
+        self.run(effort, |solver, _| look(solver)).await
+    }
+
     /// The forward and reverse tables of a whole series, under the solver's rules. The ticks are handed back.
     pub async fn curves(&mut self, ticks: Ticks<'static>) -> Result<(Curves, Ticks<'static>), Error> {
         // The ticks are held twice, once backwards, beside the two tables.
@@ -115,22 +173,41 @@ impl Host for Metered {
         &self.parts.as_ref().expect(AWAY).0
     }
 
+    fn part_ticks(&self) -> usize {
+        if self.origin == Origin::Store { STORED_PART_TICKS } else { PART_TICKS }
+    }
+
     fn hold_batch(&mut self, bytes: usize) -> Result<(), Error> {
         let (solver, meter) = &mut **self.parts.as_mut().expect(AWAY);
-        meter.batch_bytes = bytes;
+        meter.batch_bytes = if self.origin == Origin::Client { bytes } else { 0 };
         meter.allow(solver.heap_bytes())
     }
 
+    /// The events leave this lease as they are returned, so the sink must record them before it next waits.
     async fn feed(&mut self, batch: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Events, Error> {
         let first_index = self.solver().next_index() - part.start as u64;
-        let (effort, batch) = (effort::of_batch(self.solver(), &batch.slice(first_index, part.clone())), batch.clone());
-        self.run(effort, move |solver, meter| solver.feed_supervised(&batch.slice(first_index, part), meter)).await
+        let ticks = batch.slice(first_index, part.clone());
+        let effort = effort::of_batch(self.solver(), &ticks);
+        let event_bytes = self.solver().most_event_bytes(&ticks);
+        self.wait_for_room(event_bytes).await?;
+        let batch = batch.clone();
+        let job = move |solver: &mut Solver, meter: &mut Meter| {
+            meter.make_events(solver.heap_bytes(), event_bytes, |meter| {
+                Ok((solver.feed_supervised(&batch.slice(first_index, part), meter)?, solver.heap_bytes()))
+            })
+        };
+        let events = self.run(effort, job).await;
+        let (solver, meter) = &mut **self.parts.as_mut().expect(AWAY);
+        meter.lease.record(meter.charge_for(solver.heap_bytes()).min(meter.lease.bytes()));
+        events
     }
 
-    async fn finish(self) -> Result<Events, Error> {
-        let (solver, meter) = *self.parts.expect(AWAY);
-        let events = self.resources.workers.run(effort::of_state(solver.heap_bytes()), || solver.finish()).await;
-        drop(meter);
-        events
+    async fn finish(mut self) -> Result<Events, Error> {
+        let event_bytes = self.solver().most_final_bytes();
+        self.wait_for_room(event_bytes).await?;
+        let (solver, mut meter) = *self.parts.expect(AWAY);
+        let state_bytes = solver.heap_bytes();
+        let job = move || (meter.make_events(state_bytes, event_bytes, |_| Ok((solver.finish()?, 0))), meter);
+        self.resources.workers.run(effort::of_state(state_bytes), job).await.0
     }
 }

@@ -6,4 +6,4 @@ mod metered;
 mod workers;
 
 pub use budget::{Budget, Cache, Lease};
-pub use metered::{Metered, Resources};
+pub use metered::{Metered, Origin, Resources};

@@ -19,12 +19,12 @@ use tower::{Layer, ServiceExt, service_fn, util::BoxCloneService};
 use tower_http::cors::CorsLayer;
 
 use super::{
-    call::SEND_BUFFER_BYTES,
     credentials::Credentials,
     gate::{Gate, full},
     listener::next_connection,
     metrics::Metrics,
     peer::Peer,
+    response_body::SEND_BUFFER_BYTES,
     settings::Settings,
 };
 use crate::resources::{Budget, Lease};
@@ -159,11 +159,10 @@ impl Shared {
         refusal: Option<Status>,
     ) -> Result<(), tower::BoxError> {
         socket.set_nodelay(true)?;
-        let peer =
-            |has_certificate| Arc::new(Peer::new(address, has_certificate, refusal, self.draining.child_token()));
-        let Some(tls) = self.credentials.acceptor() else { return self.converse(socket, peer(false)).await };
+        let peer = |certificates| Arc::new(Peer::new(address, certificates, refusal, self.draining.child_token()));
+        let Some(tls) = self.credentials.acceptor() else { return self.converse(socket, peer(Vec::new())).await };
         let socket = timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await??;
-        let peer = peer(socket.get_ref().1.peer_certificates().is_some());
+        let peer = peer(socket.get_ref().1.peer_certificates().unwrap_or_default().to_vec());
         self.converse(socket, peer).await
     }
 

@@ -4,22 +4,28 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use http::{HeaderMap, Request, Response, StatusCode, header::CONTENT_TYPE};
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    time::{Instant, timeout_at},
+    sync::{OwnedSemaphorePermit, Semaphore, oneshot},
+    time::Instant,
 };
 use tonic::{Status, body::Body};
 
 use super::{
-    call::{Call, deadline_passed, shutting_down},
+    call::{Call, shutting_down},
     credentials::Credentials,
+    handlers::Backlog,
     methods::{Kind, MAX_STANDARD_MESSAGE_BYTES, Method, Needs},
     metrics::Metrics,
     peer::Peer,
     request_body::{Allowance, RequestBody},
+    response_body::ResponseBody,
     routes::Routes,
     settings::Settings,
+    watchdog::{Interruption, Watchdog},
 };
-use crate::resources::{Budget, Lease};
+use crate::{
+    resources::{Budget, Lease},
+    wire::status::passing,
+};
 
 /// Health calls need no credentials, so they draw on a pool of their own.
 const MAX_HEALTH_CALLS: usize = 20_000;
@@ -62,20 +68,25 @@ impl Gate {
         call.describe(&mut request);
         if !is_grpc(request.headers()) {
             // A page from any origin may post plain text without asking first, so such a call must not run.
-            let mut refusal = Status::invalid_argument("the content type must be application/grpc").into_http();
+            let mut refusal = refuse(call, Status::invalid_argument("the content type must be application/grpc"));
             *refusal.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
-            return Ok(call.respond(refusal, None));
+            return Ok(refusal);
         }
-        let access = self.credentials.check(method.needs, request.headers(), peer.has_certificate, &mut call.token);
+        let mut claim = self.credentials.claim(method.needs, request.headers(), &peer);
+        let access = claim.as_mut().map_or(Ok(()), |claim| claim.check(&mut call.token));
         match access.and_then(|()| self.admit(method, &peer)) {
             Ok(pass) => call.pass = Some(pass),
-            Err(status) => return Ok(call.respond(status.into_http(), None)),
+            Err(status) => return Ok(refuse(call, status)),
         }
         // Clients offer to decompress whether or not they want it. One that compresses does want it.
         if request.headers().get("grpc-encoding").is_none_or(|encoding| encoding == "identity") {
             request.headers_mut().remove("grpc-accept-encoding");
         }
         let deadline = timeout_of(request.headers()).map(|timeout| Instant::now() + timeout);
+        let mut interruption = Interruption::new(deadline, claim);
+        // The reflection service ends as if all were well when its input fails.
+        let input_failure = method.is_reflection().then(Arc::default);
+        let (unread, unread_input) = (method.kind == Kind::ClientStreams).then(oneshot::channel).unzip();
         let allowance = Allowance {
             max_message_bytes: if method.is_standard() {
                 MAX_STANDARD_MESSAGE_BYTES
@@ -86,23 +97,34 @@ impl Gate {
             window_bytes: self.settings.stream_window_bytes(),
             pauses_from_bytes: method.pauses_from_bytes(),
             draining: (method.kind == Kind::ClientStreams).then(|| peer.draining.clone()),
-            // The reflection service ends as if all were well when its input fails.
-            failure: method.is_reflection().then(|| call.input_failure.insert(Arc::default()).clone()),
+            failure: input_failure.clone(),
+            unread,
         };
-        let answer = self.routes.call(RequestBody::wrap(request, &self.budget, allowance));
-        let response = match deadline {
-            Some(deadline) => {
-                timeout_at(deadline, answer).await.unwrap_or_else(|_| Ok(deadline_passed().into_http()))?
-            }
-            None => answer.await?,
+        let mut response = tokio::select! {
+            biased;
+            response = self.routes.call(RequestBody::wrap(request, &self.budget, allowance)) => response?,
+            status = interruption.wait() => status.into_http(),
         };
-        Ok(call.respond(response, deadline))
+        if call.note_status(response.headers()) {
+            return Ok(response);
+        }
+        let is_standard_stream = method.is_standard() && method.kind != Kind::Unary;
+        let backlog = response.extensions_mut().remove().or_else(|| is_standard_stream.then(Backlog::default));
+        let stall_timeout = self.settings.stall_timeout;
+        let watchdog = Watchdog { interruption, unread_input, stall_timeout, budget: self.budget.clone() };
+        Ok(response.map(|messages| {
+            let mut body = ResponseBody::new(messages, backlog, call, watchdog);
+            body.draining =
+                (method.kind == Kind::ServerStreams).then(|| Box::pin(peer.draining.clone().cancelled_owned()));
+            body.input_failure = input_failure;
+            Body::new(body)
+        }))
     }
 
     fn admit(&self, method: &Method, peer: &Peer) -> Result<(OwnedSemaphorePermit, Lease), Status> {
         if method.needs == Needs::Nothing {
             let permit = self.health_calls.clone().try_acquire_owned();
-            let permit = permit.map_err(|_| Status::resource_exhausted("too many health calls are open"))?;
+            let permit = permit.map_err(|_| passing("too many health calls are open".into()))?;
             let is_free = MAX_HEALTH_CALLS - self.health_calls.available_permits() <= FREE_HEALTH_CALLS;
             return Ok((permit, self.budget.charge(if is_free { 0 } else { CALL_BYTES })?));
         }
@@ -117,10 +139,14 @@ impl Gate {
     }
 }
 
+fn refuse(mut call: Call, status: Status) -> Response<Body> {
+    let response = status.into_http();
+    call.note_status(response.headers());
+    response
+}
+
 pub fn full(count: u32, what: &str) -> Status {
-    Status::resource_exhausted(format!(
-        "the server is at its limit of {count} open {what}; retry later, or raise --max-{what}"
-    ))
+    passing(format!("the server is at its limit of {count} open {what}; retry later, or raise --max-{what}"))
 }
 
 /// gRPC-Web has been translated by now.

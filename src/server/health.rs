@@ -1,20 +1,21 @@
 //! The standard health service. `SeriesService` follows the store, and the rest need nothing but the process.
 
-use std::time::Duration;
+use std::{pin::pin, time::Duration};
 
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::{
     sync::watch,
     time::{sleep, timeout},
 };
+use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus, health_server};
 
-use super::handlers::{Responses, respond};
-use crate::{
-    series::{Repository, StoreError},
-    wire::pb::{profit_service_server, series_service_server},
+use super::handlers::{
+    generated::{profit_service_server, series_service_server},
+    stream_from,
 };
+use crate::series::{Repository, StoreError};
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
@@ -49,19 +50,31 @@ impl Health {
     /// Never returns.
     pub async fn follow_store(self, repository: Repository, store_up: Gauge) {
         loop {
-            let late = |_| Err(StoreError::Unavailable(format!("it did not answer in {CHECK_TIMEOUT:?}")));
-            let result = timeout(CHECK_TIMEOUT, repository.check()).await.unwrap_or_else(late);
-            store_up.set(result.is_ok().into());
-            let before = self.0.borrow().store_is_up;
-            if before != Some(result.is_ok()) {
-                match &result {
-                    Err(error) => tracing::error!(%error, "SeriesService is not serving"),
-                    Ok(()) if before.is_some() => tracing::info!("SeriesService is serving again"),
-                    Ok(()) => {}
+            let mut check = pin!(repository.check());
+            let result = match timeout(CHECK_TIMEOUT, &mut check).await {
+                Ok(result) => result,
+                Err(_) => {
+                    let late = StoreError::Unavailable(format!("it did not answer in {CHECK_TIMEOUT:?}"));
+                    self.publish(Err(late), &store_up);
+                    // The check goes on, since it may be on its way to a second host.
+                    check.await
                 }
-                self.0.send_modify(|condition| condition.store_is_up = Some(result.is_ok()));
-            }
+            };
+            self.publish(result, &store_up);
             sleep(CHECK_INTERVAL).await;
+        }
+    }
+
+    fn publish(&self, result: Result<(), StoreError>, store_up: &Gauge) {
+        store_up.set(result.is_ok().into());
+        let before = self.0.borrow().store_is_up;
+        if before != Some(result.is_ok()) {
+            match &result {
+                Err(error) => tracing::error!(%error, "SeriesService is not serving"),
+                Ok(()) if before.is_some() => tracing::info!("SeriesService is serving again"),
+                Ok(()) => {}
+            }
+            self.0.send_modify(|condition| condition.store_is_up = Some(result.is_ok()));
         }
     }
 }
@@ -85,11 +98,11 @@ impl health_server::Health for Health {
         }
     }
 
-    type WatchStream = Responses<HealthCheckResponse>;
+    type WatchStream = ReceiverStream<tonic::Result<HealthCheckResponse>>;
 
     async fn watch(&self, request: Request<HealthCheckRequest>) -> tonic::Result<Response<Self::WatchStream>> {
         let (mut conditions, service) = (self.0.subscribe(), request.into_inner().service);
-        Ok(Response::new(respond(|sender| async move {
+        Ok(Response::new(stream_from(|sender| async move {
             let mut last = None;
             while let Some(status) = next_status(&mut conditions, &service, last).await {
                 last = Some(status);

@@ -55,6 +55,7 @@ pub const METHODS: &[Method] = {
         method("/profit.v1.SeriesService/WatchSeries", "WatchSeries", ServerStreams, Read),
         method("/profit.v1.SeriesService/SolveSeries", "SolveSeries", ServerStreams, Read),
         method("/profit.v1.SeriesService/ReadTicks", "ReadTicks", ServerStreams, Read),
+        method("/profit.v1.SeriesService/AmendTicks", "AmendTicks", Unary, Write),
         method("/profit.v1.SeriesService/ReplaceTicks", "ReplaceTicks", Unary, Write),
         method("/profit.v1.SeriesService/TrimSeries", "TrimSeries", Unary, Write),
         method("/grpc.health.v1.Health/Check", "HealthCheck", Unary, Nothing),

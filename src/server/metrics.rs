@@ -18,9 +18,10 @@ use prometheus_client::{
 use tokio::{net::TcpListener, sync::Semaphore};
 use tonic::Code;
 
-use super::{credentials::Credentials, listener::next_connection, methods::METHODS};
+use super::{credentials::Credentials, handlers::TickCounters, listener::next_connection, methods::METHODS};
 use crate::{
     resources::Budget,
+    series::StoreMetrics,
     wire::status::{CODE_NAMES, code_name},
 };
 
@@ -38,10 +39,10 @@ pub struct Metrics {
     calls: Family<Labels<2>, Counter>,
     call_seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
     memory_used: Gauge,
-    pub ticks: Counter,
+    pub tick_counters: TickCounters,
     pub open_streams: Gauge,
     pub open_connections: Gauge,
-    pub commit_seconds: Histogram,
+    pub store: StoreMetrics,
 }
 
 /// From 50 microseconds to about a minute.
@@ -71,7 +72,7 @@ impl Metrics {
             all.register("certificate_expiry_timestamp_seconds", help, certificate_expiry.clone());
         }
         let metrics = Self {
-            store_up: add(all, "store_up", "Whether the store answered its last check", Gauge::default()),
+            store_up: add(all, "store_up", "Whether the store could be written at its last check", Gauge::default()),
             calls: add(all, "calls", "Finished calls", Family::default()),
             call_seconds: add(
                 all,
@@ -80,16 +81,25 @@ impl Metrics {
                 Family::new_with_constructor(seconds as _),
             ),
             memory_used: add(all, "memory_used_bytes", "The part of the memory budget in use", Gauge::default()),
-            ticks: add(all, "ticks", "Ticks received", Counter::default()),
+            tick_counters: TickCounters {
+                received: add(all, "ticks", "Ticks received", Counter::default()),
+                refused_batches: add(all, "batches_refused", "Appends that were refused", Family::default()),
+            },
+            store: StoreMetrics {
+                commit_seconds: add(all, "commit_seconds", "Time of one transaction in the store", seconds()),
+                stored_ticks: add(all, "ticks_stored", "Ticks appended to stored series", Counter::default()),
+            },
             open_streams: add(all, "open_streams", "Calls in progress", Gauge::default()),
             open_connections: add(all, "open_connections", "Open connections", Gauge::default()),
-            commit_seconds: add(all, "commit_seconds", "Time of one transaction in the store", seconds()),
             registry,
             budget,
             credentials,
             certificate_expiry,
         };
         // A counter that first appears as 1 shows no increase, so an alert would miss the first event.
+        for code in &CODE_NAMES[1..] {
+            drop(metrics.tick_counters.refused_batches.get_or_create(&[("code", code)]));
+        }
         for method in METHODS {
             drop(metrics.call_seconds.get_or_create(&[("method", method.name)]));
             for code in CODE_NAMES {

@@ -14,15 +14,17 @@ mod methods;
 mod metrics;
 mod peer;
 mod request_body;
+mod response_body;
 mod routes;
 mod settings;
 mod tls;
+mod watchdog;
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use anyhow::Context;
 use http::{HeaderName, Method};
-pub use settings::Settings;
+pub use settings::{DEFAULT_LISTEN, Settings};
 use tokio::{
     sync::Notify,
     time::{Instant, sleep, timeout_at},
@@ -57,9 +59,8 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>, relo
         tracing::info!(address = %listener.local_addr()?, "serving metrics");
         tokio::spawn(metrics.clone().serve(listener));
     }
-    let repository = Repository::start(&location, &resources, metrics.commit_seconds.clone());
-    let (tick_counter, stall_timeout) = (metrics.ticks.clone(), settings.stall_timeout);
-    let context = handlers::Context { resources: resources.clone(), tick_counter, stall_timeout };
+    let repository = Repository::start(&location, &resources, metrics.store.clone());
+    let context = handlers::Context { resources: resources.clone(), counters: metrics.tick_counters.clone() };
     let (health, draining, budget) = (Health::default(), CancellationToken::new(), resources.budget.clone());
     tokio::spawn(health.clone().follow_store(repository.clone(), metrics.store_up.clone()));
     let routes = Routes::new(settings, context, repository.clone(), health.clone())?;
@@ -99,7 +100,7 @@ async fn keep_reloading(credentials: &Credentials, settings: &Settings, reloads:
         reloads.notified().await;
         match credentials.reload(settings) {
             Ok(()) => tracing::info!("reloaded the tokens and certificates"),
-            Err(error) => tracing::error!(error = format!("{error:#}"), "kept the old tokens and certificates"),
+            Err(error) => tracing::error!(error = format!("{error:#}"), "kept the old credentials where a file is bad"),
         }
     }
 }

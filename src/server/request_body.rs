@@ -11,7 +11,10 @@ use std::{
 
 use bytes::Bytes;
 use http_body::{Body as _, Frame};
-use tokio::time::{Instant, Sleep, sleep};
+use tokio::{
+    sync::oneshot,
+    time::{Instant, Sleep, sleep},
+};
 use tokio_util::sync::{CancellationToken, WaitForCancellationFutureOwned};
 use tonic::{Status, body::Body};
 
@@ -76,6 +79,8 @@ pub struct Allowance {
     pub draining: Option<CancellationToken>,
     /// Where to leave the reason for cutting the input off, for a handler that would not pass it on.
     pub failure: Option<Arc<OnceLock<Status>>>,
+    /// Where to leave the rest of the input when the handler stops reading it.
+    pub unread: Option<oneshot::Sender<Body>>,
 }
 
 pub struct RequestBody {
@@ -161,6 +166,14 @@ impl RequestBody {
             .as_mut()
             .poll(context)
             .map(|()| Status::resource_exhausted(format!("the call was idle for {limit:?}; {remedy}")))
+    }
+}
+
+impl Drop for RequestBody {
+    fn drop(&mut self) {
+        if let Some(unread) = self.allowance.unread.take() {
+            let _ = unread.send(std::mem::take(&mut self.inner));
+        }
     }
 }
 

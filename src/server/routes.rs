@@ -8,16 +8,16 @@ use tonic_health::pb::health_server::HealthServer;
 use tower::Service;
 
 use super::{
-    handlers::{Context, ProfitHandlers, SeriesHandlers},
+    handlers::{
+        Context, ProfitHandlers, SeriesHandlers,
+        generated::{profit_service_server::ProfitServiceServer, series_service_server::SeriesServiceServer},
+    },
     health::Health,
     methods::MAX_STANDARD_MESSAGE_BYTES,
     request_body::RequestBody,
     settings::Settings,
 };
-use crate::{
-    series::Repository,
-    wire::pb::{DESCRIPTOR, profit_service_server::ProfitServiceServer, series_service_server::SeriesServiceServer},
-};
+use crate::{series::Repository, wire::pb::DESCRIPTOR};
 
 type Answering = BoxFuture<Response<Body>, Infallible>;
 type Route = (&'static str, Box<dyn Fn(Request<RequestBody>) -> Answering + Send + Sync>);

@@ -7,10 +7,12 @@ use http::HeaderValue;
 
 use crate::engine::Limits;
 
+pub const DEFAULT_LISTEN: &str = "127.0.0.1:50051";
+
 #[derive(Clone, clap::Args)]
 pub struct Settings {
     /// Where to listen for gRPC
-    #[arg(long, env = "PROFIT_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:50051")]
+    #[arg(long, env = "PROFIT_LISTEN", value_name = "ADDRESS", default_value = DEFAULT_LISTEN)]
     pub listen: String,
     /// Where series are kept: a SQLite file, created on first use, or a postgres:// URL
     #[arg(long, env = "PROFIT_STORE", hide_env_values = true, value_name = "PATH|URL", default_value = "profit.db")]
@@ -62,7 +64,7 @@ pub struct Settings {
     /// How long a call may wait for its client's next message; the default outlasts a long weekend
     #[arg(long, env = "PROFIT_IDLE_TIMEOUT", value_name = "TIME", default_value = "120h", value_parser = duration, help_heading = "Limits")]
     pub idle_timeout: Duration,
-    /// How long a client with a full backlog of trades or labels may read nothing
+    /// How long a client with a large backlog of answers may read nothing
     #[arg(long, env = "PROFIT_STALL_TIMEOUT", value_name = "TIME", default_value = "10s", value_parser = duration, help_heading = "Limits")]
     pub stall_timeout: Duration,
     /// Silence before a connection is pinged, and again before it is given up as dead

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use anyhow::Context;
 use tokio_rustls::{
     TlsAcceptor,
-    rustls::{RootCertStore, ServerConfig, server::WebPkiClientVerifier},
+    rustls::{
+        RootCertStore, ServerConfig,
+        server::{WebPkiClientVerifier, danger::ClientCertVerifier},
+    },
 };
 use x509_cert::der::Decode;
 
@@ -14,6 +17,8 @@ use crate::crypto::{certificates, private_key};
 
 pub struct Tls {
     pub acceptor: TlsAcceptor,
+    /// Set where client certificates are required.
+    pub client_authorities: Option<Arc<dyn ClientCertVerifier>>,
     /// Of the server's own certificate, in Unix seconds.
     pub expiry: Option<i64>,
 }
@@ -36,6 +41,7 @@ impl Tls {
                     .build()?
             }
         };
+        let client_authorities = settings.tls_client_ca.as_ref().map(|_| verifier.clone());
         let (chain, key) = (certificates(chain_file)?, private_key(key_file)?);
         let validity = x509_cert::Certificate::from_der(&chain[0]).ok().map(|parsed| parsed.tbs_certificate.validity);
         let expiry = validity.map(|validity| validity.not_after.to_unix_duration().as_secs().cast_signed());
@@ -51,6 +57,6 @@ impl Tls {
         if expiry.is_some_and(|expiry| expiry < jiff::Timestamp::now().as_second()) {
             tracing::warn!(file = %chain_file.display(), "the certificate has expired, so clients will refuse it");
         }
-        Ok(Some(Self { acceptor: Arc::new(config).into(), expiry }))
+        Ok(Some(Self { acceptor: Arc::new(config).into(), client_authorities, expiry }))
     }
 }

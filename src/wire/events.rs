@@ -1,7 +1,5 @@
 //! Events as `Solution` messages, and back.
 
-use prost::Message;
-
 use super::pb;
 use crate::{
     driver::{Event, Events},
@@ -28,15 +26,15 @@ impl pb::Solution {
         }
     }
 
-    /// Adds an event to the list that it belongs in, and returns the length of what was added there.
+    /// Adds an event to the list that it belongs in.
     #[inline]
-    pub fn add(&mut self, event: Event) -> Option<usize> {
+    pub fn add(&mut self, event: Event) {
         match event {
-            Event::Trade(trade) => Some(self.trades.push_mut(trade.into()).encoded_len()),
-            Event::Fill(fill) => Some(self.fills.push_mut((&fill).into()).encoded_len()),
-            Event::Period(period) => Some(self.periods.push_mut(period.into()).encoded_len()),
-            Event::Frontier(profit) => Some(self.frontier.push_mut(profit.into()).len()),
-            Event::Labels(_) | Event::Totals(_) | Event::Done(_) => None,
+            Event::Trade(trade) => self.trades.push(trade.into()),
+            Event::Fill(fill) => self.fills.push((&fill).into()),
+            Event::Period(period) => self.periods.push(period.into()),
+            Event::Frontier(profit) => self.frontier.push(profit.into()),
+            Event::Labels(_) | Event::Totals(_) | Event::Done(_) => {}
         }
     }
 }

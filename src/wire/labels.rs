@@ -3,8 +3,8 @@
 use super::pb;
 use crate::model::Labels;
 
-/// Six columns of this many rows stay far below what clients accept.
-const PIECE_ROWS: usize = 1 << 13;
+/// Six columns of this many rows fit the transport's buffer, so little is left behind if nobody reads them.
+const PIECE_ROWS: usize = 1 << 10;
 
 /// At least one response, of which the last is `done`.
 pub fn encode_pieces(labels: &Labels) -> impl Iterator<Item = pb::LabelTicksResponse> {

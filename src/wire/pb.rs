@@ -1,4 +1,4 @@
-//! The generated messages, clients and servers.
+//! The generated messages and clients.
 
 #![allow(missing_docs)]
 

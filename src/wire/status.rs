@@ -1,6 +1,6 @@
 //! The one mapping from errors to gRPC statuses.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, time::Duration};
 
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
@@ -12,6 +12,8 @@ use crate::{
 
 /// Clients refuse large headers, and would report that in place of the status.
 const MAX_MESSAGE_BYTES: usize = 600;
+
+const RETRY_DELAY: Duration = Duration::from_millis(250);
 
 /// By their numbers.
 pub const CODE_NAMES: [&str; 17] = [
@@ -52,6 +54,16 @@ fn shortened(message: String) -> String {
     )
 }
 
+/// `RESOURCE_EXHAUSTED` for a shortage that passes. Its `google.rpc.RetryInfo` tells it from a fixed limit.
+pub fn passing(message: String) -> Status {
+    Status::with_error_details(Code::ResourceExhausted, message, ErrorDetails::with_retry_info(Some(RETRY_DELAY)))
+}
+
+/// Whether the same request may succeed later.
+pub fn is_retryable(status: &Status) -> bool {
+    status.code() == Code::Unavailable || status.get_details_retry_info().is_some()
+}
+
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let message = shortened(error.to_string());
@@ -66,6 +78,7 @@ impl From<Error> for Status {
                 )
             }
             ErrorKind::Limit => Self::resource_exhausted(message),
+            ErrorKind::Busy => passing(message),
             ErrorKind::Cancelled => Self::cancelled(message),
         }
     }
@@ -82,20 +95,26 @@ impl From<SeriesError> for Status {
                 Code::FailedPrecondition
             }
             SeriesError::Store(StoreError::Unavailable(_)) => Code::Unavailable,
-            SeriesError::Store(StoreError::Full(_)) => Code::ResourceExhausted,
+            SeriesError::Store(StoreError::Full(_)) => return passing(shortened(error.to_string())),
             SeriesError::Store(StoreError::Damaged(_)) => Code::DataLoss,
         };
         let status = Self::new(code, shortened(error.to_string()));
-        let (name, revision, changed_index) = match &error {
-            SeriesError::Changed { name, revision, changed_index, .. } => (name, Some(*revision), *changed_index),
+        let mut numbers = vec![("next_offset", error.next_offset())];
+        let name = match &error {
+            &SeriesError::Changed { ref name, series_id, revision, first_index, changed_index, .. } => {
+                numbers.push(("series_id", Some(series_id)));
+                numbers.push(("revision", Some(revision)));
+                numbers.push(("first_index", Some(first_index)));
+                numbers.push(("changed_index", changed_index));
+                name
+            }
             SeriesError::NotFound(name)
             | SeriesError::OtherRules(name)
             | SeriesError::OtherTicks { name, .. }
             | SeriesError::Gap { name, .. }
-            | SeriesError::Outside { name, .. } => (name, None, None),
+            | SeriesError::Outside { name, .. } => name,
             SeriesError::Refused(_) | SeriesError::Store(_) => return status,
         };
-        let numbers = [("next_offset", error.next_offset()), ("revision", revision), ("changed_index", changed_index)];
         with_info(&status, status.message().into(), name, &numbers)
     }
 }

@@ -175,7 +175,7 @@ impl TryFrom<WireTicks> for Ticks<'static> {
         };
         let mut own = Vec::with_capacity(fills.len());
         for fill in fills.unpack() {
-            own.push(Fill { time: None, ..Fill::try_from(&fill)? });
+            own.push(Fill { time: None, settled_index: None, ..Fill::try_from(&fill)? });
         }
         Ok(ticks.with_times(times).with_positions(positions.unpack()).with_sizes(bid_sizes, ask_sizes).with_fills(own))
     }

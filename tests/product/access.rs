@@ -18,7 +18,7 @@ const WRITER: &str = "w-0123456789";
 const READER: &str = "r-9876543210";
 const FEEDER: &str = "a-5647382910";
 const APPENDS: [&str; 3] = ["CreateSeries", "AppendTicks", "StreamTicks"];
-const REMOVALS: [&str; 3] = ["DeleteSeries", "ReplaceTicks", "TrimSeries"];
+const REMOVALS: [&str; 4] = ["AmendTicks", "DeleteSeries", "ReplaceTicks", "TrimSeries"];
 
 /// A folder with `ca.pem`, `cert.pem`, `key.pem`, `tokens` and `reader`.
 fn credentials(authority: &Authority) -> TempDir {
@@ -80,7 +80,7 @@ async fn tokens_guard_every_rpc_but_health_and_never_reach_the_log() {
         for token in [None, Some("wrong"), Some(&WRITER[..5]), Some("read-only")] {
             assert_eq!(knock(&channel, &path, token).await, Err(Code::Unauthenticated), "{path} with {token:?}");
         }
-        let [appends, removes] = [APPENDS, REMOVALS].map(|names| names.iter().any(|name| path.ends_with(name)));
+        let [appends, removes] = [&APPENDS[..], &REMOVALS].map(|names| names.iter().any(|name| path.ends_with(name)));
         for (token, is_denied) in [(READER, appends || removes), (FEEDER, removes)] {
             let expected = if is_denied { Err(Code::PermissionDenied) } else { Ok(()) };
             assert_eq!(knock(&channel, &path, Some(token)).await, expected, "{path}");
@@ -140,6 +140,13 @@ fn every_client_subcommand_uses_tls_certificates_tokens_and_compression() {
         assert_eq!(call(&format!("{command} --json")).json().pop().unwrap()["profit"], "3", "{command}");
     }
     assert_eq!(call("health").stdout, "SERVING\n");
+    for server in [&server, &Server::start("")] {
+        let listen = server.address.replace("127.0.0.1", "0.0.0.0");
+        assert_eq!(
+            Output::of(profit().args(["health", "--local"]).env("PROFIT_LISTEN", listen), b"").stdout,
+            "SERVING\n"
+        );
+    }
     call("series delete a --token-file reader").assert_fails_naming(&["read-only"]);
     assert_eq!(call("series delete a").code, 0);
     run(&format!("solve --prices 1 --server https://{}", server.address), "").assert_fails_naming(&["certificate"]);

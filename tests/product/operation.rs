@@ -57,10 +57,10 @@ async fn the_health_of_series_follows_the_store() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_hangup_reloads_tokens_without_dropping_a_stream() {
+async fn a_hangup_reloads_tokens_and_leaves_the_streams_of_those_that_stay() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("tokens");
-    fs::write(&file, "old").unwrap();
+    fs::write(&file, "old\nkept").unwrap();
     let server = Server::start(&format!("--token-file {} --log-format json", file.display()));
     fn with<T>(token: &str, message: T) -> Request<T> {
         let mut request = Request::new(message);
@@ -71,8 +71,8 @@ async fn a_hangup_reloads_tokens_without_dropping_a_stream() {
     let call =
         async |token| server.series().get_series(with(token, pb::GetSeriesRequest { name: "x\ny".into() })).await;
     let (sender, requests) = open_stream();
-    let mut responses = server.profit().watch_max_profit(with("old", requests)).await.unwrap().into_inner();
-    for (text, logged) in [("new name=desk read-only", "reloaded"), ("two words", "kept the old")] {
+    let mut responses = server.profit().watch_max_profit(with("kept", requests)).await.unwrap().into_inner();
+    for (text, logged) in [("new name=desk read-only\nkept", "reloaded"), ("two words", "kept the old")] {
         fs::write(&file, text).unwrap();
         signal(server.id(), "HUP");
         server.wait_for_log(logged);

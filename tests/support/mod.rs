@@ -124,7 +124,18 @@ impl Server {
     }
 
     pub fn start_with(arguments: &str, variables: &[(&str, &str)]) -> Self {
-        let (folder, mut command) = (TempDir::new().unwrap(), profit());
+        Self::start_as(profit(), arguments, variables)
+    }
+
+    /// Started by a line of shell that ends by running `exec "$@"`, or the like.
+    pub fn start_under(script: &str, arguments: &str) -> Self {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, "sh"]).arg(profit().get_program());
+        Self::start_as(shell, arguments, &[])
+    }
+
+    fn start_as(mut command: Command, arguments: &str, variables: &[(&str, &str)]) -> Self {
+        let folder = TempDir::new().unwrap();
         command
             .args(["serve", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"])
             .args(arguments.split_whitespace());
@@ -206,6 +217,14 @@ impl Server {
     #[track_caller]
     pub fn wait_for_log(&self, words: &str) {
         wait_for(words, || self.log().contains(words).then_some(()));
+    }
+
+    /// Until the health of `SeriesService` is, or is not, `SERVING`.
+    #[track_caller]
+    pub fn wait_for_store(&self, is_up: bool) {
+        let ask = || run(&format!("health --service profit.v1.SeriesService --server {}", self.address), "");
+        wait_for("the store's health", || ((ask().code == 0) == is_up).then_some(()));
+        self.wait_for_metric("profit_store_up", |up| up == f64::from(is_up));
     }
 
     /// The flags for solving in process, and on this server.
@@ -313,4 +332,25 @@ pub fn assert_refused<T>(result: Result<T, tonic::Status>, code: tonic::Code, wo
 pub async fn assert_serves(client: &mut ProfitServiceClient<Channel>) {
     let request = pb::MaxProfitRequest { rules: fee("2"), include: None, ticks: prices([1, 3, 2, 8, 4, 9]) };
     assert_eq!(client.max_profit(request).await.unwrap().into_inner().solution.unwrap().profit, "8");
+}
+
+/// `VmRSS` is what a process holds now, and `VmHWM` the most that it has held. `None` except on Linux.
+pub fn memory_mib(process_id: u32, field: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{process_id}/status")).ok()?;
+    let kib: f64 = status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().nth(1)?.parse().ok()?;
+    Some(kib / 1024.0)
+}
+
+/// A trade on every tick in both directions, and a period of one second for each.
+pub fn zigzag(indices: std::ops::Range<u64>) -> Option<pb::Ticks> {
+    let times = indices.clone().map(|index| (1_700_000_000 + index as i64) * 1_000_000_000).collect();
+    Some(pb::Ticks { times, ..prices(indices.map(|index| 100 + index as i64 % 2))? })
+}
+
+pub fn every_second() -> Option<pb::Calendar> {
+    Some(pb::Calendar { every: "1s".into(), ..Default::default() })
+}
+
+pub fn either_direction() -> Option<pb::Rules> {
+    Some(pb::Rules { direction: pb::Direction::Both.into(), ..Default::default() })
 }

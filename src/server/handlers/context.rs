@@ -1,23 +1,35 @@
 //! What the handlers of both services have in common.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::{counter::Counter, family::Family};
+use prost::Message;
+use tonic::{Response, Status};
 
+use super::{
+    encoded::Encoded,
+    responder::{Responder, Responses},
+};
 use crate::{
     driver::Solver,
     model::{Error, Ticks},
-    resources::{Metered, Resources},
-    wire::ticks::WireTicks,
+    resources::{Lease, Metered, Origin, Resources},
+    wire::{status::code_name, ticks::WireTicks},
 };
 
-pub type Answer<T> = tonic::Result<tonic::Response<T>>;
+pub type Answer<M> = tonic::Result<Response<Encoded<M>>>;
+pub type Answers<M> = tonic::Result<Response<Responses<M>>>;
+
+#[derive(Clone)]
+pub struct TickCounters {
+    pub received: Counter,
+    pub refused_batches: Family<[(&'static str, &'static str); 1], Counter>,
+}
 
 #[derive(Clone)]
 pub struct Context {
     pub resources: Arc<Resources>,
-    pub tick_counter: Counter,
-    pub stall_timeout: Duration,
+    pub counters: TickCounters,
 }
 
 impl Context {
@@ -28,11 +40,32 @@ impl Context {
         // The caller charges for the batch next, so this lease only has to show that there is room.
         let _unpacking = ticks.bytes_to_unpack().map(|bytes| self.resources.budget.charge(bytes)).transpose()?;
         let ticks = Ticks::try_from(ticks)?;
-        self.tick_counter.inc_by(ticks.len() as u64);
+        self.counters.received.inc_by(ticks.len() as u64);
         Ok(ticks)
     }
 
+    pub fn count_refusals(&self, status: &Status, batch_count: usize) {
+        self.counters.refused_batches.get_or_create(&[("code", code_name(status.code()))]).inc_by(batch_count as u64);
+    }
+
+    /// For ticks that the client sends.
     pub fn meter(&self, solver: Solver) -> Metered {
-        Metered::new(solver, &self.resources)
+        Metered::new(solver, Origin::Client, &self.resources)
+    }
+
+    pub fn lease(&self) -> Lease {
+        self.resources.budget.lease()
+    }
+
+    pub fn answer<M: Message>(&self, message: &M) -> Answer<M> {
+        Ok(Response::new(Encoded::new(message, self.lease())?))
+    }
+
+    /// See [`Responder::start`].
+    pub fn answers<M: Message + 'static, F>(&self, work: impl FnOnce(Responder<M>) -> F) -> Answers<M>
+    where
+        F: Future<Output = Result<(), Status>> + Send + 'static,
+    {
+        Ok(Responder::start(&self.resources.budget, work))
     }
 }

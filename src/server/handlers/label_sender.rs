@@ -1,31 +1,28 @@
 //! The sink of `LabelTicks`.
 
-use tokio::{sync::mpsc, time::timeout};
 use tonic::Status;
 
-use super::context::Context;
+use super::responder::{Level, Responder};
 use crate::{
     driver::{Event, Events, Sink},
+    resources::Lease,
     wire::{labels::encode_pieces, pb},
 };
 
-pub struct LabelSender<'a> {
-    pub sender: &'a mpsc::Sender<Result<pb::LabelTicksResponse, Status>>,
-    pub context: &'a Context,
+pub struct LabelSender {
+    pub responder: Responder<pb::LabelTicksResponse>,
+    pub lease: Lease,
 }
 
-impl Sink<Status> for LabelSender<'_> {
+impl Sink<Status> for LabelSender {
     async fn take(&mut self, mut events: Events) -> Result<(), Status> {
-        let _lease = self.context.resources.budget.charge(events.bytes())?;
+        self.lease.record(events.bytes());
         let Some(Event::Labels(labels)) = events.next() else { return Ok(()) };
-        let stalled = |_| {
-            Status::resource_exhausted("the labels have waited too long to be read; read on, or raise --stall-timeout")
-        };
+        self.responder.backlog.set(Level::Full);
         for piece in encode_pieces(&labels) {
-            let _ = timeout(self.context.stall_timeout, self.sender.send(Ok(piece))).await.map_err(stalled)?;
+            self.responder.send(piece).await?;
         }
-        // The last pieces stay charged until the transport has taken them.
-        let _ = timeout(self.context.stall_timeout, self.sender.reserve_many(self.sender.max_capacity())).await;
+        self.responder.backlog.set(Level::Large);
         Ok(())
     }
 }

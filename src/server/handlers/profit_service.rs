@@ -3,11 +3,13 @@
 use tonic::{Request, Response, Streaming};
 
 use super::{
-    context::{Answer, Context},
+    context::{Answer, Answers, Context},
+    generated::profit_service_server::ProfitService,
     label_sender::LabelSender,
-    outbox::{Batches, Outbox, Responses, discarding, respond},
+    outbox::{Batches, Outbox},
     reply::Reply,
     requests::Requests,
+    responder::Responses,
 };
 use crate::{
     driver::{OneBatch, Solver, drive},
@@ -21,7 +23,7 @@ use crate::{
 pub struct ProfitHandlers(pub Context);
 
 #[tonic::async_trait]
-impl pb::profit_service_server::ProfitService for ProfitHandlers {
+impl ProfitService for ProfitHandlers {
     async fn max_profit(&self, request: Request<pb::MaxProfitRequest>) -> Answer<pb::MaxProfitResponse> {
         let (Self(context), pb::MaxProfitRequest { rules, include, ticks }) = (self, request.into_inner());
         let (rules, include) = (decode_rules(&rules.unwrap_or_default())?, include.unwrap_or_default());
@@ -35,7 +37,7 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
             reply.add_curves(curves).await?;
         }
         drive(metered, &mut OneBatch(Some(ticks)), &mut reply).await?;
-        Ok(Response::new(pb::MaxProfitResponse { solution: Some(reply.into_solution()) }))
+        Ok(Response::new(reply.encode()))
     }
 
     async fn stream_max_profit(
@@ -47,7 +49,7 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
         let (requests, solver) = Requests::open(&mut input, context).await?;
         let mut reply = Reply::new(&context.resources);
         drive(context.meter(solver), &mut requests.joining_small_batches(), &mut reply).await?;
-        Ok(Response::new(pb::StreamMaxProfitResponse { solution: Some(reply.into_solution()) }))
+        Ok(Response::new(reply.encode()))
     }
 
     type WatchMaxProfitStream = Responses<pb::WatchMaxProfitResponse>;
@@ -55,35 +57,30 @@ impl pb::profit_service_server::ProfitService for ProfitHandlers {
     async fn watch_max_profit(
         &self,
         request: Request<Streaming<pb::WatchMaxProfitRequest>>,
-    ) -> Answer<Self::WatchMaxProfitStream> {
+    ) -> Answers<pb::WatchMaxProfitResponse> {
         let context = self.0.clone();
         let mut input = request.into_inner();
-        Ok(Response::new(respond(|sender| async move {
+        self.0.answers(|responder| async move {
             let wrap = |solution, done| pb::WatchMaxProfitResponse { solution: Some(solution), done };
-            let mut outbox = Outbox::new(sender, wrap, Batches::FromClient, &context);
-            let solve = async {
-                let (mut requests, solver) = Requests::open(&mut input, &context).await?;
-                drive(context.meter(solver), &mut requests, &mut outbox).await
-            };
-            let ending = solve.await;
-            discarding(input, outbox.close(ending)).await;
-        })))
+            let mut outbox = Outbox::new(responder, wrap, Batches::FromClient, context.lease());
+            let (mut requests, solver) = Requests::open(&mut input, &context).await?;
+            let ending = drive(context.meter(solver), &mut requests, &mut outbox).await;
+            drop(input);
+            outbox.close().await;
+            ending
+        })
     }
 
     type LabelTicksStream = Responses<pb::LabelTicksResponse>;
 
-    async fn label_ticks(&self, request: Request<Streaming<pb::LabelTicksRequest>>) -> Answer<Self::LabelTicksStream> {
-        let (context, mut input) = (self.0.clone(), request.into_inner());
-        Ok(Response::new(respond(|sender| async move {
-            let label = async {
-                let (requests, solver) = Requests::open(&mut input, &context).await?;
-                let solver = context.meter(Solver::new(solver.rules(), &Include::default().with_labels())?);
-                let sink = &mut LabelSender { sender: &sender, context: &context };
-                drive(solver, &mut requests.joining_small_batches(), sink).await
-            };
-            if let Err(status) = label.await {
-                discarding(input, async { drop(sender.send(Err(status)).await) }).await;
-            }
-        })))
+    async fn label_ticks(&self, request: Request<Streaming<pb::LabelTicksRequest>>) -> Answers<pb::LabelTicksResponse> {
+        let context = self.0.clone();
+        let mut input = request.into_inner();
+        self.0.answers(|responder| async move {
+            let (requests, solver) = Requests::open(&mut input, &context).await?;
+            let solver = context.meter(Solver::new(solver.rules(), &Include::default().with_labels())?);
+            let sink = &mut LabelSender { responder, lease: context.lease() };
+            drive(solver, &mut requests.joining_small_batches(), sink).await
+        })
     }
 }

@@ -1,18 +1,22 @@
 //! The sink that builds the single reply of `MaxProfit` and `StreamMaxProfit`, within what stock clients accept.
 
+use prost::Message;
 use tonic::Status;
 
+use super::encoded::{Encoded, Fields};
 use crate::{
     driver::{Curves, Events, Sink},
     model::{Decimal, Error, Totals},
-    resources::{Lease, Resources, effort},
-    wire::pb,
+    resources::{Resources, effort},
+    wire::{events::PIECE_EVENTS, pb},
 };
 
 /// 4 MiB, less room for the totals.
 const MAX_LIST_BYTES: usize = (4 << 20) - 512;
 /// A one-digit profit in each of the two tables.
 const MIN_CURVE_BYTES_A_TICK: usize = 6;
+/// The number of `solution` in both replies.
+const SOLUTION_TAG: u32 = 1;
 
 const USE_WATCH: &str = "call WatchMaxProfit, which sends trades, periods and the frontier in pieces";
 const FEWER_CURVES: &str = "send fewer ticks with include.curves, or call LabelTicks for the profit up to each tick";
@@ -21,39 +25,16 @@ fn too_large(remedy: &str) -> Error {
     Error::limit(format!("the reply would pass 4 MiB, which stock clients refuse; {remedy}"))
 }
 
-/// A solution without its totals, and the size that it will have on the wire.
-#[derive(Default)]
-struct Lists {
-    solution: pb::Solution,
-    wire_bytes: usize,
-}
-
-impl Lists {
-    fn count(&mut self, item_bytes: usize, remedy: &str) -> Result<(), Error> {
-        self.wire_bytes += 1 + prost::length_delimiter_len(item_bytes) + item_bytes;
-        if self.wire_bytes > MAX_LIST_BYTES { Err(too_large(remedy)) } else { Ok(()) }
-    }
-
-    fn add_events(&mut self, mut events: Events) -> Result<(), Error> {
-        events.try_for_each(|event| self.solution.add(event).map_or(Ok(()), |bytes| self.count(bytes, USE_WATCH)))
-    }
-
-    fn curve(&mut self, profits: Vec<Decimal>) -> Result<Vec<String>, Error> {
-        profits.into_iter().map(String::from).map(|text| self.count(text.len(), FEWER_CURVES).map(|()| text)).collect()
-    }
-}
-
 pub struct Reply<'a> {
     resources: &'a Resources,
-    lease: Lease,
     totals: Totals,
-    /// `None` while there is nothing to list.
-    lists: Option<Box<Lists>>,
+    /// The solution's lists. `None` while there is nothing to list.
+    lists: Option<Fields>,
 }
 
 impl<'a> Reply<'a> {
     pub fn new(resources: &'a Resources) -> Self {
-        Self { resources, lease: resources.budget.lease(), totals: Totals::default(), lists: None }
+        Self { resources, totals: Totals::default(), lists: None }
     }
 
     /// Refuses curves that cannot fit, before any work is spent on them.
@@ -62,42 +43,59 @@ impl<'a> Reply<'a> {
     }
 
     pub async fn add_curves(&mut self, Curves { forward, reverse }: Curves) -> Result<(), Error> {
-        self.extend(forward.len() + reverse.len(), |lists| {
-            (lists.solution.forward, lists.solution.reverse) = (lists.curve(forward)?, lists.curve(reverse)?);
-            Ok(())
-        })
-        .await
+        let length = forward.len();
+        let piece = move |start: usize| {
+            let texts =
+                |table: &[Decimal]| table[start..].iter().take(PIECE_EVENTS).map(|&profit| profit.into()).collect();
+            pb::Solution { forward: texts(&forward), reverse: texts(&reverse), ..Default::default() }
+        };
+        self.extend(2 * length, (0..length).step_by(PIECE_EVENTS).map(piece), FEWER_CURVES).await
     }
 
-    pub fn into_solution(self) -> pb::Solution {
-        self.lists.map(|lists| lists.solution).unwrap_or_default().with_totals(self.totals)
+    pub fn encode<M: Message>(mut self) -> Encoded<M> {
+        Encoded::around(SOLUTION_TAG, &pb::Solution::from(self.totals), self.take_lists())
     }
 
-    /// Runs `add`, which adds `count` things to the lists, and charges for them.
+    fn take_lists(&mut self) -> Fields {
+        self.lists.take().unwrap_or_else(|| Fields::new(self.resources.budget.lease()))
+    }
+
+    /// Adds the lists of `pieces`, which have `count` items in all.
     async fn extend(
         &mut self,
         count: usize,
-        add: impl FnOnce(&mut Lists) -> Result<(), Error> + Send + 'static,
+        pieces: impl Iterator<Item = pb::Solution> + Send + 'static,
+        remedy: &'static str,
     ) -> Result<(), Error> {
-        let mut lists = self.lists.take().unwrap_or_default();
-        let lists =
-            self.resources.workers.run(effort::of_events(count), move || add(&mut lists).map(|()| lists)).await?;
-        let pb::Solution { trades, fills, periods, .. } = &lists.solution;
-        let bytes = trades.capacity() * size_of::<pb::Trade>()
-            + fills.capacity() * size_of::<pb::Fill>()
-            + periods.capacity() * size_of::<pb::Period>();
-        self.lease.resize(bytes + lists.wire_bytes)?;
-        self.lists = Some(lists);
+        let mut lists = self.take_lists();
+        let add = move || {
+            for piece in pieces {
+                lists.add(&piece)?;
+                if lists.len() > MAX_LIST_BYTES {
+                    return Err(too_large(remedy));
+                }
+            }
+            Ok(lists)
+        };
+        self.lists = Some(self.resources.workers.run(effort::of_events(count), add).await?);
         Ok(())
     }
 }
 
 impl Sink<Status> for Reply<'_> {
-    async fn take(&mut self, events: Events) -> Result<(), Status> {
+    async fn take(&mut self, mut events: Events) -> Result<(), Status> {
         self.totals = events.totals();
-        if !events.are_only_totals() {
-            self.extend(events.len(), |lists| lists.add_events(events)).await?;
+        if events.are_only_totals() {
+            return Ok(());
         }
-        Ok(())
+        let mut lease = self.resources.budget.lease();
+        lease.record(events.bytes());
+        let count = events.len();
+        let next_piece = move || {
+            let mut piece = pb::Solution::default();
+            let taken = events.by_ref().take(PIECE_EVENTS).map(|event| piece.add(event)).count();
+            (taken > 0).then_some(piece)
+        };
+        Ok(self.extend(count, std::iter::from_fn(next_piece), USE_WATCH).await?)
     }
 }

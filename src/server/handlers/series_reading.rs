@@ -1,48 +1,51 @@
-//! `ReadTicks`: stored ticks in pieces that any client accepts.
+//! `ReadTicks`: stored ticks in small pieces.
 
-use tokio::sync::mpsc;
 use tonic::Status;
 
-use super::context::Context;
+use super::responder::{Level, Responder};
 use crate::{
     series::{Repository, Selection},
     wire::pb,
 };
 
-const PIECE_BYTES: usize = 1 << 18;
+/// A piece fits the transport's buffer, so little is left behind if nobody reads it.
+const PIECE_BYTES: usize = 1 << 16;
 
 pub async fn run(
-    context: &Context,
     repository: &Repository,
     request: &pb::ReadTicksRequest,
-    sender: &mpsc::Sender<tonic::Result<pb::ReadTicksResponse>>,
+    responder: Responder<pb::ReadTicksResponse>,
 ) -> Result<(), Status> {
-    let (series, reader) = (repository.catalog.get(&request.name).await?, &repository.opener.reader);
+    let series = repository.catalog.get(&request.name).await?;
+    let reader = &repository.client_opener.reader;
     let pb::ReadTicksRequest { start_index, end_index, start_time, end_time, .. } = *request;
     let range = reader.select(&series, Selection { start_index, end_index, start_time, end_time }).await?;
     let mut opening_position = String::from(reader.position_before(&series, range.start).await?);
-    let (mut cursor, mut lease) = (reader.cursor(&series, range), context.resources.budget.lease());
+    let mut cursor = reader.cursor(&series, range);
+    responder.backlog.set(Level::Full);
     loop {
-        let (first_index, ticks) = (cursor.index(), cursor.next_batch().await?.unwrap_or_default().ticks);
+        let first_index = cursor.index();
+        let ticks = cursor.next_batch().await?.unwrap_or_default().ticks;
         if ticks.is_empty() && opening_position.is_empty() {
-            // The queue stays charged until the transport has emptied it.
-            let _ = sender.reserve_many(sender.max_capacity()).await;
+            responder.backlog.set(Level::Large);
             return Ok(());
         }
-        lease.resize(lease.bytes().max(ticks.bytes() + sender.max_capacity() * ticks.bytes().min(PIECE_BYTES)))?;
         // Fills can make any part of a batch the large one, so it is halved until each piece fits.
         let mut parts = Vec::from_iter(std::iter::once(0..ticks.len()));
         while let Some(part) = parts.pop() {
-            let (piece, middle) = (ticks.slice(first_index, part.clone()), part.start.midpoint(part.end));
+            let piece = ticks.slice(first_index, part.clone());
             if piece.bytes() > PIECE_BYTES && part.len() > 1 {
+                let middle = part.start.midpoint(part.end);
                 parts.extend([middle..part.end, part.start..middle]);
                 continue;
             }
-            let (offset, revision, opening_position) =
-                (first_index + part.start as u64, series.edition.revision, std::mem::take(&mut opening_position));
-            let _ = sender
-                .send(Ok(pb::ReadTicksResponse { offset, ticks: Some(piece.into()), revision, opening_position }))
-                .await;
+            let response = pb::ReadTicksResponse {
+                offset: first_index + part.start as u64,
+                ticks: Some(piece.into()),
+                revision: series.edition.revision,
+                opening_position: std::mem::take(&mut opening_position),
+            };
+            responder.send(response).await?;
         }
     }
 }

@@ -1,17 +1,20 @@
 //! The handlers of `SeriesService`.
 
+use prost::Message;
 use tokio::sync::mpsc;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{
-    context::{Answer, Context},
-    outbox::{Responses, respond},
+    context::{Answer, Answers, Context},
+    encoded::Encoded,
+    generated::series_service_server::SeriesService,
+    responder::Responses,
     series_note::SeriesNote,
     series_reading, series_solving, tick_stream,
 };
 use crate::{
     model::{Error, Field},
-    series::{Correction, Cutoff, MAX_NAME_BYTES, Refusal, Repository, Series},
+    series::{Amendment, Correction, Cutoff, MAX_NAME_BYTES, Refusal, Repository, Series},
     wire::{
         pb::{self, trim_series_request::Before},
         rules::decode_rules,
@@ -21,6 +24,8 @@ use crate::{
 
 const DEFAULT_PAGE_SIZE: u32 = 100;
 const MAX_PAGE_SIZE: u32 = 1000;
+/// What a series on a page takes, as a row and as a message, if its name is of the greatest length.
+const LISTED_SERIES_BYTES: usize = 3 * MAX_NAME_BYTES;
 /// Marks a page token, the rest of which is the last name of the previous page.
 const PAGE_TOKEN_PREFIX: &str = "after:";
 
@@ -31,16 +36,33 @@ pub struct SeriesHandlers {
 }
 
 impl From<Series> for pb::Series {
-    fn from(Series { name, rules, totals, edition, .. }: Series) -> Self {
-        let (revision, first_index) = (edition.revision, edition.first_index);
-        Self { name, rules: Some((&rules).into()), solution: Some(totals.into()), revision, first_index }
+    fn from(Series { id, name, rules, totals, edition, .. }: Series) -> Self {
+        Self {
+            id: id.cast_unsigned(),
+            name,
+            rules: Some((&rules).into()),
+            solution: Some(totals.into()),
+            revision: edition.revision,
+            first_index: edition.first_index,
+        }
     }
 }
 
-/// Answers a request about the series `name`, and puts that name in the call's log line and in any error.
-async fn about<T>(note: SeriesNote, name: &str, answer: impl Future<Output = tonic::Result<T>>) -> Answer<T> {
+/// Does `work` on the series `name`, and puts that name in the call's log line and in any error.
+async fn about<T>(note: SeriesNote, name: &str, work: impl Future<Output = tonic::Result<T>>) -> tonic::Result<T> {
     note.set(name);
-    answer.await.map(Response::new).map_err(|status| about_series(status, name, None))
+    work.await.map_err(|status| about_series(status, name, None))
+}
+
+impl SeriesHandlers {
+    async fn answer_about<M: Message>(
+        &self,
+        note: SeriesNote,
+        name: &str,
+        work: impl Future<Output = tonic::Result<M>>,
+    ) -> Answer<M> {
+        self.context.answer(&about(note, name, work).await?)
+    }
 }
 
 fn note_and_message<T>(request: Request<T>) -> (SeriesNote, T) {
@@ -48,11 +70,11 @@ fn note_and_message<T>(request: Request<T>) -> (SeriesNote, T) {
 }
 
 #[tonic::async_trait]
-impl pb::series_service_server::SeriesService for SeriesHandlers {
+impl SeriesService for SeriesHandlers {
     async fn create_series(&self, request: Request<pb::CreateSeriesRequest>) -> Answer<pb::CreateSeriesResponse> {
         let (note, pb::CreateSeriesRequest { name, rules }) = note_and_message(request);
-        about(note, &name, async {
-            let series = self.repository.catalog.create(&name, decode_rules(&rules.unwrap_or_default())?).await?;
+        self.answer_about(note, &name, async {
+            let series = self.repository.create(&name, decode_rules(&rules.unwrap_or_default())?).await?;
             Ok(pb::CreateSeriesResponse { series: Some(series.into()) })
         })
         .await
@@ -60,7 +82,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
 
     async fn append_ticks(&self, request: Request<pb::AppendTicksRequest>) -> Answer<pb::AppendTicksResponse> {
         let (note, pb::AppendTicksRequest { name, offset, ticks }) = note_and_message(request);
-        about(note, &name, async {
+        self.answer_about(note, &name, async {
             let (sender, mut receipts) = mpsc::unbounded_channel();
             self.repository.appender.append(&name, offset, self.context.receive(ticks), &sender)?;
             drop(sender);
@@ -72,6 +94,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
             Ok(pb::AppendTicksResponse { solution: Some(totals.into()) })
         })
         .await
+        .inspect_err(|status| self.context.count_refusals(status, 1))
     }
 
     type StreamTicksStream = Responses<pb::StreamTicksResponse>;
@@ -79,14 +102,14 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
     async fn stream_ticks(
         &self,
         request: Request<Streaming<pb::StreamTicksRequest>>,
-    ) -> Answer<Self::StreamTicksStream> {
+    ) -> Answers<pb::StreamTicksResponse> {
         let (context, appender) = (self.context.clone(), self.repository.appender.clone());
-        Ok(Response::new(respond(|sender| tick_stream::run(context, appender, request, sender))))
+        self.context.answers(|responder| tick_stream::run(context, appender, request, responder))
     }
 
     async fn get_series(&self, request: Request<pb::GetSeriesRequest>) -> Answer<pb::GetSeriesResponse> {
         let (note, pb::GetSeriesRequest { name }) = note_and_message(request);
-        about(note, &name, async {
+        self.answer_about(note, &name, async {
             Ok(pb::GetSeriesResponse { series: Some(self.repository.catalog.get(&name).await?.into()) })
         })
         .await
@@ -94,7 +117,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
 
     async fn delete_series(&self, request: Request<pb::DeleteSeriesRequest>) -> Answer<pb::DeleteSeriesResponse> {
         let (note, pb::DeleteSeriesRequest { name }) = note_and_message(request);
-        about(note, &name, async {
+        self.answer_about(note, &name, async {
             Ok(self.repository.catalog.delete(&name).await.map(|()| pb::DeleteSeriesResponse {})?)
         })
         .await
@@ -114,62 +137,70 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
         let after = after.filter(|name| name.len() <= MAX_NAME_BYTES).ok_or_else(|| {
             Error::invalid(Field::Other("page_token"), "not a token; pass a next_page_token, or nothing")
         })?;
+        let lease = self.context.resources.budget.charge(size as usize * LISTED_SERIES_BYTES)?;
         let mut page = self.repository.catalog.list(&prefix, after, size + 1).await?;
         let more = page.len() > size as usize;
         page.truncate(size as usize);
         let next_page_token =
             page.last().filter(|_| more).map(|last| format!("{PAGE_TOKEN_PREFIX}{}", last.name)).unwrap_or_default();
-        Ok(Response::new(pb::ListSeriesResponse {
-            series: page.into_iter().map(Into::into).collect(),
-            next_page_token,
-        }))
+        let response = pb::ListSeriesResponse { series: page.into_iter().map(Into::into).collect(), next_page_token };
+        Ok(Response::new(Encoded::new(&response, lease)?))
     }
 
     type WatchSeriesStream = Responses<pb::WatchSeriesResponse>;
 
-    async fn watch_series(&self, request: Request<pb::WatchSeriesRequest>) -> Answer<Self::WatchSeriesStream> {
+    async fn watch_series(&self, request: Request<pb::WatchSeriesRequest>) -> Answers<pb::WatchSeriesResponse> {
         let (note, pb::WatchSeriesRequest { name }) = note_and_message(request);
         let series = about(note, &name, async { Ok(self.repository.catalog.get(&name).await?) }).await?;
-        let mut updates = self.repository.watchers.watch(series.get_ref());
-        Ok(Response::new(respond(|sender| async move {
-            while let Ok(slot) = sender.reserve().await {
-                let update = updates.borrow_and_update().clone();
-                let ended = update.is_err();
-                let response = update
-                    .map(|now| pb::WatchSeriesResponse { solution: Some(now.totals.into()), revision: now.revision });
-                slot.send(response.map_err(|error| about_series(error.into(), &name, None)));
-                if ended || updates.changed().await.is_err() {
-                    break;
+        let mut updates = self.repository.watchers.watch(&series);
+        self.context.answers(|responder| async move {
+            loop {
+                // The totals are read only once they can be sent, so a slow reader gets the latest.
+                let slot = responder.reserve(0).await?;
+                let now =
+                    updates.borrow_and_update().clone().map_err(|error| about_series(error.into(), &name, None))?;
+                slot.send(&pb::WatchSeriesResponse { solution: Some(now.totals.into()), revision: now.revision });
+                if updates.changed().await.is_err() {
+                    return Ok(());
                 }
             }
-        })))
+        })
     }
 
     type SolveSeriesStream = Responses<pb::SolveSeriesResponse>;
 
-    async fn solve_series(&self, request: Request<pb::SolveSeriesRequest>) -> Answer<Self::SolveSeriesStream> {
-        let (Self { context, repository }, (note, request)) = (self.clone(), note_and_message(request));
-        note.set(&request.name);
-        Ok(Response::new(respond(|sender| series_solving::run(context, repository, request, sender))))
+    async fn solve_series(&self, request: Request<pb::SolveSeriesRequest>) -> Answers<pb::SolveSeriesResponse> {
+        let Self { context, repository } = self.clone();
+        let (note, request) = note_and_message(request);
+        self.context.answers(|responder| async move {
+            about(note, &request.name, series_solving::run(&context, &repository, &request, responder)).await
+        })
     }
 
     type ReadTicksStream = Responses<pb::ReadTicksResponse>;
 
-    async fn read_ticks(&self, request: Request<pb::ReadTicksRequest>) -> Answer<Self::ReadTicksStream> {
-        let (Self { context, repository }, (note, request)) = (self.clone(), note_and_message(request));
-        Ok(Response::new(respond(|sender| async move {
-            if let Err(status) =
-                about(note, &request.name, series_reading::run(&context, &repository, &request, &sender)).await
-            {
-                let _ = sender.send(Err(status)).await;
-            }
-        })))
+    async fn read_ticks(&self, request: Request<pb::ReadTicksRequest>) -> Answers<pb::ReadTicksResponse> {
+        let repository = self.repository.clone();
+        let (note, request) = note_and_message(request);
+        self.context.answers(|responder| async move {
+            about(note, &request.name, series_reading::run(&repository, &request, responder)).await
+        })
+    }
+
+    async fn amend_ticks(&self, request: Request<pb::AmendTicksRequest>) -> Answer<pb::AmendTicksResponse> {
+        let (note, pb::AmendTicksRequest { name, offset, ticks, revision }) = note_and_message(request);
+        self.answer_about(note, &name, async {
+            let ticks = self.context.receive(ticks)?;
+            let now = self.repository.reviser.amend(&name, Amendment { offset, ticks, revision }).await?;
+            Ok(pb::AmendTicksResponse { solution: Some(now.totals.into()), revision: now.revision })
+        })
+        .await
     }
 
     async fn replace_ticks(&self, request: Request<pb::ReplaceTicksRequest>) -> Answer<pb::ReplaceTicksResponse> {
         let (note, pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision }) =
             note_and_message(request);
-        about(note, &name, async {
+        self.answer_about(note, &name, async {
             let ticks = self.context.receive(ticks)?;
             let _lease = self.context.resources.budget.charge(ticks.bytes())?;
             let series = self.repository.catalog.get(&name).await?;
@@ -186,7 +217,7 @@ impl pb::series_service_server::SeriesService for SeriesHandlers {
 
     async fn trim_series(&self, request: Request<pb::TrimSeriesRequest>) -> Answer<pb::TrimSeriesResponse> {
         let (note, pb::TrimSeriesRequest { name, before }) = note_and_message(request);
-        about(note, &name, async {
+        self.answer_about(note, &name, async {
             let cutoff =
                 match before.ok_or_else(|| Error::invalid(Field::Other("before_index"), "set this or before_time"))? {
                     Before::BeforeIndex(index) => Cutoff::Index(index),

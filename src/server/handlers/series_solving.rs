@@ -1,20 +1,20 @@
 //! `SolveSeries`: stored ticks through the driver, for a consumer that may follow them and resume.
 
-use tokio::sync::mpsc;
 use tonic::Status;
 
 use super::{
     context::Context,
     outbox::{Batches, Outbox},
+    responder::Responder,
 };
 use crate::{
     driver::{Events, Sink, Solver, drive},
     model::Ticks,
+    resources::{Metered, Origin},
     series::{Follower, Handled, Repository, Selection, Series},
     wire::{
         pb,
         rules::{decode_include, decode_terms},
-        status::about_series,
     },
 };
 
@@ -26,24 +26,22 @@ impl Sink<Status> for Resuming<'_> {
         events.leave_out(self.1.index, self.1.period);
         self.0.take(events).await
     }
-
-    async fn while_waiting(&mut self) {
-        self.0.while_waiting().await;
-    }
 }
 
 pub async fn run(
-    context: Context,
-    repository: Repository,
-    request: pb::SolveSeriesRequest,
-    sender: mpsc::Sender<tonic::Result<pb::SolveSeriesResponse>>,
-) {
-    let found = repository.catalog.get(&request.name).await;
-    let revision = found.as_ref().map_or(0, |series| series.edition.revision);
-    let wrap = move |solution, done| pb::SolveSeriesResponse { solution: Some(solution), done, revision };
-    let mut outbox = Outbox::new(sender, wrap, Batches::FromStore { quiet_ticks: u64::MAX }, &context);
-    let ending = async { solve(&context, &repository, &found?, &request, &mut outbox).await }.await;
-    outbox.close(ending.map_err(|status| about_series(status, &request.name, None))).await;
+    context: &Context,
+    repository: &Repository,
+    request: &pb::SolveSeriesRequest,
+    responder: Responder<pb::SolveSeriesResponse>,
+) -> Result<(), Status> {
+    let series = repository.catalog.get(&request.name).await?;
+    let revision = series.edition.revision;
+    let series_id = series.id.cast_unsigned();
+    let wrap = move |solution, done| pb::SolveSeriesResponse { solution: Some(solution), done, revision, series_id };
+    let mut outbox = Outbox::new(responder, wrap, Batches::FromStore { quiet_ticks: u64::MAX }, context.lease());
+    solve(context, repository, &series, request, &mut outbox).await?;
+    outbox.close().await;
+    Ok(())
 }
 
 async fn solve(
@@ -55,6 +53,9 @@ async fn solve(
 ) -> Result<(), Status> {
     let include = decode_include(request.include.clone().unwrap_or_default())?;
     let rules = series.other_rules(request.rules.as_ref().map(decode_terms).transpose()?)?;
+    if request.series_id != 0 && request.series_id != series.id.cast_unsigned() {
+        return Err(series.created_again().into());
+    }
     if let Some(revision) = request.revision.filter(|&revision| revision != series.edition.revision) {
         return Err(series.changed_since(revision).into());
     }
@@ -63,14 +64,13 @@ async fn solve(
         Selection { start_index, end_index, start_time, end_time },
         request.follow.then(|| repository.watchers.watch(series)),
     );
-    let mut follower = Follower::new(&repository.opener, series, selection, updates).await?;
+    let mut follower = Follower::new(&repository.client_opener, series, selection, updates).await?;
     outbox.batches = Batches::FromStore { quiet_ticks: follower.awaits_after().unwrap_or(u64::MAX) };
     if follower.awaits_start() {
         outbox.take(Solver::new(&rules, &include)?.feed(&Ticks::default())?).await?;
-        outbox.while_waiting().await;
         follower.wait_for_start().await?;
     }
     let handled = Handled { index: request.after_index, period: request.after_period };
     let solver = follower.solver(&rules, &include, handled).await?;
-    drive(context.meter(solver), &mut follower, &mut Resuming(outbox, handled)).await
+    drive(Metered::new(solver, Origin::Store, &context.resources), &mut follower, &mut Resuming(outbox, handled)).await
 }

@@ -8,15 +8,24 @@ use std::{
 use tokio::sync::mpsc;
 use tonic::{Code, Request, Status, Streaming};
 
-use super::{context::Context, outbox::discarding, series_note::SeriesNote};
+use super::{
+    context::Context,
+    responder::{Level, Responder},
+    series_note::SeriesNote,
+};
 use crate::{
     model::Totals,
     series::{Appender, Receipt, Refusal, clipped_name},
-    wire::{pb, status::about_series},
+    wire::{
+        pb,
+        status::{about_series, is_retryable},
+    },
 };
 
 /// Memory for batches that are not yet on disk. At this much, or less on a small budget, flow control slows the sender.
 const IN_FLIGHT_BYTES: usize = 56 << 20;
+/// Acknowledgements are folded, so only refusals that nobody reads can pile up past this.
+const LARGE_BACKLOG_BYTES: usize = 1 << 20;
 
 /// The responses that wait for the reader, in the order of their commits. A series' acknowledgements are folded into
 /// one, but never across a refusal.
@@ -32,6 +41,11 @@ struct Waiting {
 impl Waiting {
     fn entry_bytes((name, verdict): &(Arc<str>, Result<Totals, pb::BatchError>)) -> usize {
         name.len() + 2 * size_of::<Totals>() + verdict.as_ref().map_or_else(|error| error.message.len(), |_| 0)
+    }
+
+    /// The next response takes no more than this.
+    fn next_bytes(&self) -> usize {
+        self.queue.front().map_or(0, Self::entry_bytes)
     }
 
     fn put(&mut self, name: Arc<str>, verdict: Result<Totals, pb::BatchError>) {
@@ -56,11 +70,13 @@ impl Waiting {
     }
 
     /// Returns the status that is to end the call, if a refusal is not to be reported in a response.
-    fn note(&mut self, name: Arc<str>, result: Result<Totals, Refusal>, reports_errors: bool) -> Result<(), Status> {
+    fn note(&mut self, receipt: Receipt, context: &Context, reports_errors: bool) -> Result<(), Status> {
+        let Receipt { name, batch_count, result, .. } = receipt;
         let verdict = match result {
             Ok(totals) => Ok(totals),
             Err(Refusal { error, next_offset }) => {
                 let status = about_series(error.into(), &name, next_offset);
+                context.count_refusals(&status, batch_count);
                 if !reports_errors {
                     return Err(status);
                 } else if status.code() == Code::DataLoss {
@@ -70,6 +86,7 @@ impl Waiting {
                     code: status.code().into(),
                     message: status.message().into(),
                     next_offset: next_offset.unwrap_or(0),
+                    retryable: is_retryable(&status),
                 })
             }
         };
@@ -83,33 +100,35 @@ pub async fn run(
     context: Context,
     appender: Arc<Appender>,
     request: Request<Streaming<pb::StreamTicksRequest>>,
-    output: mpsc::Sender<Result<pb::StreamTicksResponse, Status>>,
-) {
+    responder: Responder<pb::StreamTicksResponse>,
+) -> Result<(), Status> {
     let (note, mut input) = (SeriesNote::of(&request), request.into_inner());
-    let (receipt_sender, mut receipts) = mpsc::unbounded_channel();
-    let (mut waiting, mut lease) = (Waiting::default(), context.resources.budget.lease());
+    let (receipt_sender, mut receipts) = mpsc::unbounded_channel::<Receipt>();
+    let (mut waiting, mut lease) = (Waiting::default(), context.lease());
     let (mut in_flight, mut ending, mut reports_errors) = (0, None, false);
     while ending.is_none() || in_flight > 0 {
+        responder.backlog.set(if waiting.bytes > LARGE_BACKLOG_BYTES { Level::Large } else { Level::Small });
         let has_room = in_flight == 0 || (in_flight < IN_FLIGHT_BYTES && appender.has_room());
         tokio::select! {
             biased;
-            Some(Receipt { name, bytes, result }) = receipts.recv(), if in_flight > 0 => {
-                in_flight -= bytes;
-                let noted = waiting.note(name, result, reports_errors).and_then(|()| Ok(lease.resize(waiting.bytes)?));
+            Some(receipt) = receipts.recv(), if in_flight > 0 => {
+                in_flight -= receipt.bytes;
+                let noted = waiting.note(receipt, &context, reports_errors).and_then(|()| Ok(lease.resize(waiting.bytes)?));
                 if let (Err(status), None | Some(Ok(()))) = (noted, &ending) {
                     ending = Some(Err(status));
                 }
             }
-            Ok(slot) = output.reserve(), if !waiting.queue.is_empty() => {
-                slot.send(Ok(waiting.take().expect("one is waiting")));
+            Ok(slot) = responder.reserve(waiting.next_bytes()), if !waiting.queue.is_empty() => {
+                slot.send(&waiting.take().expect("one is waiting"));
             }
             message = input.message(), if ending.is_none() && has_room => {
                 let submit = |pb::StreamTicksRequest { name, offset, ticks, report_errors }| {
                     note.set(&name);
                     reports_errors |= report_errors;
                     appender.append(&name, offset, context.receive(ticks), &receipt_sender).or_else(|error| {
-                        let refusal = Refusal { error: error.into(), next_offset: None };
-                        waiting.note(clipped_name(&name).into(), Err(refusal), reports_errors)?;
+                        let result = Err(Refusal { error: error.into(), next_offset: None });
+                        let receipt = Receipt { name: clipped_name(&name).into(), bytes: 0, batch_count: 1, result };
+                        waiting.note(receipt, &context, reports_errors)?;
                         Ok(lease.resize(waiting.bytes).map(|()| 0)?)
                     })
                 };
@@ -121,10 +140,9 @@ pub async fn run(
             }
         }
     }
-    let closing = async {
-        for response in std::iter::from_fn(|| waiting.take()).map(Ok).chain(ending.and_then(Result::err).map(Err)) {
-            let _ = output.send(response).await;
-        }
-    };
-    discarding(input, closing).await;
+    drop(input);
+    while let Some(response) = waiting.take() {
+        responder.send(response).await?;
+    }
+    ending.unwrap_or(Ok(()))
 }
