@@ -38,3 +38,14 @@ pub fn hangups() -> io::Result<Arc<Notify>> {
     }
     Ok(hangups)
 }
+
+/// SIGXFSZ would end the process without a word. Once it is caught, the write that passed the limit fails instead.
+pub fn survive_the_limit_on_file_size() -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        // The handler stays when the stream is dropped.
+        drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?);
+    }
+    Ok(())
+}

@@ -8,7 +8,7 @@ use std::{
 
 use tracing_subscriber::EnvFilter;
 
-use super::interruption::{hangups, interruption};
+use super::interruption::{hangups, interruption, survive_the_limit_on_file_size};
 use crate::server::{self, Settings};
 
 /// Freed memory that waits the default seconds to be returned would carry a busy server past its budget.
@@ -56,7 +56,10 @@ impl Serve {
                 tokio::time::sleep(RETURN_MEMORY_EVERY).await;
             }
         });
-        let result = runtime.block_on(async { server::serve(&self.settings, interruption()?, &*hangups()?).await });
+        let result = runtime.block_on(async {
+            survive_the_limit_on_file_size()?;
+            server::serve(&self.settings, interruption()?, &*hangups()?).await
+        });
         // Whatever is still running was not acknowledged, so nothing is lost by leaving it.
         runtime.shutdown_background();
         result

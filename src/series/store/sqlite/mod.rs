@@ -1,91 +1,37 @@
 //! The embedded store: one file, one connection that writes and one that reads.
 
+mod database;
+mod reserve;
+
 use std::{
+    io::Write as _,
     ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use rusqlite::{
-    Connection, ErrorCode, OptionalExtension, ToSql, TransactionBehavior::Immediate, params, params_from_iter,
-};
+use rusqlite::{Connection, OptionalExtension, ToSql, params, params_from_iter};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+use self::database::{Database, Purpose, pragma};
 use super::{
     interface::{
-        Block, Checkpoint, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Merges, Row, Statement, Store, StoreResult,
-        Version, Write, check_version,
+        Block, Checkpoint, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store,
+        StoreResult, Version, Write,
     },
-    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, SAVE_CHECKPOINT},
+    statements::{
+        BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, Rewrite, SAVE_CHECKPOINT, Statement,
+    },
 };
-use crate::series::{error::StoreError, format::VERSION};
+use crate::series::error::StoreError;
 
-/// "PRFT", which marks the file as ours.
-const APPLICATION_ID: i32 = 0x5052_4654;
-
-type SharedConnection = Arc<Mutex<Option<Connection>>>;
+/// `None` until it is first used, and after a failure.
+type Slot = Arc<Mutex<Option<Database>>>;
 
 pub struct Sqlite {
     path: Arc<PathBuf>,
-    writer: SharedConnection,
-    reader: SharedConnection,
-}
-
-impl From<rusqlite::Error> for StoreError {
-    fn from(error: rusqlite::Error) -> Self {
-        let cause = error.to_string();
-        match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull) => Self::Full(cause),
-            Some(ErrorCode::NotADatabase | ErrorCode::PermissionDenied | ErrorCode::ReadOnly) => Self::Unusable(cause),
-            Some(ErrorCode::DatabaseCorrupt | ErrorCode::ConstraintViolation) | None => Self::Damaged(cause),
-            Some(_) => Self::Unavailable(cause),
-        }
-    }
-}
-
-fn pragma(connection: &Connection, name: &str) -> rusqlite::Result<i32> {
-    connection.pragma_query_value(None, name, |row| row.get(0))
-}
-
-fn open(path: &Path) -> StoreResult<Connection> {
-    // Two connections that turn a new file into a store at once can fail without waiting.
-    static OPENING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _one_at_a_time = OPENING.lock();
-    // Joined to "." so that no name has a special meaning, such as ":memory:".
-    let mut connection = Connection::open(Path::new(".").join(path))?;
-    connection.set_prepared_statement_cache_capacity(32);
-    connection.execute_batch(
-        "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
-    )?;
-    let is_blank = |connection: &Connection| {
-        connection.query_row("SELECT count(*) = 0 FROM sqlite_schema", [], |row| row.get::<_, bool>(0))
-    };
-    if is_blank(&connection)? {
-        let transaction = connection.transaction_with_behavior(Immediate)?;
-        if is_blank(&transaction)? {
-            transaction.execute_batch(include_str!("sqlite.sql"))?;
-            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-            transaction.pragma_update(None, "user_version", VERSION)?;
-        }
-        transaction.commit()?;
-    }
-    if pragma(&connection, "application_id")? != APPLICATION_ID {
-        return Err(StoreError::Unusable("the file is another program's database; give --store another path".into()));
-    }
-    if pragma(&connection, "user_version")? == 1 {
-        let transaction = connection.transaction_with_behavior(Immediate)?;
-        if pragma(&transaction, "user_version")? == 1 {
-            transaction.execute_batch(include_str!("sqlite_from_1.sql"))?;
-            transaction.pragma_update(None, "user_version", VERSION)?;
-        }
-        transaction.commit()?;
-    }
-    check_version(pragma(&connection, "user_version")?)?;
-    // `wal_checkpoint` syncs the log that a killed process left, before a retry is told that its ticks are on disk.
-    connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864; PRAGMA wal_checkpoint",
-    )?;
-    Ok(connection)
+    writer: Slot,
+    reader: Slot,
 }
 
 /// A shared statement as SQLite spells it.
@@ -123,35 +69,49 @@ fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<bool> {
     for block in &write.blocks {
         insert.execute(params![id, block.first_index as i64, block.bytes])?;
     }
-    if let Some(Checkpoint { slot, bytes }) = &write.checkpoint {
-        connection.prepare_cached(&spelled(SAVE_CHECKPOINT))?.execute(params![id, slot, to, bytes])?;
+    if let Some(Checkpoint { slot, next_index, bytes }) = &write.checkpoint {
+        connection.prepare_cached(&spelled(SAVE_CHECKPOINT))?.execute(params![id, slot, *next_index as i64, bytes])?;
     }
     Ok(true)
 }
 
+fn execute_all(connection: &Connection, statements: &[Statement]) -> rusqlite::Result<()> {
+    for Statement { sql, numbers, bytes } in statements {
+        let numbers = numbers.iter().map(|number| number as &dyn ToSql);
+        let values = numbers.chain(bytes.iter().map(|bytes| bytes as &dyn ToSql));
+        connection.prepare_cached(&spelled(sql))?.execute(params_from_iter(values))?;
+    }
+    Ok(())
+}
+
 /// The writing connection, within a transaction.
-struct Holding(OwnedMutexGuard<Option<Connection>>);
+struct Holding(OwnedMutexGuard<Option<Database>>);
 
 impl Drop for Holding {
     fn drop(&mut self) {
         // Closing a connection ends its transaction too.
-        self.0.take_if(|connection| !connection.is_autocommit() && connection.execute_batch("ROLLBACK").is_err());
+        self.0.take_if(|database| database.roll_back().is_err());
     }
 }
 
 #[async_trait::async_trait]
 impl Held for Holding {
-    async fn commit(self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()> {
+    async fn commit(self: Box<Self>, mut rewrite: Rewrite) -> StoreResult<()> {
         blocking(move || {
-            let connection = self.0.as_ref().expect("it began the transaction");
-            for Statement { sql, numbers, bytes } in &statements {
-                let values = numbers
-                    .iter()
-                    .map(|number| number as &dyn ToSql)
-                    .chain(bytes.iter().map(|bytes| bytes as &dyn ToSql));
-                connection.prepare_cached(&spelled(sql))?.execute(params_from_iter(values))?;
-            }
-            Ok(connection.execute_batch("COMMIT")?)
+            let database = self.0.as_ref().expect("it began the transaction");
+            let purpose = if rewrite.adds_blocks() { Purpose::Adding } else { Purpose::MakingRoom };
+            let held_version = pragma(&database.connection, "data_version")?;
+            database.again_if_full(|is_again| {
+                if is_again {
+                    // Making room ended the transaction, and so let other processes in.
+                    database.begin()?;
+                    if pragma(&database.connection, "data_version")? != held_version {
+                        return Err(StoreError::Unavailable("another server wrote while room was being made".into()));
+                    }
+                    rewrite.leave_out_checkpoints();
+                }
+                database.commit(purpose, is_again, |connection| execute_all(connection, &rewrite.statements))
+            })
         })
         .await
     }
@@ -163,57 +123,74 @@ async fn blocking<T: Send + 'static>(job: impl FnOnce() -> StoreResult<T> + Send
 
 impl Sqlite {
     pub fn new(path: &Path) -> Self {
-        Self { path: Arc::new(path.into()), writer: SharedConnection::default(), reader: SharedConnection::default() }
+        Self { path: Arc::new(path.into()), writer: Slot::default(), reader: Slot::default() }
     }
 
     /// A connection that failed is dropped, so the next use starts afresh.
     async fn with<T: Send + 'static>(
         &self,
-        slot: &SharedConnection,
-        job: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+        slot: &Slot,
+        job: impl FnOnce(&mut Database) -> StoreResult<T> + Send + 'static,
     ) -> StoreResult<T> {
-        let (path, mut slot) = (self.path.clone(), slot.clone().lock_owned().await);
+        let path = self.path.clone();
+        let mut slot = slot.clone().lock_owned().await;
         blocking(move || {
-            let mut connection = slot.take().map_or_else(|| open(&path), Ok)?;
-            let value = job(&mut connection)?;
-            *slot = Some(connection);
-            Ok(value)
+            let mut database = slot.take().map_or_else(|| Database::open(&path), Ok)?;
+            let result = job(&mut database);
+            // One that is only short of room is kept, since opening another would need some.
+            if matches!(result, Ok(_) | Err(StoreError::Full(_))) && database.roll_back().is_ok() {
+                *slot = Some(database);
+            }
+            result
         })
         .await
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        self.with(&self.reader, |database| Ok(job(&mut database.connection)?)).await
+    }
+
+    async fn write<T: Send + 'static>(
+        &self,
+        purpose: Purpose,
+        job: impl Fn(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> StoreResult<T> {
+        self.with(&self.writer, move |database| database.write(purpose, job)).await
     }
 }
 
 #[async_trait::async_trait]
 impl Store for Sqlite {
     async fn check(&self) -> StoreResult<()> {
-        if !self.path.exists() {
-            return Ok(());
+        if self.path.exists() {
+            return self.with(&self.writer, |database| database.try_writing()).await;
         }
-        check_version(self.with(&self.reader, |connection| pragma(connection, "user_version")).await?)
+        let path = Path::new(".").join(&*self.path);
+        blocking(move || Ok(tempfile::tempfile_in(path.parent().unwrap_or(&path))?.write_all(&[0])?)).await
     }
 
-    /// Moves the log into the file, so that a copy of that one file is whole.
     async fn close(&self) -> StoreResult<()> {
-        let (mut writer, mut reader) = (self.writer.clone().lock_owned().await, self.reader.clone().lock_owned().await);
-        let connections = [reader.take(), writer.take()];
+        let mut writer = self.writer.clone().lock_owned().await;
+        let mut reader = self.reader.clone().lock_owned().await;
+        let database = writer.take().or(reader.take());
         // The locks are never released, so that no straggler opens the file again.
         std::mem::forget((writer, reader));
-        for connection in connections.into_iter().flatten() {
-            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
-        }
-        Ok(())
+        let reopened = || self.path.exists().then(|| Database::open(&self.path).ok()).flatten();
+        database.or_else(reopened).map_or(Ok(()), Database::close)
     }
 
-    async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
-        let values = (name.as_bytes().to_vec(), rules);
-        self.with(&self.writer, move |connection| {
-            connection.prepare_cached(&spelled(INSERT))?.execute(values).map(drop)
-        })
-        .await
+    async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<bool> {
+        let name = name.as_bytes().to_vec();
+        let insert =
+            move |connection: &Connection| connection.prepare_cached(&spelled(INSERT))?.execute((&name, &rules));
+        Ok(self.write(Purpose::Adding, insert).await? > 0)
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
-        self.with(&self.reader, move |connection| {
+        self.read(move |connection| {
             let snapshot = connection.transaction()?;
             let mut query = snapshot.prepare_cached(&spelled(&format!("{FIND} WHERE series_name = $1")))?;
             names.iter().filter_map(|name| query.query_row([name], row).optional().transpose()).collect()
@@ -224,20 +201,15 @@ impl Store for Sqlite {
     async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>> {
         let values = (names.start, names.end, limit);
         let sql = spelled(&format!("{FIND} {IN_NAME_RANGE}"));
-        self.with(&self.reader, move |connection| connection.prepare_cached(&sql)?.query_map(values, row)?.collect())
-            .await
+        self.read(move |connection| connection.prepare_cached(&sql)?.query_map(values, row)?.collect()).await
     }
 
     async fn delete(&self, name: &str) -> StoreResult<bool> {
         let name = name.as_bytes().to_vec();
-        self.with(&self.writer, move |connection| {
-            let transaction = connection.transaction_with_behavior(Immediate)?;
-            transaction.execute(
-                "INSERT INTO removals SELECT id, ? FROM series WHERE series_name = ?",
-                params![i64::MAX, name],
-            )?;
-            let found = transaction.execute("DELETE FROM series WHERE series_name = ?", [&name])? > 0;
-            transaction.commit().map(|()| found)
+        self.write(Purpose::MakingRoom, move |connection| {
+            connection
+                .execute("INSERT INTO removals SELECT id, ? FROM series WHERE series_name = ?", (i64::MAX, &name))?;
+            Ok(connection.execute("DELETE FROM series WHERE series_name = ?", [&name])? > 0)
         })
         .await
     }
@@ -246,7 +218,7 @@ impl Store for Sqlite {
         let blocks = "DELETE FROM blocks WHERE rowid IN (
                           SELECT blocks.rowid FROM removals CROSS JOIN blocks USING (series_id) WHERE first_index < before_index LIMIT ?
                       )";
-        self.with(&self.writer, |connection| {
+        self.write(Purpose::MakingRoom, |connection| {
             Ok(connection.execute(blocks, [MAX_BLOCKS_A_PURGE])? + connection.execute(&spelled(FORGET_REMOVALS), [])?
                 > 0)
         })
@@ -255,7 +227,7 @@ impl Store for Sqlite {
 
     async fn checkpoint(&self, version: Version, limit: u64) -> StoreResult<Option<Vec<u8>>> {
         let values = [version.series_id, version.revision as i64, limit as i64];
-        self.with(&self.reader, move |connection| {
+        self.read(move |connection| {
             connection.prepare_cached(&spelled(CHECKPOINT))?.query_row(values, |row| row.get(0)).optional()
         })
         .await
@@ -263,59 +235,34 @@ impl Store for Sqlite {
 
     async fn blocks(&self, version: Version, ticks: Range<u64>) -> StoreResult<Vec<Block>> {
         let sql = spelled(BLOCKS);
-        let values =
-            [version.series_id, version.revision as i64, ticks.start as i64, ticks.end as i64, MAX_BLOCKS_A_READ];
+        let values = [
+            version.series_id,
+            version.revision as i64,
+            ticks.start as i64,
+            ticks.end as i64,
+            MAX_BLOCKS_A_READ,
+            MAX_BYTES_A_READ,
+        ];
         let block = |row: &rusqlite::Row<'_>| {
             Ok(Block { first_index: row.get::<_, i64>(0)?.cast_unsigned(), bytes: row.get(1)? })
         };
-        self.with(&self.reader, move |connection| connection.prepare_cached(&sql)?.query_map(values, block)?.collect())
-            .await
+        self.read(move |connection| connection.prepare_cached(&sql)?.query_map(values, block)?.collect()).await
     }
 
     async fn commit(&self, writes: Vec<Write>) -> StoreResult<Vec<bool>> {
-        self.with(&self.writer, move |connection| {
-            let transaction = connection.transaction_with_behavior(Immediate)?;
-            let applied = writes.iter().map(|write| apply(&transaction, write)).collect::<Result<_, _>>()?;
-            transaction.commit()?;
-            Ok(applied)
-        })
-        .await
+        self.write(Purpose::Adding, move |connection| writes.iter().map(|write| apply(connection, write)).collect())
+            .await
     }
 
     async fn hold(&self, _: i64) -> StoreResult<Box<dyn Held>> {
-        let (path, mut holding) = (self.path.clone(), Holding(self.writer.clone().lock_owned().await));
+        let path = self.path.clone();
+        let mut holding = Holding(self.writer.clone().lock_owned().await);
         blocking(move || {
-            let connection = holding.0.take().map_or_else(|| open(&path), Ok)?;
-            connection.execute_batch("BEGIN IMMEDIATE")?;
-            *holding.0 = Some(connection);
+            let database = holding.0.take().map_or_else(|| Database::open(&path), Ok)?;
+            database.begin()?;
+            *holding.0 = Some(database);
             Ok(Box::new(holding) as Box<dyn Held>)
         })
         .await
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_full_disk_stores_nothing_and_service_resumes() {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Sqlite::new(&folder.path().join("full.db"));
-        store.insert("a", Vec::new()).await.unwrap();
-        store.with(&store.writer, |connection| connection.pragma_update(None, "max_page_count", 12)).await.unwrap();
-        let write = || {
-            let blocks = vec![Block { first_index: 0, bytes: vec![1; 1 << 20] }];
-            vec![Write {
-                version: Version { series_id: 1, revision: 0 },
-                ticks: 0..5,
-                blocks,
-                totals: Vec::new(),
-                checkpoint: None,
-            }]
-        };
-        assert!(matches!(store.commit(write()).await, Err(StoreError::Full(_))));
-        assert_eq!(store.list(vec![]..vec![255], 1).await.unwrap()[0].tick_count, 0);
-        assert_eq!(store.commit(write()).await, Ok(vec![true]));
     }
 }
