@@ -1,5 +1,7 @@
 //! The one choice of cryptography for every TLS connection, made or accepted, and its files.
 
+mod verifier;
+
 use std::{net::IpAddr, path::Path, sync::Arc};
 
 use anyhow::{Context, ensure};
@@ -7,6 +9,8 @@ use tokio_rustls::rustls::{
     crypto::{self, CryptoProvider},
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
 };
+
+pub use verifier::Verifier;
 
 /// It is also made the process's default, which is the only way to tell tonic's client of it.
 pub fn provider() -> Arc<CryptoProvider> {

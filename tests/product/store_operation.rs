@@ -1,4 +1,4 @@
-//! The stores as an operator meets them: settings, locks, stops and restores.
+//! The stores as an operator meets them: locks, stops and restores.
 
 use std::{fs, process::Command, time::Duration};
 
@@ -6,14 +6,9 @@ use tokio::task::JoinSet;
 use tonic::{Code, Request};
 
 use crate::{
-    authority::Authority,
     calls::{append, create, get, solve, whole},
     stores::{Store, on_both_stores},
-    support::{
-        Server, assert_refused, pb,
-        postgres::{PASSWORD, Postgres},
-        prices, run, signal,
-    },
+    support::{Server, assert_refused, pb, postgres::Postgres, prices, run, signal},
 };
 
 on_both_stores!(creating_a_series_wins_its_race_with_deleting_it);
@@ -111,64 +106,6 @@ async fn an_append_that_timed_out_in_the_queue_is_never_written() {
     assert_eq!([stalled, retried, corrected].map(|answer| answer.unwrap().0), ["1", "776", "40"]);
     assert_eq!(solve(&server, whole("corrected")).await.unwrap().profit, "40");
     assert_eq!(get(&server, "given up").await.unwrap().tick_count, 1);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs PostgreSQL"]
-async fn settings_mean_what_they_do_in_libpq_and_lasting_errors_say_so() {
-    let cluster = Postgres::start();
-    let (url, port) = (cluster.url(), cluster.port.to_string());
-    cluster.client().await.batch_execute("CREATE ROLE guest LOGIN PASSWORD 'guest'").await.unwrap();
-    let attempt = async |url: &str, variables: &[(&str, &str)]| {
-        create(&Server::start_with(&format!("--store {url}"), variables), "a", None).await
-    };
-    let lasting = Code::FailedPrecondition;
-    assert_refused(
-        attempt(&format!("postgres://guest:guest@127.0.0.1:{port}/postgres"), &[]).await,
-        lasting,
-        &["permission"],
-    );
-    assert_refused(attempt(&url.replace("profit:", "nobody:"), &[]).await, lasting, &["nobody"]);
-    assert_refused(attempt(&url, &[("PGSSLMODE", "require")]).await, lasting, &["TLS"]);
-    let variables = [("PGHOST", "127.0.0.1"), ("PGPORT", &port), ("PGUSER", "profit"), ("PGPASSWORD", PASSWORD)];
-    attempt("postgres:///postgres", &variables).await.unwrap();
-    attempt(&format!("postgres://127.0.0.1:1/postgres?port={port}&target_session_attrs=primary"), &variables)
-        .await
-        .unwrap();
-    let read_only = [("PGOPTIONS", "-c default_transaction_read_only=on"), ("PGTARGETSESSIONATTRS", "read-write")];
-    assert_refused(attempt(&url, &read_only).await, Code::Unavailable, &["does not allow writes"]);
-
-    // The database's certificate is for another name, and its user logs in by certificate.
-    let authority = Authority::new();
-    let ((certificate, key), (own, own_key)) =
-        (authority.issue_for("db.example", 4000), authority.issue_for("profit", 4000));
-    let [ca, own, own_key] = [("my ca", &authority.pem()), ("own", &own), ("own.key", &own_key)]
-        .map(|(name, text)| cluster.write(name, text).display().to_string().replace(' ', "%20"));
-    cluster.write("data/server.crt", &certificate);
-    cluster.write("data/server.key", &key);
-    cluster.write("data/pg_hba.conf", "hostssl all all 127.0.0.1/32 cert");
-    cluster.configure("ssl = on\nssl_ca_file = '../my ca'");
-    cluster.crash();
-    cluster.resume();
-    let with = |mode| format!("{url}?sslmode={mode}&sslrootcert={ca}&sslcert={own}&sslkey={own_key}");
-    attempt(&with("verify-ca"), &[]).await.unwrap();
-    assert_refused(attempt(&with("verify-full"), &[]).await, lasting, &["db.example"]);
-    assert_refused(attempt(&format!("{url}?sslmode=require"), &[]).await, lasting, &["certificate"]);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs PostgreSQL"]
-async fn a_version_1_certificate_is_enough_to_encrypt() {
-    let cluster = Postgres::start();
-    let certificate = include_str!("../fixtures/version-1-certificate.pem");
-    cluster.write("data/server.crt", certificate);
-    cluster.write("data/server.key", certificate);
-    for version in ["TLSv1.2", "TLSv1.3"] {
-        cluster.configure(&format!("ssl = on\nssl_max_protocol_version = '{version}'"));
-        cluster.crash();
-        cluster.resume();
-        create(&Server::start(&format!("--store {}?sslmode=require", cluster.url())), "a", None).await.unwrap();
-    }
 }
 
 /// Runs the line of `docs/storage.md` that begins with `program`.

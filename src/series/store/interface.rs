@@ -2,21 +2,17 @@
 
 use std::ops::Range;
 
+use super::statements::Rewrite;
 use crate::series::{error::StoreError, format::VERSION};
 
 /// The most blocks that one read returns.
 pub const MAX_BLOCKS_A_READ: i64 = 4096;
 
-/// The most blocks that one transaction removes.
-pub const MAX_BLOCKS_A_PURGE: i64 = 256;
+/// One read returns no more than this, unless its first block is larger.
+pub const MAX_BYTES_A_READ: i64 = 1 << 20;
 
-/// One step of a change to a series that is held. In `sql`, `@` stands for the tables' prefix and `$1` for the first value.
-pub struct Statement {
-    pub sql: &'static str,
-    pub numbers: Vec<i64>,
-    /// The last value, if there is one after the numbers.
-    pub bytes: Option<Vec<u8>>,
-}
+/// The most blocks that one transaction removes. It must fit the room that SQLite keeps for a full disk.
+pub const MAX_BLOCKS_A_PURGE: i64 = 64;
 
 pub type StoreResult<T> = Result<T, StoreError>;
 
@@ -51,6 +47,7 @@ pub struct Version {
 #[derive(Debug)]
 pub struct Checkpoint {
     pub slot: i64,
+    pub next_index: u64,
     pub bytes: Vec<u8>,
 }
 
@@ -70,9 +67,22 @@ pub struct Write {
     pub checkpoint: Option<Checkpoint>,
 }
 
+impl Write {
+    /// No series has this revision, so it changes nothing. But it is committed as any other write is.
+    pub fn without_effect(series_id: i64) -> Self {
+        let version = Version { series_id, revision: u64::MAX };
+        Self { version, ticks: 0..0, blocks: Vec::new(), totals: Vec::new(), checkpoint: None }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let checkpoint_bytes = self.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.bytes.len());
+        self.blocks.iter().map(|block| block.bytes.len()).sum::<usize>() + checkpoint_bytes
+    }
+}
+
 #[async_trait::async_trait]
 pub trait Store: Send + Sync {
-    /// Whether it can be used now. This creates no file.
+    /// Whether it can be written now. This creates no file, and changes nothing.
     async fn check(&self) -> StoreResult<()>;
 
     /// Leaves the store as it should be found after a clean stop. No other call finishes afterwards.
@@ -80,8 +90,8 @@ pub trait Store: Send + Sync {
         Ok(())
     }
 
-    /// Does nothing if the name is taken.
-    async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()>;
+    /// Does nothing, and returns `false`, if the name is taken.
+    async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<bool>;
 
     /// The rows of those `names` that exist, in any order.
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>>;
@@ -111,7 +121,7 @@ pub trait Store: Send + Sync {
 /// An open transaction on one series. Dropping it rolls it back.
 #[async_trait::async_trait]
 pub trait Held: Send {
-    async fn commit(self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()>;
+    async fn commit(self: Box<Self>, rewrite: Rewrite) -> StoreResult<()>;
 }
 
 pub fn check_version(found: i32) -> StoreResult<()> {

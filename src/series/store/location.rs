@@ -9,13 +9,17 @@ use std::{
 
 use anyhow::{bail, ensure};
 
-use super::{interface::Store, postgres, postgres_settings::has_keywords, postgres_target::Target, sqlite};
+use super::{
+    interface::Store,
+    postgres::{self, Target, has_keywords},
+    sqlite,
+};
 
 /// Where series are kept. It prints without a password.
 #[derive(Clone)]
 pub enum Location {
     Sqlite(PathBuf),
-    Postgres(Box<Target>),
+    Postgres(Arc<Target>),
 }
 
 impl Location {
@@ -23,7 +27,7 @@ impl Location {
     pub(in crate::series) fn store(&self) -> Arc<dyn Store> {
         match self {
             Self::Sqlite(path) => Arc::new(sqlite::Sqlite::new(path)),
-            Self::Postgres(target) => Arc::new(postgres::Postgres::new(target)),
+            Self::Postgres(target) => Arc::new(postgres::Postgres::new(target.clone())),
         }
     }
 
@@ -39,7 +43,7 @@ impl FromStr for Location {
     /// Errors never quote `text`, which may hold a password.
     fn from_str(text: &str) -> anyhow::Result<Self> {
         match text.split_once("://") {
-            Some(("postgres" | "postgresql", address)) => Ok(Self::Postgres(Box::new(Target::new(address)?))),
+            Some(("postgres" | "postgresql", address)) => Ok(Self::Postgres(Arc::new(Target::new(address)?))),
             None if has_keywords(text) => bail!("write PostgreSQL's settings as a URL: postgres://USER@HOST/DBNAME"),
             None if !text.is_empty() => {
                 ensure!(

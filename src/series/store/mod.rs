@@ -3,11 +3,6 @@
 mod interface;
 mod location;
 mod postgres;
-mod postgres_pool;
-mod postgres_schema;
-mod postgres_settings;
-mod postgres_target;
-mod postgres_tls;
 mod sqlite;
 mod statements;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::interface::{Block, Checkpoint, Statement};
+use super::interface::{Block, Checkpoint};
 
 pub const FIND: &str = "SELECT id, series_name, rules, next_index, totals, merge_count, merged_index FROM @series";
 
@@ -17,16 +17,31 @@ pub const CHECKPOINT: &str = "
         SELECT slot FROM @checkpoints WHERE series_id = $1 AND next_index <= $3 ORDER BY next_index DESC LIMIT 1
     )";
 
+/// The sizes are added up first, so that no block beyond the limit in bytes is read.
 pub const BLOCKS: &str = "
-    SELECT first_index, bytes FROM @blocks
-    WHERE series_id = $1 AND EXISTS (SELECT 1 FROM @series WHERE id = $1 AND revision = $2) AND first_index < $4
-    AND first_index >= (SELECT max(first_index) FROM @blocks WHERE series_id = $1 AND first_index <= $3)
-    ORDER BY first_index LIMIT $5";
+    SELECT first_index, (SELECT bytes FROM @blocks WHERE series_id = $1 AND first_index = page.first_index)
+    FROM (
+        SELECT first_index, length(bytes) AS size, sum(length(bytes)) OVER (ORDER BY first_index) AS total FROM @blocks
+        WHERE series_id = $1 AND EXISTS (SELECT 1 FROM @series WHERE id = $1 AND revision = $2) AND first_index < $4
+        AND first_index >= (SELECT max(first_index) FROM @blocks WHERE series_id = $1 AND first_index <= $3)
+        ORDER BY first_index LIMIT $5
+    ) AS page
+    WHERE total <= $6 OR total = size ORDER BY first_index";
 
 pub const FORGET_REMOVALS: &str = "
     DELETE FROM @removals WHERE NOT EXISTS (
         SELECT 1 FROM @blocks WHERE series_id = @removals.series_id AND first_index < @removals.before_index
     )";
+
+const INSERT_BLOCK: &str = "INSERT INTO @blocks VALUES ($1, $2, $3)";
+
+/// One step of a change to a series that is held.
+pub struct Statement {
+    pub sql: &'static str,
+    pub numbers: Vec<i64>,
+    /// The last value, if there is one after the numbers.
+    pub bytes: Option<Vec<u8>>,
+}
 
 /// Collects the steps that change one series while it is held.
 pub struct Rewrite {
@@ -52,7 +67,7 @@ impl Rewrite {
             None,
         );
         for Block { first_index, bytes } in blocks {
-            self.add("INSERT INTO @blocks VALUES ($1, $2, $3)", &[first_index], Some(bytes));
+            self.add(INSERT_BLOCK, &[first_index], Some(bytes));
         }
     }
 
@@ -71,12 +86,22 @@ impl Rewrite {
         self.add(sql, &[revision, next_index], Some(totals));
     }
 
-    /// Drops the checkpoints that were saved after the offset `index`, and adds one at `next_index`.
-    pub fn replace_checkpoints(&mut self, index: u64, next_index: u64, checkpoint: Option<Checkpoint>) {
+    /// Drops the checkpoints that were saved after the offset `index`, and adds `checkpoints`.
+    pub fn replace_checkpoints(&mut self, index: u64, checkpoints: impl IntoIterator<Item = Checkpoint>) {
         self.add("DELETE FROM @checkpoints WHERE series_id = $1 AND next_index > $2", &[index], None);
-        if let Some(Checkpoint { slot, bytes }) = checkpoint {
+        for Checkpoint { slot, next_index, bytes } in checkpoints {
             self.add(SAVE_CHECKPOINT, &[slot.cast_unsigned(), next_index], Some(bytes));
         }
+    }
+
+    /// Whether it stores ticks. A trim only makes room.
+    pub fn adds_blocks(&self) -> bool {
+        self.statements.iter().any(|statement| statement.sql == INSERT_BLOCK)
+    }
+
+    /// Checkpoints only save time, so a change can go without them.
+    pub fn leave_out_checkpoints(&mut self) {
+        self.statements.retain(|statement| statement.sql != SAVE_CHECKPOINT);
     }
 }
 

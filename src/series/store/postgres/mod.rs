@@ -1,22 +1,47 @@
 //! The shared store. Row locks and a compare-and-set on the next offset and the revision order all replicas' appends.
 
-use std::{collections::HashSet, ops::Range};
+mod cancel;
+mod connection;
+mod pool;
+mod schema;
+mod settings;
+mod target;
+mod tls;
+
+use std::{collections::HashSet, ops::Range, sync::Arc, time::Duration};
 
 use tokio_postgres::types::ToSql;
 
+use self::{
+    pool::{Lent, Pool},
+    schema::{READ_VERSION, version},
+};
+pub use self::{settings::has_keywords, target::Target};
 use super::{
     interface::{
-        Block, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, Merges, Row, Statement, Store, StoreResult, Version, Write,
-        check_version,
+        Block, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store, StoreResult, Version,
+        Write, check_version,
     },
-    postgres_pool::{Lent, Pool},
-    postgres_schema::{READ_VERSION, version},
-    postgres_target::Target,
-    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT},
+    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, Rewrite, Statement},
 };
 
+/// A statement that the database leaves unanswered for this long is given up, which is safe because retries are.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// The same for one that may carry many megabytes.
+const BULK_PATIENCE: Duration = Duration::from_secs(60);
+const BULK_BYTES: usize = 1 << 20;
+const CHECK_PATIENCE: Duration = Duration::from_secs(5);
+
+/// It needs the rights that an append does. Locking a row writes to the log, so it waits for a synchronous standby too.
+const TRY_WRITING: &str = "
+    WITH series AS (UPDATE profit_series SET totals = totals, next_index = next_index WHERE false),
+        blocks AS (INSERT INTO profit_blocks SELECT 0, 0, '' WHERE false),
+        checkpoints AS (INSERT INTO profit_checkpoints SELECT 0, 0, 0, '' WHERE false)
+    SELECT FROM profit_series LIMIT 1 FOR KEY SHARE SKIP LOCKED";
+
 /// One statement, so one round trip, and no lock outlives a replica that dies. Rows are locked in
-/// the order of their ids so that two replicas cannot deadlock.
+/// the order of their ids so that two replicas cannot deadlock. A lock is logged, so even a write without effect waits
+/// for a synchronous standby.
 const COMMIT: &str = "
     WITH locked AS MATERIALIZED (
         SELECT id FROM profit_series WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE
@@ -47,8 +72,12 @@ fn row(row: tokio_postgres::Row) -> Row {
     Row { id: row.get(0), name: row.get(1), rules: row.get(2), tick_count: count(3), totals: row.get(4), merges }
 }
 
+fn patience_for(bytes: usize) -> Duration {
+    if bytes > BULK_BYTES { BULK_PATIENCE } else { PATIENCE }
+}
+
 impl Postgres {
-    pub fn new(target: &Target) -> Self {
+    pub fn new(target: Arc<Target>) -> Self {
         Self(Pool::new(target))
     }
 }
@@ -56,11 +85,20 @@ impl Postgres {
 #[async_trait::async_trait]
 impl Store for Postgres {
     async fn check(&self) -> StoreResult<()> {
-        check_version(version(&self.0.query(READ_VERSION, &[]).await?)?)
+        let mut lent = self.0.lend().await?;
+        lent.patience = CHECK_PATIENCE;
+        let check = async {
+            check_version(version(&lent.query(READ_VERSION, &[]).await?)?)?;
+            lent.query(TRY_WRITING, &[]).await
+        };
+        // The other connections go to the same host, so they are no better.
+        check.await.inspect_err(|_| self.0.close_idle())?;
+        lent.give_back();
+        Ok(())
     }
 
-    async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<()> {
-        self.0.query(INSERT, &[&name.as_bytes(), &rules]).await.map(drop)
+    async fn insert(&self, name: &str, rules: Vec<u8>) -> StoreResult<bool> {
+        Ok(!self.0.query(&format!("{INSERT} RETURNING id"), &[&name.as_bytes(), &rules]).await?.is_empty())
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
@@ -96,13 +134,19 @@ impl Store for Postgres {
     }
 
     async fn checkpoint(&self, version: Version, limit: u64) -> StoreResult<Option<Vec<u8>>> {
-        let rows = self.0.query(CHECKPOINT, &[&version.series_id, &(version.revision as i64), &(limit as i64)]).await?;
+        let rows = self
+            .0
+            .query_within(BULK_PATIENCE, CHECKPOINT, &[&version.series_id, &(version.revision as i64), &(limit as i64)])
+            .await?;
         Ok(rows.first().map(|row| row.get(0)))
     }
 
     async fn blocks(&self, version: Version, ticks: Range<u64>) -> StoreResult<Vec<Block>> {
         let [revision, start, end] = [version.revision, ticks.start, ticks.end].map(u64::cast_signed);
-        let rows = self.0.query(BLOCKS, &[&version.series_id, &revision, &start, &end, &MAX_BLOCKS_A_READ]).await?;
+        let rows = self
+            .0
+            .query(BLOCKS, &[&version.series_id, &revision, &start, &end, &MAX_BLOCKS_A_READ, &MAX_BYTES_A_READ])
+            .await?;
         Ok(rows
             .iter()
             .map(|row| Block { first_index: row.get::<_, i64>(0).cast_unsigned(), bytes: row.get(1) })
@@ -127,14 +171,18 @@ impl Store for Postgres {
         let slots = numbers(|w| w.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.slot));
         let rows = self
             .0
-            .query(COMMIT, &[&ids, &from, &to, &totals, &owners, &firsts, &blocks, &checkpoints, &revisions, &slots])
+            .query_within(
+                patience_for(writes.iter().map(Write::bytes).sum()),
+                COMMIT,
+                &[&ids, &from, &to, &totals, &owners, &firsts, &blocks, &checkpoints, &revisions, &slots],
+            )
             .await?;
         let advanced: HashSet<i64> = rows.iter().map(|row| row.get(0)).collect();
         Ok(ids.iter().map(|id| advanced.contains(id)).collect())
     }
 
     async fn hold(&self, series_id: i64) -> StoreResult<Box<dyn Held>> {
-        let lent = self.0.lend().await?;
+        let mut lent = self.0.lend().await?;
         lent.query("BEGIN", &[]).await?;
         lent.query("SELECT FROM profit_series WHERE id = $1 FOR NO KEY UPDATE", &[&series_id]).await?;
         Ok(Box::new(lent))
@@ -143,8 +191,9 @@ impl Store for Postgres {
 
 #[async_trait::async_trait]
 impl Held for Lent {
-    async fn commit(self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()> {
-        for Statement { sql, numbers, bytes } in &statements {
+    async fn commit(mut self: Box<Self>, rewrite: Rewrite) -> StoreResult<()> {
+        self.patience = BULK_PATIENCE;
+        for Statement { sql, numbers, bytes } in &rewrite.statements {
             let numbers = numbers.iter().map(|number| number as &(dyn ToSql + Sync));
             let values = Vec::from_iter(numbers.chain(bytes.iter().map(|bytes| bytes as &(dyn ToSql + Sync))));
             self.query(sql, &values).await?;

@@ -2,16 +2,21 @@
 
 use tokio_postgres::{Client, Row};
 
-use super::interface::{StoreResult, check_version};
-use crate::series::{error::StoreError, format::VERSION};
+use crate::series::{
+    error::StoreError,
+    format::VERSION,
+    store::interface::{StoreResult, check_version},
+};
 
 /// "PRFT": the advisory lock under which one replica creates or migrates the tables.
 const SCHEMA_LOCK: i64 = 0x5052_4654;
 
-/// An acknowledgement needs a synchronous commit, and the compare-and-set needs this isolation. A replica that hangs
-/// while it holds a series must not hold up the others for good.
+/// An acknowledgement needs a synchronous commit. Its level is set even where it is right already, since a session that
+/// has not set it follows a reload. The warning of a commit that no standby has must get through, and the
+/// compare-and-set needs this isolation. A replica that hangs while it holds a series must not hold up the others.
 const SESSION_SETTINGS: &str = "
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+    SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false);
+    SET client_min_messages = warning;
     SET default_transaction_isolation = 'read committed';
     SET idle_in_transaction_session_timeout = '30s'";
 
@@ -34,12 +39,14 @@ pub async fn prepare(client: &mut Client) -> StoreResult<()> {
     transaction.execute("SELECT pg_advisory_xact_lock($1)", &[&SCHEMA_LOCK]).await?;
     let exists = "SELECT FROM pg_tables WHERE tablename = 'profit_format' AND schemaname = ANY(current_schemas(false))";
     if transaction.query(exists, &[]).await?.is_empty() {
-        transaction.batch_execute(include_str!("postgres.sql")).await?;
+        transaction.batch_execute(include_str!("tables.sql")).await?;
         transaction.execute("INSERT INTO profit_format VALUES ($1)", &[&VERSION]).await?;
     }
     match version(&transaction.query(READ_VERSION, &[]).await?)? {
         1 => {
-            transaction.batch_execute(include_str!("postgres_from_1.sql")).await?;
+            transaction.batch_execute(include_str!("from_1.sql")).await?;
+            // A table without a key cannot otherwise be updated while it is in a publication.
+            transaction.batch_execute("ALTER TABLE profit_format REPLICA IDENTITY FULL").await?;
             transaction.execute("UPDATE profit_format SET version = $1", &[&VERSION]).await?;
         }
         found => check_version(found)?,
