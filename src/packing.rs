@@ -37,6 +37,11 @@ pub fn take_integers(body: &mut &[u8], count: usize) -> Option<Vec<i64>> {
     Some(std::iter::once(0).chain(steps).map(advance).collect())
 }
 
+pub fn skip_integers(body: &mut &[u8], count: usize) -> Option<()> {
+    let [.., width] = array::<9>(body)?;
+    body.split_off(..usize::from(width) * (count - 1)).map(drop)
+}
+
 pub fn put<T: Copy, const WIDTH: usize>(body: &mut Vec<u8>, values: &[T], write: impl Fn(T) -> [u8; WIDTH]) {
     body.extend(values.iter().flat_map(|&value| write(value)));
 }

@@ -40,6 +40,7 @@ pub struct Receipt {
     pub name: Arc<str>,
     /// The sum of what [`Appender::append`] returned for them.
     pub bytes: usize,
+    pub batch_count: usize,
     pub result: Result<Totals, Refusal>,
 }
 
@@ -241,7 +242,9 @@ impl Appender {
                 };
                 for batches in group.chunk_by(|a, b| a.receipts.same_channel(&b.receipts)) {
                     let bytes = batches.iter().map(|append| append.bytes).sum();
-                    let _ = batches[0].receipts.send(Receipt { name: name.clone(), bytes, result: result.clone() });
+                    let receipt =
+                        Receipt { name: name.clone(), bytes, batch_count: batches.len(), result: result.clone() };
+                    let _ = batches[0].receipts.send(receipt);
                 }
             }
         }

@@ -14,7 +14,7 @@ pub const MAX_NAME_BYTES: usize = 1024;
 /// A series as it stood when it was read.
 #[derive(Clone, Debug)]
 pub struct Series {
-    pub(super) id: i64,
+    pub id: i64,
     pub name: String,
     pub rules: Rules,
     /// Their tick count is the next offset.
@@ -35,13 +35,29 @@ impl Series {
 
     /// The error for a caller that last saw it at `revision`.
     pub fn changed_since(&self, revision: u64) -> SeriesError {
-        let (name, changed_index) = (self.name.clone(), self.edition.changed_index(revision));
+        self.changed_from(self.edition.changed_index(revision))
+    }
+
+    /// The error for a caller that knew a deleted series of the same name. None of its ticks are as they were.
+    pub fn created_again(&self) -> SeriesError {
+        self.changed_from(Some(self.edition.first_index))
+    }
+
+    fn changed_from(&self, changed_index: Option<u64>) -> SeriesError {
         SeriesError::Changed {
-            name,
+            name: self.name.clone(),
+            series_id: self.id.cast_unsigned(),
             revision: self.edition.revision,
+            first_index: self.edition.first_index,
             next_offset: self.totals.tick_count,
             changed_index,
         }
+    }
+
+    /// The error for ticks that are not all stored.
+    pub(super) fn lacks(&self, offset: u64) -> SeriesError {
+        let Range { start: first_index, end: next_offset } = self.ticks();
+        SeriesError::Outside { name: self.name.clone(), offset, first_index, next_offset }
     }
 
     /// `terms` on this series' grid, or its own rules.
@@ -98,17 +114,18 @@ impl Catalog {
         Self { store }
     }
 
-    pub async fn create(&self, name: &str, rules: Rules) -> Result<Series, SeriesError> {
+    /// Also says whether this call made it.
+    pub(super) async fn create(&self, name: &str, rules: Rules) -> Result<(Series, bool), SeriesError> {
         check_name(name)?;
-        let series = loop {
-            self.store.insert(name, encode_rules(name, &rules)).await?;
+        loop {
+            let is_new = self.store.insert(name, encode_rules(name, &rules)).await?;
             match self.get(name).await {
                 // It was deleted in between, so the name is free again.
                 Err(SeriesError::NotFound(_)) => {}
-                found => break found?,
+                Ok(series) if series.rules != rules => return Err(SeriesError::OtherRules(series.name)),
+                found => return Ok((found?, is_new)),
             }
-        };
-        if series.rules == rules { Ok(series) } else { Err(SeriesError::OtherRules(series.name)) }
+        }
     }
 
     pub async fn get(&self, name: &str) -> Result<Series, SeriesError> {

@@ -1,9 +1,12 @@
 //! Group commit: whatever queued up during one transaction shares the next.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use prometheus_client::metrics::histogram::Histogram;
-use tokio::sync::{mpsc, oneshot};
+use prometheus_client::metrics::{counter::Counter, histogram::Histogram};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use super::{
     error::StoreError,
@@ -12,54 +15,105 @@ use super::{
 
 /// A transaction takes no further write once it holds this much.
 const TRANSACTION_BYTES: usize = 32 << 20;
+/// A disk may have room for a health check and not for an append. It counts as full for this long after one failed,
+/// unless another succeeds.
+const FULL_FOR: Duration = Duration::from_secs(10);
 
-/// The queue is bounded by its senders: a series waits for one write at a time, under a lease.
-pub struct Committer(mpsc::UnboundedSender<(Write, oneshot::Sender<StoreResult<bool>>)>);
+#[derive(Clone)]
+pub struct StoreMetrics {
+    pub commit_seconds: Histogram,
+    pub stored_ticks: Counter,
+}
+
+type Queued = (Write, oneshot::Sender<StoreResult<bool>>);
+/// Set if the latest commit found the disk full.
+type LastFull = Option<(Instant, StoreError)>;
+
+#[derive(Clone)]
+pub struct Committer {
+    /// It is bounded by its senders: a series waits for one write at a time, under a lease.
+    queue: mpsc::UnboundedSender<Queued>,
+    last_full: watch::Receiver<LastFull>,
+}
 
 impl Committer {
-    pub fn start(store: Arc<dyn Store>, commit_seconds: Histogram) -> Self {
-        let (sender, mut queue) = mpsc::unbounded_channel();
-        let committer = Self(sender);
-        tokio::spawn(async move {
-            while let Some(first) = queue.recv().await {
-                let (mut next, mut bytes, mut queued) = (Some(first), 0, Vec::new());
-                while let Some((write, waiter)) = next {
-                    bytes += write.blocks.iter().map(|block| block.bytes.len()).sum::<usize>();
-                    bytes += write.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.bytes.len());
-                    queued.push((write, waiter));
-                    next = if bytes < TRANSACTION_BYTES { queue.try_recv().ok() } else { None };
-                }
-                // A transaction may hold only one write for each series. A series queues a second only after it has
-                // abandoned the first, so dropping the abandoned ones now, with all of them gathered, ensures that.
-                let (writes, mut waiters): (Vec<_>, Vec<_>) =
-                    queued.into_iter().filter(|(_, waiter)| !waiter.is_closed()).unzip();
-                let started = Instant::now();
-                let abandoned = async {
-                    for waiter in &mut waiters {
-                        waiter.closed().await;
-                    }
-                };
-                let result = tokio::select! {
-                    biased;
-                    () = abandoned => continue,
-                    result = store.commit(writes) => result,
-                };
-                commit_seconds.observe(started.elapsed().as_secs_f64());
-                if let Err(error) = &result {
-                    tracing::error!(%error, "a commit failed");
-                }
-                for (at, waiter) in waiters.into_iter().enumerate() {
-                    let _ = waiter.send(result.as_ref().map(|applied| applied[at]).map_err(Clone::clone));
-                }
-            }
-        });
-        committer
+    pub fn start(store: Arc<dyn Store>, metrics: StoreMetrics) -> Self {
+        let (queue, queued) = mpsc::unbounded_channel();
+        let (full_sender, last_full) = watch::channel(None);
+        tokio::spawn(keep_committing(store, queued, full_sender, metrics));
+        Self { queue, last_full }
     }
 
     /// Returns once `write` is on disk, or `false` if the series had moved on or gone.
     pub async fn commit(&self, write: Write) -> StoreResult<bool> {
         let (sender, verdict) = oneshot::channel();
-        let _ = self.0.send((write, sender));
+        let _ = self.queue.send((write, sender));
         verdict.await.unwrap_or_else(|_| Err(StoreError::Unavailable("the server is stopping".into())))
+    }
+
+    /// Returns once all that can be read of a series is as durable as a new write would be. A retry must wait for this,
+    /// because PostgreSQL shows a commit whose wait for a standby was cut short.
+    pub async fn confirm(&self, series_id: i64) -> StoreResult<()> {
+        self.commit(Write::without_effect(series_id)).await.map(drop)
+    }
+
+    /// Fails if appends have lately found the disk full.
+    pub fn check(&self) -> StoreResult<()> {
+        match &*self.last_full.borrow() {
+            Some((when, error)) if when.elapsed() < FULL_FOR => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+}
+
+async fn keep_committing(
+    store: Arc<dyn Store>,
+    mut queue: mpsc::UnboundedReceiver<Queued>,
+    last_full: watch::Sender<LastFull>,
+    metrics: StoreMetrics,
+) {
+    while let Some(first) = queue.recv().await {
+        let mut bytes = first.0.bytes();
+        let mut queued = vec![first];
+        while bytes < TRANSACTION_BYTES
+            && let Ok(next) = queue.try_recv()
+        {
+            bytes += queued.push_mut(next).0.bytes();
+        }
+        // A transaction may hold only one write for each series. A series queues a second only after it has
+        // abandoned the first, so dropping the abandoned ones now, with all of them gathered, ensures that.
+        let (writes, mut waiters): (Vec<_>, Vec<_>) =
+            queued.into_iter().filter(|(_, waiter)| !waiter.is_closed()).unzip();
+        let tick_counts = Vec::from_iter(writes.iter().map(|write| write.ticks.end - write.ticks.start));
+        let started = Instant::now();
+        let abandoned = async {
+            for waiter in &mut waiters {
+                waiter.closed().await;
+            }
+        };
+        let result = tokio::select! {
+            biased;
+            () = abandoned => continue,
+            result = store.commit(writes) => result,
+        };
+        metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
+        match &result {
+            Ok(applied) => {
+                let stored: u64 = tick_counts.iter().zip(applied).map(|(count, &is)| count * u64::from(is)).sum();
+                metrics.stored_ticks.inc_by(stored);
+                if stored > 0 {
+                    last_full.send_replace(None);
+                }
+            }
+            Err(error) => {
+                tracing::error!(%error, "a commit failed");
+                if matches!(error, StoreError::Full(_)) {
+                    last_full.send_replace(Some((Instant::now(), error.clone())));
+                }
+            }
+        }
+        for (at, waiter) in waiters.into_iter().enumerate() {
+            let _ = waiter.send(result.as_ref().map(|applied| applied[at]).map_err(Clone::clone));
+        }
     }
 }

@@ -29,12 +29,21 @@ pub enum SeriesError {
     OtherTicks { name: String, index: u64, next_offset: u64 },
     #[error("offset {offset} leaves a gap in series {name:?}; the expected offset is {next_offset}")]
     Gap { name: String, offset: u64, next_offset: u64 },
-    #[error("offset {offset} is outside series {name:?}, whose ticks run from {first_index} to before {next_offset}")]
+    #[error(
+        "tick {offset} is outside series {name:?}, whose first tick is {first_index} and next offset is {next_offset}"
+    )]
     Outside { name: String, offset: u64, first_index: u64, next_offset: u64 },
     /// It is not as the caller last saw it. `changed_index` is the first tick that has been corrected since.
     #[error("series {name:?} has changed: it is at revision {revision}, with next offset {next_offset}{}; look again, and go on from there",
         changed_index.map_or(String::new(), |index| format!(", and corrected from tick {index}")))]
-    Changed { name: String, revision: u64, next_offset: u64, changed_index: Option<u64> },
+    Changed {
+        name: String,
+        series_id: u64,
+        revision: u64,
+        first_index: u64,
+        next_offset: u64,
+        changed_index: Option<u64>,
+    },
     #[error(transparent)]
     Refused(#[from] Error),
     #[error(transparent)]

@@ -176,6 +176,7 @@ impl<E: From<SeriesError>> Source<E> for Follower<'_> {
             return Ok(Some(Ticks::default()));
         }
         while self.cursor.unread.is_empty() && self.updates.is_some() {
+            self.cursor.release();
             self.extend().await?;
         }
         self.cursor.next().await

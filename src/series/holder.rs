@@ -40,6 +40,6 @@ impl Holder {
 impl Hold<'_> {
     /// Makes the changes in `rewrite`, all or none.
     pub async fn commit(self) -> Result<(), SeriesError> {
-        Ok(self.held.commit(self.rewrite.statements).await?)
+        Ok(self.held.commit(self.rewrite).await?)
     }
 }

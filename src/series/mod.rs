@@ -1,5 +1,6 @@
 //! Named series with durable ticks. The store orders appends; what is in memory is only a cache of it.
 
+mod amendment;
 mod appender;
 mod catalog;
 mod committer;
@@ -17,8 +18,10 @@ mod store;
 mod watchers;
 mod writer;
 
+pub use amendment::Amendment;
 pub use appender::{Appender, Receipt, Refusal};
 pub use catalog::{MAX_NAME_BYTES, Series, clipped_name};
+pub use committer::StoreMetrics;
 pub use error::{SeriesError, StoreError};
 pub use follower::{Follower, Handled};
 pub use reader::Selection;

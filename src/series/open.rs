@@ -5,21 +5,25 @@ use std::{ops::Range, sync::Arc};
 use super::{
     catalog::{Catalog, Series},
     error::SeriesError,
-    format::{Contents, Edition, MAX_BLOCK_TICKS, decode_checkpoint, encode_block, encode_checkpoint, encode_totals},
+    format::{
+        Contents, Edition, MAX_BLOCK_FILLS, MAX_BLOCK_TICKS, decode_checkpoint, encode_block, encode_checkpoint,
+        encode_totals,
+    },
     reader::Reader,
     store::{Block, Checkpoint, Version, Write},
 };
 use crate::{
     driver::{Host, Solver, State, catch_up},
-    engine::Supervisor,
     model::{Error, Include, Rules, Ticks, Totals},
-    resources::{Metered, Resources, effort},
+    resources::{Metered, Origin, Resources, effort},
 };
 
 /// A checkpoint is written once a replay would take this effort, or more for a larger state.
 const CHECKPOINT_EFFORT: u64 = 1 << 16;
 /// Reading a block costs about as much as solving this many ticks.
 const BLOCK_EFFORT: u64 = 256;
+/// Where ticks have many fills, a replay takes one unit for this many bytes of them.
+const BYTES_A_UNIT: u64 = 64;
 /// A small checkpoint is kept for each stretch of this many ticks, so that corrections and followers can start near
 /// any tick. Of larger ones only the latest is kept.
 const SLOT_TICKS: u64 = 1 << 18;
@@ -35,14 +39,27 @@ pub fn keeps_open_trade(rules: &Rules) -> bool {
 
 /// Cuts ticks that start at `start` into blocks.
 pub fn blocks(series_id: i64, start: u64, mut rest: Contents<'_>) -> Vec<Block> {
-    let length = rest.ticks.len();
-    let block = |at: usize| {
-        let (first_index, ticks) = (start + at as u64, rest.ticks.slice(start, at..length.min(at + MAX_BLOCK_TICKS)));
+    let mut blocks = Vec::new();
+    let mut at = 0;
+    while at < rest.ticks.len() {
+        let mut ticks = rest.ticks.slice(start, at..rest.ticks.len().min(at + MAX_BLOCK_TICKS));
+        if let Some(one_too_many) = ticks.fills.get(MAX_BLOCK_FILLS) {
+            ticks = rest.ticks.slice(start, at..((one_too_many.index - start) as usize).max(at + 1));
+        }
+        let first_index = start + at as u64;
+        at += ticks.len();
         let contents = Contents { ticks, opening_position: rest.opening_position };
         rest.opening_position = contents.closing_position();
-        Block { first_index, bytes: encode_block(series_id, first_index, &contents) }
-    };
-    (0..length).step_by(MAX_BLOCK_TICKS).map(block).collect()
+        blocks.push(Block { first_index, bytes: encode_block(series_id, first_index, &contents) });
+    }
+    blocks
+}
+
+fn checkpoint(series_id: i64, solver: &Solver) -> Option<Checkpoint> {
+    let bytes = encode_checkpoint(series_id, solver.state()?);
+    let next_index = solver.next_index();
+    let slot = if bytes.len() > SMALL_CHECKPOINT_BYTES { LARGE_SLOT } else { (next_index / SLOT_TICKS) as i64 };
+    Some(Checkpoint { slot, next_index, bytes })
 }
 
 /// A series' solver, as of some offset.
@@ -63,51 +80,75 @@ impl Open {
         self.metered.solver().next_index()
     }
 
-    fn count_replay(&mut self, block_count: u64, tick_count: usize) {
-        self.replay_effort += BLOCK_EFFORT * block_count + effort::of_replay(self.metered.solver(), tick_count);
+    fn count_replay(&mut self, block_count: u64, bytes: u64, tick_count: usize) {
+        let solving = effort::of_replay(self.metered.solver(), tick_count);
+        self.replay_effort += BLOCK_EFFORT * block_count + solving.max(bytes / BYTES_A_UNIT);
     }
 
     /// Solves the stored ticks up to `end`.
     pub async fn catch_up(&mut self, reader: &Reader, series: &Series, end: u64) -> Result<(), SeriesError> {
-        let (start, mut cursor) = (self.next_index(), reader.cursor(series, self.next_index()..end));
+        let start = self.next_index();
+        let mut cursor = reader.cursor(series, start..end);
         catch_up::<SeriesError>(&mut self.metered, &mut cursor, &mut Totals::default()).await?;
-        self.count_replay(cursor.blocks_read, (end - start) as usize);
+        self.count_replay(cursor.blocks_read, cursor.bytes_read, (end - start) as usize);
         Ok(())
     }
 
-    /// Solves `part` of a batch, which may be empty. Returns the series' totals and what to store for them. If that is
-    /// not then stored, this must be dropped.
-    pub async fn extend(&mut self, ticks: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<(Totals, Write), Error> {
-        let (version, start, opening_position) = (self.version(), self.next_index(), self.metered.solver().position());
-        let totals = self.edition.stated(self.metered.feed(ticks, part.clone()).await?.totals());
-        self.count_replay(1, part.len());
-        let state_bytes = self.metered.solver().heap_bytes();
-        let saves = self.replay_effort >= CHECKPOINT_EFFORT.max(state_bytes as u64);
-        self.replay_effort = if saves { 0 } else { self.replay_effort };
-        let effort = part.len() as u64 + if saves { effort::of_state(state_bytes) } else { 0 };
-        let (ticks, record) = (ticks.clone(), encode_totals(version.series_id, &totals, &self.edition));
-        let encode = move |solver: &mut Solver, _: &mut dyn Supervisor| {
-            let contents = Contents { ticks: ticks.slice(start - part.start as u64, part), opening_position };
-            let checkpoint = solver.state().filter(|_| saves).map(|state| {
-                let bytes = encode_checkpoint(version.series_id, state);
-                Checkpoint {
-                    slot: if bytes.len() > SMALL_CHECKPOINT_BYTES {
-                        LARGE_SLOT
-                    } else {
-                        (totals.tick_count / SLOT_TICKS) as i64
-                    },
-                    bytes,
-                }
-            });
-            Write {
-                version,
-                ticks: start..totals.tick_count,
-                blocks: blocks(version.series_id, start, contents),
-                totals: record,
-                checkpoint,
+    /// [`Self::catch_up`] that also makes the small checkpoints that appending those ticks would have left.
+    pub async fn catch_up_saving(
+        &mut self,
+        reader: &Reader,
+        series: &Series,
+        checkpoints: &mut Vec<Checkpoint>,
+    ) -> Result<(), SeriesError> {
+        while let slot_start = (self.next_index() + 1).next_multiple_of(SLOT_TICKS)
+            && slot_start < series.totals.tick_count
+        {
+            self.catch_up(reader, series, slot_start).await?;
+            if self.metered.solver().heap_bytes() <= SMALL_CHECKPOINT_BYTES {
+                checkpoints.extend(self.save().await);
             }
+        }
+        self.catch_up(reader, series, series.totals.tick_count).await
+    }
+
+    /// A checkpoint as of now.
+    pub async fn save(&mut self) -> Option<Checkpoint> {
+        self.replay_effort = 0;
+        let series_id = self.series_id;
+        let effort = effort::of_state(self.metered.solver().heap_bytes());
+        self.metered.inspect(effort, move |solver| checkpoint(series_id, solver)).await
+    }
+
+    /// Solves `part` of a batch, which may be empty, and returns the series' totals. If those ticks are not then
+    /// stored, this must be dropped.
+    pub async fn solve(&mut self, ticks: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Totals, Error> {
+        Ok(self.edition.stated(self.metered.feed(ticks, part).await?.totals()))
+    }
+
+    /// [`Self::solve`] that also returns what to store.
+    pub async fn extend(&mut self, ticks: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<(Totals, Write), Error> {
+        let version = self.version();
+        let start = self.next_index();
+        let opening_position = self.metered.solver().position();
+        let totals = self.solve(ticks, part.clone()).await?;
+        self.count_replay(1, ticks.bytes() as u64, part.len());
+        let is_due = self.replay_effort >= CHECKPOINT_EFFORT.max(self.metered.solver().heap_bytes() as u64);
+        let checkpoint = if is_due { self.save().await } else { None };
+        let effort = part.len() as u64 + effort::of_events(ticks.fills.len());
+        let ticks = ticks.clone();
+        let encode = move |_: &Solver| {
+            let contents = Contents { ticks: ticks.slice(start - part.start as u64, part), opening_position };
+            blocks(version.series_id, start, contents)
         };
-        Ok((totals, self.metered.run(effort, encode).await))
+        let write = Write {
+            version,
+            ticks: start..totals.tick_count,
+            blocks: self.metered.inspect(effort, encode).await,
+            totals: encode_totals(version.series_id, &totals, &self.edition),
+            checkpoint,
+        };
+        Ok((totals, write))
     }
 }
 
@@ -122,7 +163,12 @@ impl Opener {
     /// Before the first tick of `edition`.
     pub fn fresh(&self, series: &Series, edition: Edition) -> Result<Open, Error> {
         let solver = Self::solver(&series.rules)?.starting_at(edition.first_index, edition.opening_position);
-        Ok(Open { series_id: series.id, edition, metered: Metered::new(solver, &self.resources), replay_effort: 0 })
+        Ok(self.with_solver(series, edition, solver))
+    }
+
+    fn with_solver(&self, series: &Series, edition: Edition, solver: Solver) -> Open {
+        let metered = Metered::new(solver, Origin::Store, &self.resources);
+        Open { series_id: series.id, edition, metered, replay_effort: 0 }
     }
 
     /// As of the offset `end`, from `cached` if that is near, or else from a checkpoint.
@@ -133,13 +179,12 @@ impl Opener {
         };
         let mut open = match cached.filter(is_near) {
             Some(open) => open,
-            None => {
-                let mut open = self.fresh(series, series.edition.clone())?;
-                if let Some(state) = self.checkpoint(series, end).await? {
-                    open.metered = Metered::new(Self::solver(&series.rules)?.resuming(state), &self.resources);
+            None => match self.checkpoint(series, end).await? {
+                Some(state) => {
+                    self.with_solver(series, series.edition.clone(), Self::solver(&series.rules)?.resuming(state))
                 }
-                open
-            }
+                None => self.fresh(series, series.edition.clone())?,
+            },
         };
         open.catch_up(&self.reader, series, end).await?;
         Ok(open)

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, ops::Range, sync::Arc};
 use super::{
     catalog::{Catalog, Series},
     error::{SeriesError, StoreError},
-    format::{Contents, MAX_BLOCK_TICKS, decode_block},
+    format::{Contents, MAX_BLOCK_TICKS, decode_block, decoded_bytes},
     store::Block,
 };
 use crate::{
@@ -16,6 +16,8 @@ use crate::{
 
 /// Ticks asked of the store at a time.
 const PAGE_TICKS: u64 = 2 * MAX_BLOCK_TICKS as u64;
+/// A page takes no more memory than this, as stored and decoded together, unless its first block does.
+const PAGE_BYTES: usize = 2 << 20;
 /// Smaller blocks are handed on together.
 const SMALL_BATCH_TICKS: usize = 1024;
 
@@ -34,7 +36,12 @@ pub struct Cursor<'a> {
     pub(super) unread: Range<u64>,
     page: VecDeque<Block>,
     pub(super) blocks_read: u64,
-    lease: Lease,
+    /// The memory that the batches took.
+    pub(super) bytes_read: u64,
+    budget: &'a Arc<Budget>,
+    /// For the page and for its ticks, until the caller asks for the next page.
+    lease: Option<Lease>,
+    takes_turns: bool,
 }
 
 impl<E: From<SeriesError>> Source<E> for Cursor<'_> {
@@ -44,6 +51,11 @@ impl<E: From<SeriesError>> Source<E> for Cursor<'_> {
 }
 
 impl Cursor<'_> {
+    /// Says that the caller is done with the ticks that it was given.
+    pub(super) fn release(&mut self) {
+        self.lease.take_if(|_| self.page.is_empty());
+    }
+
     /// The index of the next tick.
     pub fn index(&self) -> u64 {
         self.unread.start
@@ -62,23 +74,43 @@ impl Cursor<'_> {
             self.unread.start += later.ticks.len() as u64;
             self.drop_front();
         }
+        self.bytes_read += batch.ticks.bytes() as u64;
         Ok(Some(batch))
     }
 
     /// The whole block that holds the next tick, and its first index. The caller moves `unread` on.
     pub(super) async fn next_block(&mut self) -> Result<Option<(u64, Contents<'static>)>, SeriesError> {
-        let Range { start, end } = self.unread;
-        if start >= end {
+        self.release();
+        if self.unread.is_empty() {
             return Ok(None);
         }
         if self.page.is_empty() {
-            self.page =
-                self.catalog.store.blocks(self.series.version(), start..end.min(start + PAGE_TICKS)).await?.into();
-            self.lease.resize(self.page.iter().map(|block| size_of::<Block>() + block.bytes.len()).sum())?;
+            self.fetch_page().await?;
         }
         let Some(block) = self.decode_front() else { return Err(self.explain_loss().await) };
         self.drop_front();
         Ok(Some(block))
+    }
+
+    /// A page's size is known only once it has been read. If there is no room for it, it is read again when there is.
+    async fn fetch_page(&mut self) -> Result<(), SeriesError> {
+        let Range { start, end } = self.unread;
+        let ticks = start..end.min(start + PAGE_TICKS);
+        let mut turn: Option<Lease> = None;
+        loop {
+            let mut page = self.catalog.store.blocks(self.series.version(), ticks.clone()).await?;
+            let bytes = shorten(&mut page);
+            self.lease = match self.takes_turns {
+                true => turn.filter(|turn| turn.bytes() >= bytes).or_else(|| self.budget.try_turn(bytes)),
+                false => Some(self.budget.charge(bytes)?),
+            };
+            if self.lease.is_some() {
+                self.page = page.into();
+                return Ok(());
+            }
+            drop(page);
+            turn = Some(self.budget.turn(bytes).await?);
+        }
     }
 
     /// Whether the next block has already been fetched.
@@ -97,19 +129,12 @@ impl Cursor<'_> {
     fn drop_front(&mut self) {
         self.page.pop_front();
         self.blocks_read += 1;
-        if self.page.is_empty() {
-            let _ = self.lease.resize(0);
-        }
     }
 
     fn in_range(&self, first_index: u64, whole: Contents<'static>) -> Contents<'static> {
         let [start, end] = [self.unread.start, self.unread.end]
             .map(|index| (index - first_index).min(whole.ticks.len() as u64) as usize);
-        if end - start == whole.ticks.len() {
-            return whole;
-        }
-        let Contents { ticks, opening_position } = whole.slice(first_index, start..end);
-        Contents { ticks: ticks.copied(), opening_position }
+        whole.narrowed(first_index, start..end)
     }
 
     /// Blocks are also missing when the series was deleted, corrected or trimmed while it was being read.
@@ -124,15 +149,37 @@ impl Cursor<'_> {
     }
 }
 
+/// Cuts `page` down to [`PAGE_BYTES`], and returns the memory that it then needs.
+fn shorten(page: &mut Vec<Block>) -> usize {
+    let mut page_bytes = 0;
+    for (count, Block { bytes, .. }) in page.iter().enumerate() {
+        // A damaged block is reported when it is decoded.
+        let block_bytes = size_of::<Block>() + bytes.len() + decoded_bytes(bytes).unwrap_or(0);
+        if count > 0 && page_bytes + block_bytes > PAGE_BYTES {
+            page.truncate(count);
+            break;
+        }
+        page_bytes += block_bytes;
+    }
+    page_bytes
+}
+
 #[derive(Clone)]
 pub struct Reader {
     catalog: Catalog,
     budget: Arc<Budget>,
+    takes_turns: bool,
 }
 
 impl Reader {
     pub(super) fn new(catalog: Catalog, budget: Arc<Budget>) -> Self {
-        Self { catalog, budget }
+        Self { catalog, budget, takes_turns: false }
+    }
+
+    /// The same reader, whose cursors are for ticks that are held until a client has read them. They wait for memory,
+    /// where others are refused.
+    pub fn taking_turns(&self) -> Self {
+        Self { takes_turns: true, ..self.clone() }
     }
 
     /// `range` lies within the stored ticks.
@@ -143,7 +190,10 @@ impl Reader {
             unread: range,
             page: VecDeque::new(),
             blocks_read: 0,
-            lease: self.budget.lease(),
+            bytes_read: 0,
+            budget: &self.budget,
+            lease: None,
+            takes_turns: self.takes_turns,
         }
     }
 

@@ -2,14 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use prometheus_client::metrics::histogram::Histogram;
-
 use super::{
     appender::Appender,
-    catalog::Catalog,
-    committer::Committer,
+    catalog::{Catalog, Series},
+    committer::{Committer, StoreMetrics},
     compactor::Compactor,
-    error::StoreError,
+    error::{SeriesError, StoreError},
     holder::Holder,
     open::Opener,
     reader::Reader,
@@ -18,31 +16,39 @@ use super::{
     watchers::{POLL_INTERVAL, Watchers},
     writer::Writer,
 };
-use crate::resources::Resources;
+use crate::{model::Rules, resources::Resources};
 
 const MERGE_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub struct Repository {
     pub catalog: Catalog,
-    pub opener: Opener,
+    /// For ticks that are read at a client's pace.
+    pub client_opener: Opener,
     pub appender: Arc<Appender>,
     pub reviser: Arc<Reviser>,
     pub watchers: Arc<Watchers>,
+    committer: Committer,
 }
 
 impl Repository {
     /// Starts the background tasks, which end when the last clone is dropped.
-    pub fn start(location: &Location, resources: &Arc<Resources>, commit_seconds: Histogram) -> Self {
+    pub fn start(location: &Location, resources: &Arc<Resources>, metrics: StoreMetrics) -> Self {
         let catalog = Catalog::new(location.store());
         let reader = Reader::new(catalog.clone(), resources.budget.clone());
         let opener = Opener { catalog: catalog.clone(), reader, resources: resources.clone() };
         let (watchers, holder) = (Arc::new(Watchers::new(catalog.clone())), Arc::new(Holder::new(catalog.clone())));
         let compactor = Arc::new(Compactor::new(opener.clone(), holder.clone()));
-        let reviser = Arc::new(Reviser { opener: opener.clone(), holder, watchers: watchers.clone() });
-        let committer = Committer::start(catalog.store.clone(), commit_seconds);
+        let committer = Committer::start(catalog.store.clone(), metrics);
+        let reviser = Arc::new(Reviser {
+            opener: opener.clone(),
+            holder,
+            watchers: watchers.clone(),
+            committer: committer.clone(),
+        });
+        let client_opener = Opener { reader: opener.reader.taking_turns(), ..opener.clone() };
         let writer =
-            Writer { opener: opener.clone(), committer, watchers: watchers.clone(), compactor: compactor.clone() };
+            Writer { opener, committer: committer.clone(), watchers: watchers.clone(), compactor: compactor.clone() };
         let appender = Arc::new(Appender::new(writer));
         let (weak_appender, polled) = (Arc::downgrade(&appender), watchers.clone());
         resources.budget.reclaim_from(weak_appender.clone());
@@ -66,12 +72,22 @@ impl Repository {
                 tokio::time::sleep(MERGE_INTERVAL).await;
             }
         });
-        Self { catalog, opener, appender, reviser, watchers }
+        Self { catalog, client_opener, appender, reviser, watchers, committer }
     }
 
-    /// Whether the store can be used now.
+    /// Creates a series, or finds the one that has this name and these rules. Either way it is durable.
+    pub async fn create(&self, name: &str, rules: Rules) -> Result<Series, SeriesError> {
+        let (series, is_new) = self.catalog.create(name, rules).await?;
+        if !is_new {
+            self.committer.confirm(series.id).await?;
+        }
+        Ok(series)
+    }
+
+    /// Whether the store can be written now.
     pub async fn check(&self) -> Result<(), StoreError> {
-        self.catalog.store.check().await
+        self.catalog.store.check().await?;
+        self.committer.check()
     }
 
     /// The last step of a clean stop.

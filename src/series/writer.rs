@@ -70,6 +70,7 @@ impl Writer {
         let stored = (next_offset - offset).min(ticks.len() as u64) as usize;
         self.compare(series, offset, ticks, stored).await?;
         if stored == ticks.len() {
+            self.committer.confirm(series.id).await?;
             return Ok(Some(series.totals));
         }
         let open = self.opener.open(series, next_offset, cached.take()).await?;

@@ -1,5 +1,6 @@
 //! Calls that several groups of tests make.
 
+use prost::Message;
 use tonic::Streaming;
 
 use crate::support::{Server, drain, open_stream, pb};
@@ -64,4 +65,31 @@ type Open = (tokio::sync::mpsc::Sender<pb::WatchMaxProfitRequest>, Streaming<pb:
 pub async fn open_watch(server: &Server) -> tonic::Result<Open> {
     let (sender, requests) = open_stream();
     Ok((sender, server.profit().watch_max_profit(requests).await?.into_inner()))
+}
+
+/// The profit and the revision afterwards.
+pub async fn amend(
+    server: &Server,
+    name: &str,
+    offset: u64,
+    revision: u64,
+    ticks: Option<pb::Ticks>,
+) -> tonic::Result<(String, u64)> {
+    let request = pb::AmendTicksRequest { name: name.into(), offset, ticks, revision };
+    let response = server.series().amend_ticks(request).await?.into_inner();
+    Ok((response.solution.unwrap().profit, response.revision))
+}
+
+pub async fn trim(server: &Server, name: &str, before_index: u64) -> tonic::Result<()> {
+    let before = Some(pb::trim_series_request::Before::BeforeIndex(before_index));
+    server.series().trim_series(pb::TrimSeriesRequest { name: name.into(), before }).await.map(drop)
+}
+
+/// All stored ticks as one batch.
+pub async fn read(server: &Server, name: &str) -> tonic::Result<pb::Ticks> {
+    let request = pb::ReadTicksRequest { name: name.into(), ..Default::default() };
+    let mut client = server.series().max_decoding_message_size(usize::MAX);
+    let (pieces, ending) = drain(client.read_ticks(request).await?.into_inner()).await;
+    let bytes = Vec::from_iter(pieces.iter().flat_map(|piece| piece.ticks.iter().flat_map(Message::encode_to_vec)));
+    ending.map(|()| pb::Ticks::decode(&*bytes).unwrap())
 }

@@ -1,4 +1,4 @@
-//! Appends, corrections, trims, merging, followers and kills at random, against a plain model.
+//! Appends, amendments, replacements, trims, merging, followers and kills at random, against a plain model.
 //!
 //! `HISTORY_KILLS=1000` makes a long run.
 
@@ -35,6 +35,7 @@ struct Model {
 enum Change {
     Append { offset: usize, new: Vec<i64> },
     Replace { offset: usize, new: Vec<i64>, count: usize, revision: u64 },
+    Amend { offset: usize, new: Vec<i64>, revision: u64 },
     Trim { before: usize },
 }
 
@@ -51,6 +52,10 @@ impl Model {
                 Change::Replace { offset, new: new[1..].into(), count, revision: self.revision }
             }
             2 if kept > 40 => Change::Trim { before: self.first_index + random.usize(1..kept) },
+            3 | 4 if kept >= length => {
+                let offset = random.usize(self.first_index..=count - length);
+                Change::Amend { offset, new, revision: self.revision }
+            }
             _ => Change::Append { offset: count, new },
         }
     }
@@ -61,6 +66,7 @@ impl Model {
             Change::Append { offset, new } | Change::Replace { offset, new, .. } => {
                 self.prices.splice(offset.., new.iter().copied());
             }
+            Change::Amend { offset, new, .. } => self.prices[*offset..][..new.len()].copy_from_slice(new),
             Change::Trim { before } => self.first_index = *before,
         }
     }
@@ -110,6 +116,10 @@ async fn send(mut client: Client, change: Change) -> tonic::Result<()> {
             client
                 .replace_ticks(pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision })
                 .await?;
+        }
+        Change::Amend { offset, new, revision } => {
+            let request = pb::AmendTicksRequest { name, offset: offset as u64, ticks: prices(new), revision };
+            client.amend_ticks(request).await?;
         }
         Change::Trim { before } => {
             let before = Some(pb::trim_series_request::Before::BeforeIndex(before as u64));
@@ -187,7 +197,10 @@ async fn nothing_is_lost_or_doubled(store: Store) {
             if call.await.unwrap().is_err()
                 && let Err(status) = send(client.clone(), change.clone()).await
             {
-                assert!(status.code() == Code::Aborted && matches!(change, Change::Replace { .. }), "{status}");
+                assert!(
+                    status.code() == Code::Aborted && matches!(change, Change::Replace { .. } | Change::Amend { .. }),
+                    "{status}"
+                );
             }
             model.check(client).await;
         }

@@ -43,6 +43,13 @@ async fn a_refused_batch_stops_only_its_own_series() {
 
     let details = append(&server, "late", 9, prices([1])).await.unwrap_err().get_details_error_info().unwrap().metadata;
     assert_eq!((&*details["series"], &*details["next_offset"]), ("late", "1"));
+    assert!(responses.iter().filter_map(|reply| reply.error.as_ref()).all(|error| !error.retryable));
+    let refused = |code| server.metric(&format!("profit_batches_refused_total{{code=\"{code}\"}}"));
+    assert_eq!(
+        ["INVALID_ARGUMENT", "FAILED_PRECONDITION", "NOT_FOUND", "DATA_LOSS"].map(refused),
+        [1.0, 2.0, 1.0, 0.0]
+    );
+    assert_eq!(server.metric("profit_ticks_stored_total"), 3.0);
 }
 
 async fn another_replica_notices_a_correction_that_keeps_the_count(store: Store) {

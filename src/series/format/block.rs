@@ -5,11 +5,15 @@ use std::ops::Range;
 use super::seal::{place, seal, unseal};
 use crate::{
     model::{Decimal, Fill, Prices, Quotes, Ticks},
-    packing::{array, put, put_integers, take, take_integers},
+    packing::{array, put, put_integers, skip_integers, take, take_integers},
 };
 
 /// Bounds what must be read to reach one tick.
 pub const MAX_BLOCK_TICKS: usize = 1 << 15;
+/// A new block has more fills than this only if one tick has. Older releases wrote blocks with any number.
+pub const MAX_BLOCK_FILLS: usize = 1 << 12;
+/// An index, and a quantity's digits and exponent, and two absent values.
+const SMALLEST_FILL_BYTES: usize = 5;
 
 const FIXED: u8 = 1;
 const ASKS: u8 = 2;
@@ -42,9 +46,22 @@ impl Contents<'_> {
 }
 
 impl Contents<'static> {
+    /// [`Self::slice`] that borrows nothing. The fills are not copied, since one tick can have very many.
+    pub fn narrowed(mut self, first_index: u64, range: Range<usize>) -> Self {
+        if range.len() == self.ticks.len() {
+            return self;
+        }
+        let opening_position = self.slice(first_index, range.clone()).opening_position;
+        let mut fills = std::mem::take(&mut self.ticks.fills).into_owned();
+        fills.retain(|fill| range.contains(&((fill.index - first_index) as usize)));
+        Self { ticks: self.ticks.slice(first_index, range).copied().with_fills(fills), opening_position }
+    }
+
     /// Adds the ticks that come next, if they have the same columns and a block can hold both.
     pub fn join(&mut self, later: &Self) -> bool {
-        let fits = self.ticks.has_columns_of(&later.ticks) && self.ticks.len() + later.ticks.len() <= MAX_BLOCK_TICKS;
+        let fits = self.ticks.has_columns_of(&later.ticks)
+            && self.ticks.len() + later.ticks.len() <= MAX_BLOCK_TICKS
+            && self.ticks.fills.len() + later.ticks.fills.len() <= MAX_BLOCK_FILLS;
         if fits {
             self.ticks.extend(&later.ticks);
         }
@@ -64,7 +81,7 @@ pub fn encode_block(series_id: i64, first_index: u64, Contents { ticks, opening_
         | flag(POSITIONS, !ticks.positions.is_empty())
         | flag(SIZES, ticks.has_sizes())
         | flag(FILLS, !ticks.fills.is_empty() || !opening_position.is_zero());
-    let mut body = Vec::with_capacity(ticks.bytes() + 64);
+    let mut body = Vec::with_capacity(ticks.bytes() - size_of_val(&*ticks.fills) + 64);
     body.push(flags);
     body.extend((ticks.len() as u32).to_le_bytes());
     match &ticks.prices {
@@ -78,13 +95,45 @@ pub fn encode_block(series_id: i64, first_index: u64, Contents { ticks, opening_
     ticks.sizes.iter().for_each(|column| put(&mut body, column, f64::to_le_bytes));
     if flags & FILLS != 0 {
         let parts = |value: Decimal| value.trimmed().parts();
-        let save = |fill: &Fill| {
+        let save = |fill: &Fill| -> SavedFill {
             ((fill.index - first_index) as u16, parts(fill.quantity), fill.price.map(parts), fill.fee.map(parts))
         };
-        let fills: Vec<SavedFill> = ticks.fills.iter().map(save).collect();
-        body = postcard::to_extend(&(parts(*opening_position), fills), body).expect("a vector grows");
+        body = postcard::to_extend(&(parts(*opening_position), ticks.fills.len()), body).expect("a vector grows");
+        for fill in ticks.fills.iter() {
+            body = postcard::to_extend(&save(fill), body).expect("a vector grows");
+        }
     }
     seal(&place(series_id, first_index), body)
+}
+
+fn take_saved<'a, T: serde::Deserialize<'a>>(body: &mut &'a [u8]) -> Option<T> {
+    let (value, rest) = postcard::take_from_bytes(body).ok()?;
+    *body = rest;
+    Some(value)
+}
+
+/// The position before the block, and the number of fills that follow.
+fn take_fills_heading(body: &mut &[u8]) -> Option<((i128, i32), usize)> {
+    take_saved(body).filter(|(_, count)| *count <= body.len() / SMALLEST_FILL_BYTES)
+}
+
+/// The memory that [`decode_block`] would take for `record`. `None` if it is damaged.
+pub fn decoded_bytes(mut record: &[u8]) -> Option<usize> {
+    let body = &mut record;
+    let [flags] = array(body)?;
+    let count =
+        Some(u32::from_le_bytes(array(body)?) as usize).filter(|count| (1..=MAX_BLOCK_TICKS).contains(count))?;
+    let has = |flag: u8| usize::from(flags & flag != 0);
+    let price_columns = 1 + has(ASKS);
+    let integer_columns = has(FIXED) * price_columns + has(TIMES);
+    let column_bytes = count * (8 * (price_columns + has(TIMES) + 2 * has(SIZES)) + 4 * has(POSITIONS));
+    if flags & FILLS == 0 {
+        return Some(column_bytes);
+    }
+    body.split_off(..(1 - has(FIXED)) * price_columns * 8 * count)?;
+    (0..integer_columns).try_for_each(|_| skip_integers(body, count))?;
+    body.split_off(..count * (has(POSITIONS) + 16 * has(SIZES)))?;
+    Some(column_bytes + take_fills_heading(body)?.1 * size_of::<Fill>())
 }
 
 /// `None` for anything but a whole block that belongs at this place.
@@ -104,20 +153,23 @@ pub fn decode_block(series_id: i64, first_index: u64, record: &[u8]) -> Option<C
         take(body, if has(POSITIONS) { count } else { 0 }, |byte| i8::from_le_bytes(byte).into())?;
     let mut sizes = || take(body, if has(SIZES) { count } else { 0 }, f64::from_le_bytes);
     let (bid_sizes, ask_sizes) = (sizes()?, sizes()?);
-    let ((opening, fills), rest): ((_, Vec<SavedFill>), _) =
-        if has(FILLS) { postcard::take_from_bytes(body).ok()? } else { (((0, 0), Vec::new()), *body) };
+    let (opening, fill_count) = if has(FILLS) { take_fills_heading(body)? } else { ((0, 0), 0) };
     let decimal = |(digits, exponent): (i128, i32)| Decimal::from_parts(digits, exponent.clamp(-999, 999));
     let fill = |(at, quantity, price, fee): SavedFill| Fill {
         price: price.map(decimal),
         fee: fee.map(decimal),
         ..Fill::new(first_index + u64::from(at), decimal(quantity))
     };
+    let mut fills = Vec::with_capacity(fill_count);
+    for _ in 0..fill_count {
+        fills.push(fill(take_saved(body)?));
+    }
     let ticks = Ticks::new(prices)
         .with_times(times)
         .with_positions(positions)
         .with_sizes(bid_sizes, ask_sizes)
-        .with_fills(Vec::from_iter(fills.into_iter().map(fill)));
-    (rest.is_empty() && ticks.check_shape(first_index).is_ok())
+        .with_fills(fills);
+    (body.is_empty() && ticks.check_shape(first_index).is_ok())
         .then(|| Contents { ticks, opening_position: decimal(opening) })
 }
 
@@ -155,6 +207,8 @@ mod tests {
             let whole = Contents { ticks, opening_position: Decimal::default() };
             let (part, first) = (whole.slice(0, start..count), start as u64);
             let mut record = encode_block(7, first, &part);
+            assert_eq!(decoded_bytes(&record), Some(part.ticks.bytes()));
+            assert_eq!(whole.clone().narrowed(0, start..count), part);
             assert_eq!(decode_block(7, first, &record), Some(part));
             assert_eq!((decode_block(8, first, &record), decode_block(7, first + 1, &record)), (None, None));
             let at = random.usize(..record.len());

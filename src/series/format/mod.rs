@@ -5,7 +5,7 @@ mod edition;
 mod records;
 pub mod seal;
 
-pub use block::{Contents, MAX_BLOCK_TICKS, decode_block, encode_block};
+pub use block::{Contents, MAX_BLOCK_FILLS, MAX_BLOCK_TICKS, decode_block, decoded_bytes, encode_block};
 pub use edition::Edition;
 pub use records::{
     Unreadable, decode_checkpoint, decode_rules, decode_totals, encode_checkpoint, encode_rules, encode_totals,
