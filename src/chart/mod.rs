@@ -6,4 +6,4 @@ mod plot;
 mod svg;
 
 pub use panel::Panel;
-pub use svg::draw;
+pub use svg::{draw, is_ours};

@@ -176,3 +176,9 @@ pub fn draw(panels: &[Panel]) -> String {
          <style>{STYLE}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{body}</svg>\n"
     )
 }
+
+/// Whether `start` is the start of a chart that [`draw`] made, in this release or an earlier one.
+pub fn is_ours(start: &str) -> bool {
+    start.starts_with(&format!("<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" "))
+        && start.contains("</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n")
+}

@@ -64,10 +64,11 @@ impl Interceptor for Bearer {
 
 pub type Link = InterceptedService<Channel, Bearer>;
 
-/// Connects a generated client of type `$client`, with the compression that the options ask for.
+/// Connects a generated client of type `$client`, with the compression that the options ask for. It takes responses of
+/// any size, since a stored tick comes with all its fills.
 macro_rules! connect {
     ($client:ident, $options:expr, $url:expr) => {{
-        let client = $client::new($options.link($url).await?);
+        let client = $client::new($options.link($url).await?).max_decoding_message_size(usize::MAX);
         $options
             .compression()
             .into_iter()

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{anyhow, ensure};
 
 use crate::{
     read::Loaded,
-    report::{Chart, LabelTable, Report, Staged, TradeList},
+    report::{Chart, LabelTable, OutputKind, Report, Staged, TradeList},
 };
 
 /// Endings that promise a format. Others, such as `.txt` or none, promise nothing.
@@ -27,6 +27,9 @@ pub struct Outputs {
     /// An SVG of the price, the trades and the running profit, with your own beside the best
     #[arg(long, value_name = "FILE")]
     pub chart: Option<PathBuf>,
+    /// Replace a file even if it is not an earlier output of the same kind
+    #[arg(long)]
+    overwrite: bool,
 }
 
 impl Outputs {
@@ -37,28 +40,29 @@ impl Outputs {
     /// Fails before any work if a file cannot be written, or is an input or another output.
     pub fn stage(&self, inputs: [Option<&PathBuf>; 2]) -> anyhow::Result<StagedOutputs> {
         let mut taken = Vec::from_iter(inputs.into_iter().flatten().filter_map(|input| input.canonicalize().ok()));
-        let mut stage = |flag: &str, path: &Option<PathBuf>, format: &str| {
-            path.as_deref().map(|path| check_format(flag, path, format)).transpose()?;
-            let Some(staged) = path.as_deref().map(Staged::create).transpose()? else { return Ok(None) };
-            ensure!(
-                !taken.contains(&staged.target),
-                "{} is already the input or another output",
-                staged.target.display()
-            );
+        let mut stage = |flag: &str, path: &Option<PathBuf>, kind: OutputKind| {
+            let Some(path) = path else { return Ok(None) };
+            let is_taken = |target: &PathBuf| taken.contains(target);
+            let clash = || anyhow!("{} is already the input or another output", path.display());
+            // An input is never replaced, so this comes before the refusal that suggests --overwrite.
+            ensure!(!path.canonicalize().is_ok_and(|target| is_taken(&target)), clash());
+            let staged = stage_file(flag, path, kind, self.overwrite)?;
+            ensure!(!is_taken(&staged.target), clash());
             taken.push(staged.target.clone());
             Ok(Some(staged))
         };
         Ok(StagedOutputs {
-            trades: stage("--trades", &self.trades, "csv")?,
-            labels: stage("--labels", &self.labels, "csv")?,
-            chart: stage("--chart", &self.chart, "svg")?,
+            trades: stage("--trades", &self.trades, OutputKind::Trades)?,
+            labels: stage("--labels", &self.labels, OutputKind::Labels)?,
+            chart: stage("--chart", &self.chart, OutputKind::Chart)?,
             label_details: self.label_details,
         })
     }
 }
 
 /// Refuses a name that promises another format than the one that would be written.
-pub fn check_format(flag: &str, path: &Path, format: &str) -> anyhow::Result<()> {
+pub fn stage_file(flag: &str, path: &Path, kind: OutputKind, overwrite: bool) -> anyhow::Result<Staged> {
+    let format = kind.extension();
     let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     ensure!(
         ending == format || !FORMATS.split(' ').any(|known| known == ending),
@@ -66,7 +70,7 @@ pub fn check_format(flag: &str, path: &Path, format: &str) -> anyhow::Result<()>
         format.to_uppercase(),
         path.display()
     );
-    Ok(())
+    Staged::create(path, kind, overwrite)
 }
 
 pub struct StagedOutputs {

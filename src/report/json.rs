@@ -57,11 +57,19 @@ pub struct FillJson {
     price: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    settled_index: Option<u64>,
 }
 
 impl From<&Fill> for FillJson {
     fn from(fill: &Fill) -> Self {
-        Self { index: fill.index, quantity: fill.quantity.into(), price: fill.price.map(String::from), time: fill.time }
+        Self {
+            index: fill.index,
+            quantity: fill.quantity.into(),
+            price: fill.price.map(String::from),
+            time: fill.time,
+            settled_index: fill.settled_index,
+        }
     }
 }
 

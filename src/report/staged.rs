@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, ensure};
 use tempfile::{NamedTempFile, SpooledTempFile};
 
-use super::fan_out::is_broken_pipe;
+use super::{fan_out::is_broken_pipe, output_kind::OutputKind};
 
 /// Output for a stream waits in memory up to this size, and past that in a temporary file.
 pub const IN_MEMORY_BYTES: usize = 4 << 20;
@@ -39,7 +39,8 @@ impl Staged {
         Self::addition("stdout".into(), Stream::Stdout)
     }
 
-    pub fn create(path: &Path) -> anyhow::Result<Self> {
+    /// Refuses to destroy a file that is not an earlier output of this `kind`, unless it may `overwrite` any.
+    pub fn create(path: &Path, kind: OutputKind, overwrite: bool) -> anyhow::Result<Self> {
         let staged = || {
             let existing = fs::metadata(path).ok();
             ensure!(!existing.as_ref().is_some_and(Metadata::is_dir), "it is a folder");
@@ -47,6 +48,10 @@ impl Staged {
             if let Some(stream) = existing.as_ref().and_then(|existing| stream_at(path, existing)) {
                 return Ok(Self::addition(target, stream));
             }
+            ensure!(
+                overwrite || existing.is_none() || kind.may_replace(path)?,
+                "it exists, and is not an earlier output of this kind; give another name, or --overwrite"
+            );
             let folder = target.parent().filter(|folder| folder.is_dir()).context("its folder does not exist")?;
             Ok(Self { contents: Contents::Replacement(tempfile::tempfile_in(folder)?), target })
         };

@@ -28,7 +28,7 @@ impl TradeList {
                 ("symbol", has_symbols),
                 ("tick_index", true),
                 ("time", has_times),
-                ("quantity,price", true),
+                ("quantity,price,settled_index", true),
             ]))?;
             return Ok(Self { writer, has_times, has_quantities });
         }
@@ -49,7 +49,8 @@ impl TradeList {
         if self.has_times {
             writer.write_field(as_text(subject.times.text(&tick)?.as_bytes()))?;
         }
-        Ok(writer.write_record([fill.quantity, tick.price].map(String::from))?)
+        let settled = fill.settled_index.map(|index| index.to_string()).unwrap_or_default();
+        Ok(writer.write_record([fill.quantity.into(), tick.price.into(), settled])?)
     }
 }
 

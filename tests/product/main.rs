@@ -1,11 +1,13 @@
 //! The product as users meet it: the real binary, real sockets and real databases.
 //!
-//! Tests that need PostgreSQL are ignored by default. With `POSTGRES_BIN` set to the folder of its
-//! programs, `cargo test -- --ignored` runs them.
+//! Tests that need PostgreSQL, PgBouncer or a namespace of their own are ignored by default. With `POSTGRES_BIN` set
+//! to the folder of PostgreSQL's programs and `pgbouncer` on the path, `cargo test -- --ignored` runs them.
 
 #![cfg(unix)]
 
 mod access;
+mod amendments;
+mod answers;
 mod authority;
 mod budget;
 mod calls;
@@ -19,6 +21,7 @@ mod file_parquet;
 mod file_times;
 mod file_traps;
 mod files;
+mod full_disk;
 mod history;
 mod lifecycle;
 mod limits;
@@ -27,11 +30,15 @@ mod observability;
 mod operation;
 mod order_limits;
 mod outputs;
+mod postgres_faults;
+mod postgres_settings;
 mod profit_service;
 mod protocols;
 mod record;
+mod revocation;
 mod scoring;
 mod series_service;
+mod slips;
 mod store_operation;
 mod stores;
 #[path = "../support/mod.rs"]

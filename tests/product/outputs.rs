@@ -71,16 +71,22 @@ fn a_failed_run_leaves_files_as_they_were() {
     for name in ["trades.csv", "labels.csv", "chart.svg"] {
         fs::write(folder.path().join(name), "1\n2\n").unwrap();
     }
-    solve(&folder, ALL, "1\n2\noops\n").assert_fails_naming(&["oops"]);
-    solve(&folder, &format!("{ALL} --direction both --max-trades 10001 --reentry-delay 1"), &"1\n2\n".repeat(12_000))
-        .assert_fails_naming(&["10000"]);
-    solve(&folder, "--trades trades.csv --chart nowhere/chart.svg", "1\n2\n").assert_fails_naming(&["nowhere"]);
+    solve(&folder, &format!("{ALL} --overwrite"), "1\n2\noops\n").assert_fails_naming(&["oops"]);
+    solve(
+        &folder,
+        &format!("{ALL} --overwrite --direction both --max-trades 10001 --reentry-delay 1"),
+        &"1\n2\n".repeat(12_000),
+    )
+    .assert_fails_naming(&["10000"]);
+    solve(&folder, "--overwrite --trades trades.csv --chart nowhere/chart.svg", "1\n2\n")
+        .assert_fails_naming(&["nowhere"]);
     solve(&folder, "labels.csv --labels ./labels.csv", "").assert_fails_naming(&["the input"]);
     let from_stdin = fs::File::open(folder.path().join("labels.csv")).unwrap();
     let output = profit().current_dir(&folder).args(["solve", "--labels", "labels.csv"]).stdin(from_stdin).output();
     assert!(String::from_utf8(output.unwrap().stderr).unwrap().contains("the input"));
     if cfg!(target_os = "linux") {
-        solve(&folder, "--trades trades.csv --chart /dev/full", "1\n2\n").assert_fails_naming(&["/dev/full"]);
+        solve(&folder, "--overwrite --trades trades.csv --chart /dev/full", "1\n2\n")
+            .assert_fails_naming(&["/dev/full"]);
     }
     let contents: Vec<_> =
         fs::read_dir(&folder).unwrap().map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap()).collect();

@@ -12,10 +12,10 @@ use super::{
     stored::{Client, Stored},
 };
 use crate::{
-    cli::{client::explain, outputs::check_format, rules::session_zone},
+    cli::{client::explain, outputs::stage_file, rules::session_zone},
     model::{Decimal, Fill, Prices, Rules, Ticks, quantity::MAX_SIZE},
     report::{
-        Staged,
+        OutputKind, Staged,
         stderr::{note, warn},
     },
     series::Selection,
@@ -31,6 +31,9 @@ pub struct Export {
     /// Write its fills to this CSV
     #[arg(long, value_name = "FILE")]
     fills: Option<PathBuf>,
+    /// Replace a file even if it is not an earlier export
+    #[arg(long)]
+    overwrite: bool,
     #[command(flatten)]
     range: RangeFlags,
 }
@@ -51,9 +54,12 @@ impl Export {
 
     /// Returns `false`, having written nothing, if quotes follow single prices and `as_quotes` is false.
     async fn write(&self, client: &mut Client, rules: &Rules, mut as_quotes: bool) -> anyhow::Result<bool> {
-        let create = |flag, path: &PathBuf| check_format(flag, path, "csv").and_then(|()| Staged::create(path));
-        let mut out = BufWriter::new(self.file.as_ref().map_or(Ok(Staged::stdout()), |path| create("export", path))?);
-        let mut fills_out = self.fills.as_ref().map(|path| create("--fills", path).map(BufWriter::new)).transpose()?;
+        let stage = |flag, path: &Option<PathBuf>, kind| {
+            path.as_ref().map(|path| stage_file(flag, path, kind, self.overwrite)).transpose()
+        };
+        let mut out =
+            BufWriter::new(stage("export", &self.file, OutputKind::ExportedTicks)?.unwrap_or_else(Staged::stdout));
+        let mut fills_out = stage("--fills", &self.fills, OutputKind::ExportedFills)?.map(BufWriter::new);
         if let Some(fills_out) = &mut fills_out {
             let target = &fills_out.get_ref().target;
             ensure!(*target != out.get_ref().target, "{} is given for both the ticks and --fills", target.display());

@@ -13,7 +13,7 @@ use std::io;
 use append::Append;
 use clap::Subcommand;
 use export::Export;
-use revise::{Replace, Trim};
+use revise::{Amend, Replace, Trim};
 use solve::Solve;
 use stored::{Client, Stored};
 
@@ -70,7 +70,9 @@ enum Command {
     Solve(Box<Solve>),
     /// Write the stored ticks as CSV
     Export(Box<Export>),
-    /// Correct a series: drop its ticks from an offset on, and store a file's in their place
+    /// Correct stored ticks in place, while the feed goes on
+    Amend(Box<Amend>),
+    /// Drop a series' ticks from an offset on, and store a file's in their place
     Replace(Box<Replace>),
     /// Drop a series' earliest ticks
     Trim(Box<Trim>),
@@ -91,6 +93,7 @@ impl Series {
                 Command::Append(append) => Ok(append.run(&mut client).await?.print(self.json)?),
                 Command::Solve(solve) => solve.run(&mut client, self.json).await,
                 Command::Export(export) => export.run(&mut client).await,
+                Command::Amend(amend) => Ok(amend.run(&mut client).await?.print(self.json)?),
                 Command::Replace(replace) => Ok(replace.run(&mut client).await?.print(self.json)?),
                 Command::Trim(trim) => Ok(trim.run(&mut client).await?.print(self.json)?),
                 Command::Delete { name } => {

@@ -36,6 +36,9 @@ pub struct Solve {
     /// Fail if the series has been corrected or trimmed since this revision
     #[arg(long, value_name = "N")]
     revision: Option<u64>,
+    /// Fail if the series has been deleted and created again since it had this id
+    #[arg(long, value_name = "N")]
+    series_id: Option<u64>,
     /// Also give the results of each such period, such as 1d or 1mo
     #[arg(long, value_name = "EVERY")]
     periods: Option<String>,
@@ -87,6 +90,7 @@ impl Solve {
             after_index,
             after_period,
             revision,
+            series_id: self.series_id.unwrap_or(stored.id),
         };
         let report: Box<dyn Report> = match (follow, json) {
             (true, _) => Box::new(Screen::new(json, true)),

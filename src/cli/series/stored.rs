@@ -16,6 +16,7 @@ use crate::{
 pub type Client = pb::series_service_client::SeriesServiceClient<Link>;
 
 pub struct Stored {
+    pub id: u64,
     pub name: String,
     pub rules: Rules,
     pub totals: Totals,
@@ -27,9 +28,10 @@ impl TryFrom<Option<pb::Series>> for Stored {
     type Error = anyhow::Error;
 
     fn try_from(series: Option<pb::Series>) -> anyhow::Result<Self> {
-        let pb::Series { name, rules, solution, revision, first_index } =
+        let pb::Series { id, name, rules, solution, revision, first_index } =
             series.context("the server sent no series")?;
         Ok(Self {
+            id,
             name,
             revision,
             first_index,
@@ -62,16 +64,17 @@ impl Stored {
             rules: serde_json::Value,
             revision: u64,
             first_index: u64,
+            id: u64,
             #[serde(flatten)]
             totals: TotalsJson,
         }
-        let (&Self { ref name, ref rules, ref totals, revision, first_index }, out) = (self, &mut io::stdout());
+        let (&Self { ref name, ref rules, ref totals, revision, first_index, id }, out) = (self, &mut io::stdout());
         if !json {
             let kept = Totals { tick_count: totals.tick_count - first_index, ..*totals };
-            let revised = if revision > 0 {
-                format!("\nRevision {revision}, from tick {first_index} to before {}", totals.tick_count)
-            } else {
-                String::new()
+            let revised = match kept.tick_count {
+                _ if revision == 0 => String::new(),
+                0 => format!("\nRevision {revision}, next offset {first_index}"),
+                _ => format!("\nRevision {revision}, ticks {first_index} to {}", totals.tick_count - 1),
             };
             return writeln!(
                 out,
@@ -107,6 +110,6 @@ impl Stored {
         if wire.limit_to_sizes {
             rules["limit_to_sizes"] = true.into();
         }
-        write_line(out, &Line { name, rules, revision, first_index, totals: TotalsJson::new(&self.rules, totals) })
+        write_line(out, &Line { name, rules, revision, first_index, id, totals: TotalsJson::new(&self.rules, totals) })
     }
 }

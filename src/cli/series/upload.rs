@@ -9,6 +9,7 @@ use crate::{
     cli::{job::load_file, rules::RuleFlags, suspects::warn_of_suspects},
     model::{DEFAULT_SCALE, Decimal, Prices, Terms, Ticks},
     read::{self, Loaded, Series, TickReader},
+    report::stderr::note_rounding,
     words::describe,
 };
 
@@ -77,6 +78,14 @@ impl Upload {
 
     pub fn reader(&self) -> TickReader<'_> {
         if self.with_times { self.loaded.timed_ticks(self.series()) } else { self.loaded.ticks(self.series()) }
+    }
+
+    /// All ticks of a file whose first is to be at `offset`.
+    pub fn whole(&self, offset: u64) -> anyhow::Result<Ticks<'static>> {
+        let mut reader = self.reader();
+        let ticks = self.next(&mut reader, self.series().tick_count(), offset)?;
+        note_rounding(reader.rounded_count, self.series().rules.grid_scale());
+        Ok(ticks)
     }
 
     /// The next `count` ticks of a file whose first tick is to be at `offset`.
