@@ -19,7 +19,7 @@ TABLE_COLUMNS = {
         ["side", "entry_index", "exit_index", "entry_time", "exit_time", "settled_index"],
         ["entry_price", "exit_price", "profit", "quantity"],
     ),
-    "fills": (["tick_index", "time"], ["quantity", "price"]),
+    "fills": (["tick_index", "time", "settled_index"], ["quantity", "price"]),
     "periods": PERIOD_COLUMNS,
     "current_period": PERIOD_COLUMNS,
 }

@@ -11,7 +11,7 @@ import grpc
 from ._answer import Answer
 from ._calls import Calls
 from ._channel import File, open_channel
-from ._columns import Arguments, take_columns
+from ._columns import Arguments, Columns, take_columns
 from ._failures import Patience, Revised, retrying, translated
 from ._feed import Feed
 from ._job import DEFAULT_SCALE, Job, Rules, make_job
@@ -149,8 +149,8 @@ class Client(Calls):
     def _call(self, method: Any, request: Any) -> Any:
         return retrying(lambda: method(request, metadata=self._metadata, timeout=CALL_SECONDS), self._retry_for)
 
-    def _stored_rules(self, name: str) -> dict[str, Any]:
-        return decode_rules(self._call(self._series.GetSeries, series.GetSeriesRequest(name=name)).series.rules)
+    def _stored(self, name: str) -> Any:
+        return self._call(self._series.GetSeries, series.GetSeriesRequest(name=name)).series
 
     def _time_of(self, name: str, index: int) -> int | None:
         request = series.ReadTicksRequest(name=name, start_index=index, end_index=index + 1)
@@ -164,7 +164,7 @@ class Client(Calls):
         stored with the same values are skipped, so `offset=0` replays a whole history safely.
         """
         try:
-            base = self._stored_rules(name)
+            base = decode_rules(self._stored(name).rules)
         except ValueError:
             base = {"scale": DEFAULT_SCALE}
         job = make_job(False, False, None, False, **_over(base, rules))
@@ -180,6 +180,32 @@ class Client(Calls):
 
         return Feed(stream, stored.solution, store)
 
+    def amend(
+        self,
+        name: str,
+        data: Any = None,
+        *,
+        offset: int,
+        revision: int | None = None,
+        time_zone: str | None = None,
+        **columns: Unpack[Columns],
+    ) -> Solution:
+        """Corrects stored ticks from `offset` on, while the feed goes on. `data` is a price, a row or a batch.
+
+        Times and sizes that are left out stay as they are, and so do fills and positions. With `revision`, it raises
+        `Revised` if the series has been corrected or trimmed since then.
+        """
+        stored = self._stored(name)
+        job = make_job(False, False, None, False, **_over(decode_rules(stored.rules), {"time_zone": time_zone}))
+        _, part = Stream(job, offset).read_every_row(data, columns)
+        ticks = model.Ticks()
+        for batch in part.ticks.batches(BATCH_TICKS, offset):
+            ticks.MergeFrom(encode_ticks(batch))
+        revision = stored.revision if revision is None else revision
+        request = series.AmendTicksRequest(name=name, offset=offset, ticks=ticks, revision=revision)
+        reply = self._call(self._series.AmendTicks, request)
+        return Solution(decode_answer([reply.solution]), Origin(job), reply.revision, stored.id)
+
     def follow(
         self,
         name: str,
@@ -187,6 +213,7 @@ class Client(Calls):
         after_index: int | None = None,
         after_period: date | str | int | None = None,
         revision: int | None = None,
+        series_id: int | None = None,
         start_time: date | str | int | None = None,
         end_index: int | None = None,
         trades: bool = True,
@@ -196,10 +223,11 @@ class Client(Calls):
         """Yields a stored series' totals as it grows, with each settled trade, fill and closed period once.
 
         A rule that is given takes the place of that one of the series' own. It resumes after a lost connection. To
-        resume after your own restart, give the last `exit_index`, `start_time` and `revision` that you handled.
-        A correction or a trim raises `Revised`.
+        resume after your own restart, give the last `exit_index`, `start_time`, `revision` and `series_id` that you
+        handled. A correction or a trim raises `Revised`, and so does another series under the same name.
         """
-        job = make_job(trades, False, periods, False, **_over(self._stored_rules(name), rules))
+        stored = self._stored(name)
+        job = make_job(trades, False, periods, False, **_over(decode_rules(stored.rules), rules))
         request = series.SolveSeriesRequest(
             name=name,
             rules=model.Rules(**job.terms),
@@ -210,6 +238,7 @@ class Client(Calls):
             after_index=after_index,
             after_period=_nanoseconds("after_period", after_period, job),
             revision=revision,
+            series_id=series_id or stored.id,
         )
         origin, patience = Origin(job, clock=Clock(zone=job.time_zone or "UTC")), Patience(self._retry_for)
         while True:
@@ -221,7 +250,7 @@ class Client(Calls):
                         request.after_index = piece.trades[-1].exit_index if piece.trades else piece.fills[-1].index
                     if piece.periods:
                         request.after_period = piece.periods[-1].start_time
-                    yield Solution(decode_answer([piece]), origin, reply.revision)
+                    yield Solution(decode_answer([piece]), origin, reply.revision, reply.series_id)
                 return
             except grpc.RpcError as error:
                 patience.wait_or_raise(error)

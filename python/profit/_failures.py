@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import grpc
@@ -15,41 +15,48 @@ WORTH_RETRYING = (Code.UNAVAILABLE, Code.INTERNAL, Code.DEADLINE_EXCEEDED)
 
 
 class Revised(Exception):
-    """A series that was being followed has been corrected or trimmed.
+    """A stored series is not as the caller last saw it: it has been corrected, trimmed, or deleted and created again.
 
-    After a correction, the trades whose `settled_index` is at or after `changed_index` are void. After a trim it is
-    `None`, and any may be.
+    The trades and fills whose `settled_index` is at or after `changed_index` are void. It is `None` if no tick was
+    corrected. If `first_index` has risen, the series was trimmed, and any may be void.
     """
 
-    def __init__(self, message: str, revision: int | None, changed_index: int | None) -> None:
+    def __init__(self, message: str, facts: Mapping[str, str]) -> None:
         super().__init__(message)
-        self.revision, self.changed_index = revision, changed_index
+        self.series_id, self.revision, self.first_index, self.changed_index = (
+            int(facts[name]) if name in facts else None
+            for name in ("series_id", "revision", "first_index", "changed_index")
+        )
 
 
-def _facts(error: Any) -> dict[str, str]:
+def _read_detail(error: Any, detail: Any) -> bool:
+    """Fills in `detail` if the error has one of its type."""
+    encoded = dict(error.trailing_metadata() or ()).get("grpc-status-details-bin", b"")
+    return any(sent.Unpack(detail) for sent in status_pb2.Status.FromString(encoded).details)
+
+
+def _facts(error: grpc.RpcError) -> dict[str, str]:
     info = error_details_pb2.ErrorInfo()
-    for detail in status_pb2.Status.FromString(
-        dict(error.trailing_metadata()).get("grpc-status-details-bin", b"")
-    ).details:
-        detail.Unpack(info)
+    _read_detail(error, info)
     return dict(info.metadata)
+
+
+def _passes(error: grpc.RpcError) -> bool:
+    """The server marks a shortage that passes, and leaves a fixed limit unmarked."""
+    return error.code() in WORTH_RETRYING or _read_detail(error, error_details_pb2.RetryInfo())
 
 
 def translated(error: grpc.RpcError) -> Exception:
     """Mistakes in the input become `ValueError`s, as they are in process. Other failures stay as gRPC gave them."""
     if error.code() == Code.ABORTED:
-        facts = _facts(error)
-        revision, changed_index = (
-            int(facts[name]) if name in facts else None for name in ("revision", "changed_index")
-        )
-        return Revised(error.details() or "", revision, changed_index)
+        return Revised(error.details() or "", _facts(error))
     is_mistake = error.code() in (Code.INVALID_ARGUMENT, Code.ALREADY_EXISTS, Code.NOT_FOUND)
     is_gap = error.code() == Code.FAILED_PRECONDITION and "next_offset" in _facts(error)
     return ValueError(error.details()) if is_mistake or is_gap else error
 
 
 class Patience:
-    """Waits between tries, until the server has been away for `seconds`."""
+    """Waits between tries, until the server has been away or busy for `seconds`."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -61,7 +68,7 @@ class Patience:
     def wait_or_raise(self, error: grpc.RpcError) -> None:
         is_first, self._failing_since = self._failing_since is None, self._failing_since or time.monotonic()
         away = time.monotonic() - self._failing_since
-        if error.code() not in WORTH_RETRYING or away >= self._seconds:
+        if not _passes(error) or away >= self._seconds:
             raise translated(error) from None
         if is_first:
             logging.getLogger("profit").warning("reconnecting: %s", error.details())

@@ -46,10 +46,7 @@ class Feed:
 
         A batch with a missing price or a time that steps back is refused at once, and the feed can go on.
         """
-        rows, part = self._stream.read(data, columns)
-        if len(skipped := rows.skipped(part)):
-            # Were it skipped, `offset` would no longer be the place to resume from in the caller's own data.
-            raise rows.source.refusal("price", skipped[0], "it is missing; drop such rows before they are counted")
+        rows, part = self._stream.read_every_row(data, columns)
         with self._changed:
             self._wait_until(lambda: not self._waiting or self.offset - self._waiting[0].offset < MAX_WAITING_TICKS)
             for number, ticks in enumerate(part.ticks.batches(BATCH_TICKS, self.offset)):

@@ -41,12 +41,13 @@ class Solution:
     Totals are exact. In frames, each amount is the nearest double, and each index is a place among the rows given.
     """
 
-    def __init__(self, answer: Answer, origin: Origin, revision: int | None = None) -> None:
+    def __init__(self, answer: Answer, origin: Origin, revision: int | None = None, series_id: int | None = None) -> None:
         self._answer, self._origin = answer, origin
         self.profit = Decimal(answer["profit"])
         self.trade_count, self.tick_count, self.rounded_count = answer["counts"]
-        # That of a stored series.
+        # Those of a stored series.
         self.revision = revision
+        self.series_id = series_id
 
     @property
     def achieved_profit(self) -> Decimal | None:
@@ -123,6 +124,9 @@ class Solution:
                 results[name] = Sides((column > 0).astype(np.int64))
             elif name != "quantity" or table == "fills" or "max_position" in origin.job.terms:
                 results[name] = Places(column) if name == "settled_index" else column
+        if table == "fills":
+            # It comes last, as in the command line's CSV.
+            results["settled_index"] = results.pop("settled_index")
         if table.endswith(("period", "periods")):
             best, achieved = arrays[1].T
             if self.achieved_profit is not None:

@@ -58,6 +58,13 @@ class Stream:
             self._check(rows, part)
         return rows, part
 
+    def read_every_row(self, data: Any, columns: Any) -> tuple[Rows, Part]:
+        """For a stored series. Were a row skipped, its indices would no longer match the caller's own data."""
+        rows, part = self.read(data, columns)
+        if len(skipped := rows.skipped(part)):
+            raise rows.source.refusal("price", skipped[0], "it is missing; drop such rows before they are counted")
+        return rows, part
+
     def _check(self, rows: Rows, part: Part) -> None:
         """The engine would refuse most of these too, but then take no more."""
         ticks = part.ticks

@@ -68,6 +68,10 @@ def _trade(trade: model.Trade) -> tuple[list[int], list[str]]:
     return ticks + optional, [trade.entry_price, trade.exit_price, trade.profit, trade.quantity]
 
 
+def _fill(fill: model.Fill) -> tuple[list[int], list[str]]:
+    return [fill.index, _optional(fill, "time"), _optional(fill, "settled_index")], [fill.quantity, fill.price]
+
+
 def _period(period: model.Period) -> tuple[list[int], list[str]]:
     return [period.start_time, period.tick_count], [period.profit, period.achieved_profit]
 
@@ -84,8 +88,8 @@ def decode_answer(pieces: Sequence[model.Solution]) -> Answer:
         answer["current_period"] = _table([_period(last.current_period)])
     if trades := [_trade(trade) for piece in pieces for trade in piece.trades]:
         answer["trades"] = _table(trades)
-    if fills := [fill for piece in pieces for fill in piece.fills]:
-        answer["fills"] = _table([([f.index, _optional(f, "time")], [f.quantity, f.price]) for f in fills])
+    if fills := [_fill(fill) for piece in pieces for fill in piece.fills]:
+        answer["fills"] = _table(fills)
     if periods := [_period(period) for piece in pieces for period in piece.periods]:
         answer["periods"] = _table(periods)
     answer["frontier"] = [profit for piece in pieces for profit in piece.frontier]

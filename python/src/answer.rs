@@ -64,8 +64,9 @@ impl Answer {
                     );
                 }
                 Event::Fill(fill) => {
-                    self.fills
-                        .push([fill.index as i64, fill.time.unwrap_or(MISSING)], [Some(fill.quantity), fill.price]);
+                    let settled_index = fill.settled_index.map_or(MISSING, |index| index as i64);
+                    let whole_numbers = [fill.index as i64, fill.time.unwrap_or(MISSING), settled_index];
+                    self.fills.push(whole_numbers, [Some(fill.quantity), fill.price]);
                 }
                 Event::Period(period) => self.periods.push_period(&period),
                 Event::Frontier(profit) => self.frontier.push(profit.into()),

@@ -1,4 +1,6 @@
 import subprocess
+import threading
+import time
 
 import grpc
 import numpy as np
@@ -78,18 +80,61 @@ def test_a_stored_series_keeps_the_rules_that_are_not_given(client):
         client.feed("zoned", fee=3)
 
 
-def test_a_correction_is_raised(serve):
+def test_an_amendment_corrects_in_place_and_is_raised_to_a_follower(client):
+    with client.feed("amended") as feed:
+        feed.append([1, 90, 2], time=["2026-03-02", "2026-03-03", "2100-01-01"])
+    follower = client.follow("amended")
+    next(follower)
+    assert client.amend("amended", 9, offset=1).profit == 8
+    with pytest.raises(profit.Revised) as revised:
+        list(follower)
+    assert (revised.value.revision, revised.value.changed_index, revised.value.first_index) == (1, 1, 0)
+    with pytest.raises(profit.Revised):
+        client.amend("amended", 2, offset=2, revision=0)
+    with pytest.raises(ValueError, match="tick 3 is outside"):
+        client.amend("amended", [2, 2], offset=2)
+    assert client.amend("amended", {"time": "2026-03-04", "price": 2}, offset=2).revision == 2
+    with client.feed("amended") as feed:
+        feed.append(5, time="2026-03-05")
+        assert feed.flush().profit == 11
+
+
+def test_a_follower_does_not_resume_in_another_series_of_the_same_name(serve):
     server = serve()
     with profit.Client(server.address) as client:
-        with client.feed("a") as feed:
-            feed.append([1, 90, 2])
+        client.feed("a").flush()
         follower = client.follow("a")
-        next(follower)
-        command = [server.command[0], "series", "replace", "a", "-", "--offset=1", f"--server=http://{server.address}"]
-        subprocess.run(command, input=b"9\n2\n", check=True)
-        with pytest.raises(profit.Revised) as revised:
-            list(follower)
-    assert (revised.value.revision, revised.value.changed_index) == (1, 1)
+        series_id = next(follower).series_id
+        server.kill()
+        elsewhere = serve()
+        for command in ["delete a", "append a -"]:
+            arguments = [server.command[0], "series", *command.split(), f"--server={elsewhere.address}"]
+            subprocess.run(arguments, input=b"1\n2\n", check=True)
+        server.start()
+        for resumed in [follower, client.follow("a", series_id=series_id)]:
+            with pytest.raises(profit.Revised) as revised:
+                next(resumed)
+            assert (revised.value.changed_index, revised.value.series_id) == (0, series_id + 1)
+
+
+def test_a_feed_and_a_follower_wait_out_a_shortage_but_not_a_fixed_limit(serve, caplog):
+    def make_room_once_refused():
+        while "--max-streams" not in caplog.text:
+            time.sleep(0.01)
+        caplog.clear()
+        crowd.close()
+
+    with profit.Client(serve("--max-streams=1", "--max-work=10").address) as client:
+        feed = client.feed("a")
+        for work in [lambda: feed.append([1, 4]) or feed.flush(), lambda: list(client.follow("a", end_index=2))[-1]]:
+            crowd = client.follow("a")
+            next(crowd)
+            caplog.clear()
+            threading.Thread(target=make_room_once_refused, daemon=True).start()
+            assert work().profit == 3
+        with pytest.raises(grpc.RpcError, match="RESOURCE_EXHAUSTED"):
+            with client.feed("costly", max_trades=100, reentry_delay=1) as feed:
+                feed.append([1, 5, 3] * 200)
 
 
 def test_tls_and_tokens(serve, tmp_path):

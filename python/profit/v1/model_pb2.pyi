@@ -103,18 +103,20 @@ class Ticks(_message.Message):
     def __init__(self, prices: _Optional[_Iterable[float]] = ..., bids: _Optional[_Iterable[float]] = ..., asks: _Optional[_Iterable[float]] = ..., fixed_prices: _Optional[_Iterable[int]] = ..., fixed_bids: _Optional[_Iterable[int]] = ..., fixed_asks: _Optional[_Iterable[int]] = ..., times: _Optional[_Iterable[int]] = ..., positions: _Optional[_Iterable[int]] = ..., fills: _Optional[_Iterable[_Union[Fill, _Mapping]]] = ..., bid_sizes: _Optional[_Iterable[float]] = ..., ask_sizes: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Fill(_message.Message):
-    __slots__ = ("index", "quantity", "price", "fee", "time")
+    __slots__ = ("index", "quantity", "price", "fee", "time", "settled_index")
     INDEX_FIELD_NUMBER: _ClassVar[int]
     QUANTITY_FIELD_NUMBER: _ClassVar[int]
     PRICE_FIELD_NUMBER: _ClassVar[int]
     FEE_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
+    SETTLED_INDEX_FIELD_NUMBER: _ClassVar[int]
     index: int
     quantity: str
     price: str
     fee: str
     time: int
-    def __init__(self, index: _Optional[int] = ..., quantity: _Optional[str] = ..., price: _Optional[str] = ..., fee: _Optional[str] = ..., time: _Optional[int] = ...) -> None: ...
+    settled_index: int
+    def __init__(self, index: _Optional[int] = ..., quantity: _Optional[str] = ..., price: _Optional[str] = ..., fee: _Optional[str] = ..., time: _Optional[int] = ..., settled_index: _Optional[int] = ...) -> None: ...
 
 class Include(_message.Message):
     __slots__ = ("trades", "frontier", "curves", "periods")

@@ -8,18 +8,20 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Series(_message.Message):
-    __slots__ = ("name", "rules", "solution", "revision", "first_index")
+    __slots__ = ("name", "rules", "solution", "revision", "first_index", "id")
     NAME_FIELD_NUMBER: _ClassVar[int]
     RULES_FIELD_NUMBER: _ClassVar[int]
     SOLUTION_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     FIRST_INDEX_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
     name: str
     rules: _model_pb2.Rules
     solution: _model_pb2.Solution
     revision: int
     first_index: int
-    def __init__(self, name: _Optional[str] = ..., rules: _Optional[_Union[_model_pb2.Rules, _Mapping]] = ..., solution: _Optional[_Union[_model_pb2.Solution, _Mapping]] = ..., revision: _Optional[int] = ..., first_index: _Optional[int] = ...) -> None: ...
+    id: int
+    def __init__(self, name: _Optional[str] = ..., rules: _Optional[_Union[_model_pb2.Rules, _Mapping]] = ..., solution: _Optional[_Union[_model_pb2.Solution, _Mapping]] = ..., revision: _Optional[int] = ..., first_index: _Optional[int] = ..., id: _Optional[int] = ...) -> None: ...
 
 class CreateSeriesRequest(_message.Message):
     __slots__ = ("name", "rules")
@@ -64,14 +66,16 @@ class StreamTicksRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., ticks: _Optional[_Union[_model_pb2.Ticks, _Mapping]] = ..., report_errors: _Optional[bool] = ...) -> None: ...
 
 class BatchError(_message.Message):
-    __slots__ = ("code", "message", "next_offset")
+    __slots__ = ("code", "message", "next_offset", "retryable")
     CODE_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     NEXT_OFFSET_FIELD_NUMBER: _ClassVar[int]
+    RETRYABLE_FIELD_NUMBER: _ClassVar[int]
     code: int
     message: str
     next_offset: int
-    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., next_offset: _Optional[int] = ...) -> None: ...
+    retryable: bool
+    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., next_offset: _Optional[int] = ..., retryable: _Optional[bool] = ...) -> None: ...
 
 class StreamTicksResponse(_message.Message):
     __slots__ = ("name", "solution", "error")
@@ -138,7 +142,7 @@ class WatchSeriesResponse(_message.Message):
     def __init__(self, solution: _Optional[_Union[_model_pb2.Solution, _Mapping]] = ..., revision: _Optional[int] = ...) -> None: ...
 
 class SolveSeriesRequest(_message.Message):
-    __slots__ = ("name", "rules", "include", "start_index", "end_index", "start_time", "end_time", "follow", "after_index", "after_period", "revision")
+    __slots__ = ("name", "rules", "include", "start_index", "end_index", "start_time", "end_time", "follow", "after_index", "after_period", "revision", "series_id")
     NAME_FIELD_NUMBER: _ClassVar[int]
     RULES_FIELD_NUMBER: _ClassVar[int]
     INCLUDE_FIELD_NUMBER: _ClassVar[int]
@@ -150,6 +154,7 @@ class SolveSeriesRequest(_message.Message):
     AFTER_INDEX_FIELD_NUMBER: _ClassVar[int]
     AFTER_PERIOD_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    SERIES_ID_FIELD_NUMBER: _ClassVar[int]
     name: str
     rules: _model_pb2.Rules
     include: _model_pb2.Include
@@ -161,17 +166,20 @@ class SolveSeriesRequest(_message.Message):
     after_index: int
     after_period: int
     revision: int
-    def __init__(self, name: _Optional[str] = ..., rules: _Optional[_Union[_model_pb2.Rules, _Mapping]] = ..., include: _Optional[_Union[_model_pb2.Include, _Mapping]] = ..., start_index: _Optional[int] = ..., end_index: _Optional[int] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., follow: _Optional[bool] = ..., after_index: _Optional[int] = ..., after_period: _Optional[int] = ..., revision: _Optional[int] = ...) -> None: ...
+    series_id: int
+    def __init__(self, name: _Optional[str] = ..., rules: _Optional[_Union[_model_pb2.Rules, _Mapping]] = ..., include: _Optional[_Union[_model_pb2.Include, _Mapping]] = ..., start_index: _Optional[int] = ..., end_index: _Optional[int] = ..., start_time: _Optional[int] = ..., end_time: _Optional[int] = ..., follow: _Optional[bool] = ..., after_index: _Optional[int] = ..., after_period: _Optional[int] = ..., revision: _Optional[int] = ..., series_id: _Optional[int] = ...) -> None: ...
 
 class SolveSeriesResponse(_message.Message):
-    __slots__ = ("solution", "done", "revision")
+    __slots__ = ("solution", "done", "revision", "series_id")
     SOLUTION_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    SERIES_ID_FIELD_NUMBER: _ClassVar[int]
     solution: _model_pb2.Solution
     done: bool
     revision: int
-    def __init__(self, solution: _Optional[_Union[_model_pb2.Solution, _Mapping]] = ..., done: _Optional[bool] = ..., revision: _Optional[int] = ...) -> None: ...
+    series_id: int
+    def __init__(self, solution: _Optional[_Union[_model_pb2.Solution, _Mapping]] = ..., done: _Optional[bool] = ..., revision: _Optional[int] = ..., series_id: _Optional[int] = ...) -> None: ...
 
 class ReadTicksRequest(_message.Message):
     __slots__ = ("name", "start_index", "end_index", "start_time", "end_time")
@@ -198,6 +206,26 @@ class ReadTicksResponse(_message.Message):
     revision: int
     opening_position: str
     def __init__(self, offset: _Optional[int] = ..., ticks: _Optional[_Union[_model_pb2.Ticks, _Mapping]] = ..., revision: _Optional[int] = ..., opening_position: _Optional[str] = ...) -> None: ...
+
+class AmendTicksRequest(_message.Message):
+    __slots__ = ("name", "offset", "ticks", "revision")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    TICKS_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    offset: int
+    ticks: _model_pb2.Ticks
+    revision: int
+    def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., ticks: _Optional[_Union[_model_pb2.Ticks, _Mapping]] = ..., revision: _Optional[int] = ...) -> None: ...
+
+class AmendTicksResponse(_message.Message):
+    __slots__ = ("solution", "revision")
+    SOLUTION_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    solution: _model_pb2.Solution
+    revision: int
+    def __init__(self, solution: _Optional[_Union[_model_pb2.Solution, _Mapping]] = ..., revision: _Optional[int] = ...) -> None: ...
 
 class ReplaceTicksRequest(_message.Message):
     __slots__ = ("name", "offset", "ticks", "expected_tick_count", "revision")

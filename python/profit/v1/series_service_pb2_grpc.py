@@ -81,6 +81,11 @@ class SeriesServiceStub:
                 request_serializer=profit_dot_v1_dot_series__service__pb2.ReadTicksRequest.SerializeToString,
                 response_deserializer=profit_dot_v1_dot_series__service__pb2.ReadTicksResponse.FromString,
                 _registered_method=True)
+        self.AmendTicks = channel.unary_unary(
+                '/profit.v1.SeriesService/AmendTicks',
+                request_serializer=profit_dot_v1_dot_series__service__pb2.AmendTicksRequest.SerializeToString,
+                response_deserializer=profit_dot_v1_dot_series__service__pb2.AmendTicksResponse.FromString,
+                _registered_method=True)
         self.ReplaceTicks = channel.unary_unary(
                 '/profit.v1.SeriesService/ReplaceTicks',
                 request_serializer=profit_dot_v1_dot_series__service__pb2.ReplaceTicksRequest.SerializeToString,
@@ -164,6 +169,13 @@ class SeriesServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AmendTicks(self, request, context):
+        """Corrects stored ticks in place. All other ticks stay, so appends go on meanwhile.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ReplaceTicks(self, request, context):
         """In one transaction, drops the ticks from an offset on and appends others.
         """
@@ -225,6 +237,11 @@ def add_SeriesServiceServicer_to_server(servicer, server):
                     servicer.ReadTicks,
                     request_deserializer=profit_dot_v1_dot_series__service__pb2.ReadTicksRequest.FromString,
                     response_serializer=profit_dot_v1_dot_series__service__pb2.ReadTicksResponse.SerializeToString,
+            ),
+            'AmendTicks': grpc.unary_unary_rpc_method_handler(
+                    servicer.AmendTicks,
+                    request_deserializer=profit_dot_v1_dot_series__service__pb2.AmendTicksRequest.FromString,
+                    response_serializer=profit_dot_v1_dot_series__service__pb2.AmendTicksResponse.SerializeToString,
             ),
             'ReplaceTicks': grpc.unary_unary_rpc_method_handler(
                     servicer.ReplaceTicks,
@@ -482,6 +499,33 @@ class SeriesService:
             '/profit.v1.SeriesService/ReadTicks',
             profit_dot_v1_dot_series__service__pb2.ReadTicksRequest.SerializeToString,
             profit_dot_v1_dot_series__service__pb2.ReadTicksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AmendTicks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/profit.v1.SeriesService/AmendTicks',
+            profit_dot_v1_dot_series__service__pb2.AmendTicksRequest.SerializeToString,
+            profit_dot_v1_dot_series__service__pb2.AmendTicksResponse.FromString,
             options,
             channel_credentials,
             insecure,
