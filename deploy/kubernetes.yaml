@@ -1,6 +1,7 @@
-# Replicas on PostgreSQL. Build the image with the Dockerfile beside this file, and first create the secret:
+# Replicas on PostgreSQL. Build the image with the Dockerfile beside this file, and first create the secrets:
 #   kubectl create secret generic profit --from-literal=store=postgres://... --from-file=tokens
-# The kubelet's gRPC probes speak plain text, so end TLS at the ingress or in a mesh.
+#   kubectl create secret tls profit-tls --cert cert.pem --key key.pem
+# The kubelet's own gRPC probes speak only plain text, so the probes here run the server's command.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -29,6 +30,8 @@ spec:
               valueFrom:
                 secretKeyRef: { name: profit, key: store }
             - { name: PROFIT_TOKEN_FILE, value: /etc/profit/tokens }
+            - { name: PROFIT_TLS_CERT, value: /etc/profit/tls.crt }
+            - { name: PROFIT_TLS_KEY, value: /etc/profit/tls.key }
             - { name: PROFIT_METRICS_LISTEN, value: "0.0.0.0:9090" }
             - { name: PROFIT_MEMORY_BUDGET, value: 2GiB }
             - { name: PROFIT_DRAIN_DELAY, value: 10s }
@@ -37,17 +40,18 @@ spec:
             - { name: metrics, containerPort: 9090 }
           # A new replica takes no traffic until it has reached the store, so a wrong setting stops a rollout.
           startupProbe:
-            grpc: { port: 50051, service: profit.v1.SeriesService }
+            exec: { command: [profit, health, --local, --service, profit.v1.SeriesService] }
             periodSeconds: 2
             timeoutSeconds: 6
             failureThreshold: 150
           # After that an outage of the database leaves it in service, since ProfitService still works.
           readinessProbe:
-            grpc: { port: 50051 }
+            exec: { command: [profit, health, --local] }
             periodSeconds: 2
+            timeoutSeconds: 2
             failureThreshold: 2
           livenessProbe:
-            grpc: { port: 50051 }
+            exec: { command: [profit, health, --local] }
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
@@ -59,12 +63,13 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
           volumeMounts:
-            - { name: tokens, mountPath: /etc/profit, readOnly: true }
+            - { name: credentials, mountPath: /etc/profit, readOnly: true }
       volumes:
-        - name: tokens
-          secret:
-            secretName: profit
-            items: [{ key: tokens, path: tokens }]
+        - name: credentials
+          projected:
+            sources:
+              - secret: { name: profit, items: [{ key: tokens, path: tokens }] }
+              - secret: { name: profit-tls }
 ---
 apiVersion: v1
 kind: Service
@@ -73,4 +78,4 @@ metadata:
 spec:
   selector: { app: profit }
   ports:
-    - { name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c }
+    - { name: grpc, port: 50051, targetPort: grpc }
