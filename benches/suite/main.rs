@@ -2,6 +2,7 @@
 //!
 //! `cargo bench` runs them all, and `cargo bench -- engine wire` only those sections.
 
+mod amendments;
 mod baselines;
 mod engine;
 mod files;
@@ -20,7 +21,7 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 12] = [
+const SECTIONS: [(&str, fn()); 13] = [
     ("engine", engine::run),
     ("peers", peers::run),
     ("python", package::run),
@@ -31,6 +32,7 @@ const SECTIONS: [(&str, fn()); 12] = [
     ("live", live::run),
     ("series", series::run),
     ("record", record::run),
+    ("amendments", amendments::run),
     ("soak", soak::run),
     ("files", files::run),
 ];

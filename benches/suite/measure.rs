@@ -2,6 +2,8 @@
 
 use std::{fs, time::Instant};
 
+pub use crate::support::memory_mib;
+
 pub fn heading(title: &str) {
     println!("\n### {title}\n\n| Work | Ours | Compared with | Ratio |\n|---|---|---|---|");
 }
@@ -66,13 +68,6 @@ pub fn cpu_seconds(process_id: u32) -> f64 {
         fs::read_to_string(path.join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
     };
     threads.filter_map(|thread| nanoseconds(thread.ok()?.path())).sum::<f64>() / 1e9
-}
-
-/// `VmRSS` is what a process holds now, and `VmHWM` the most that it has held.
-pub fn memory_mib(process_id: u32, field: &str) -> Option<f64> {
-    let status = fs::read_to_string(format!("/proc/{process_id}/status")).ok()?;
-    let kib: f64 = status.lines().find_map(|line| line.strip_prefix(field))?.split_whitespace().nth(1)?.parse().ok()?;
-    Some(kib / 1024.0)
 }
 
 /// One thread for the load generator leaves the other core to the server.
