@@ -41,7 +41,9 @@ class Solution:
     Totals are exact. In frames, each amount is the nearest double, and each index is a place among the rows given.
     """
 
-    def __init__(self, answer: Answer, origin: Origin, revision: int | None = None, series_id: int | None = None) -> None:
+    def __init__(
+        self, answer: Answer, origin: Origin, revision: int | None = None, series_id: int | None = None
+    ) -> None:
         self._answer, self._origin = answer, origin
         self.profit = Decimal(answer["profit"])
         self.trade_count, self.tick_count, self.rounded_count = answer["counts"]

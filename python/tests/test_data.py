@@ -2,6 +2,7 @@
 
 import _thread
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -321,6 +322,8 @@ def test_the_chart_keeps_keys_as_text():
 @pytest.mark.parametrize("by", [None, np.arange(2).repeat(450_000)])
 def test_ctrl_c_interrupts(by):
     prices = np.random.default_rng(1).random(900_000)
+    # A shell starts a background job with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         profit.solve(prices, by=by, max_trades=10_000, reentry_delay=2, trades=False)
