@@ -65,10 +65,19 @@ impl Watchdog {
     pub async fn run(self, flow: Flow, backlog: Backlog) {
         let Self { mut interruption, unread_input, stall_timeout, budget } = self;
         let stalled = async {
+            // A client may send everything before it reads. So the time counts only from when its backlog is full.
+            let mut not_full_at = Instant::now();
             loop {
-                backlog.wait_until_large().await;
+                if backlog.level() == Level::Small {
+                    backlog.wait_until_large().await;
+                    not_full_at = Instant::now();
+                }
                 sleep(LONGEST_LOOK_INTERVAL.min(stall_timeout / 4)).await;
-                let must_go = backlog.level() == Level::Full || (backlog.level() == Level::Large && budget.is_short());
+                if backlog.level() != Level::Full {
+                    not_full_at = Instant::now();
+                }
+                let must_go =
+                    not_full_at.elapsed() >= stall_timeout || (backlog.level() >= Level::Large && budget.is_short());
                 if must_go && flow.held_up_for() >= stall_timeout {
                     return;
                 }
