@@ -3,6 +3,7 @@
 use std::{borrow::Cow, ops::Range};
 
 use super::{
+    decimal::Decimal,
     error::Error,
     fill::{Fill, check_fills},
 };
@@ -51,6 +52,25 @@ pub enum Prices<'a> {
     Doubles(Quotes<'a, f64>),
     /// Grid units.
     Fixed(Quotes<'a, i64>),
+}
+
+impl Prices<'_> {
+    /// The same prices as doubles. An error is the first price that has more digits than a double holds.
+    pub fn to_doubles(&self, scale: u32) -> Result<Prices<'static>, Decimal> {
+        let quotes = match self {
+            Self::Doubles(quotes) => return Ok(Prices::Doubles(quotes.map(<[_]>::to_vec))),
+            Self::Fixed(quotes) => quotes,
+        };
+        let price = |&units: &i64| Decimal::new(units.into(), scale);
+        // Every decimal of up to 15 digits comes back from its double.
+        let mut long_prices = quotes.columns().flatten().filter(|units| units.abs() >= 10_i64.pow(15)).map(price);
+        match long_prices.find(|price| Decimal::from_double(price.to_double()) != Some(*price)) {
+            Some(price) => Err(price),
+            None => Ok(Prices::Doubles(
+                quotes.map(|column| Vec::from_iter(column.iter().map(|units| price(units).to_double()))),
+            )),
+        }
+    }
 }
 
 impl Default for Prices<'_> {

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 
 use super::stored::Stored;
 use crate::{
     cli::{job::load_file, rules::RuleFlags, suspects::warn_of_suspects},
-    model::{DEFAULT_SCALE, Decimal, Prices, Terms, Ticks},
+    model::{DEFAULT_SCALE, Terms, Ticks},
     read::{self, Loaded, Series, TickReader},
     report::stderr::note_rounding,
     words::describe,
@@ -33,7 +33,6 @@ pub struct UploadFlags {
 pub struct Upload {
     loaded: Loaded,
     with_times: bool,
-    in_doubles: bool,
 }
 
 impl UploadFlags {
@@ -64,10 +63,15 @@ impl UploadFlags {
         if let Some(Stored { name, .. }) = unscaled {
             let mut reader = loaded.ticks(series);
             while let Some(ticks) = reader.next(BATCH_TICKS)? {
-                as_doubles(&ticks.prices).with_context(|| format!("series {name:?} takes only doubles"))?;
+                if let Err(price) = ticks.prices.to_doubles(DEFAULT_SCALE) {
+                    bail!(
+                        "series {name:?} was created without a scale, so it takes only doubles, and the price {price} \
+                         has more digits than a double holds; append to a new series, which gets a scale"
+                    );
+                }
             }
         }
-        Ok(Upload { loaded, with_times, in_doubles: unscaled.is_some() })
+        Ok(Upload { loaded, with_times })
     }
 }
 
@@ -92,23 +96,10 @@ impl Upload {
     pub fn next(&self, reader: &mut TickReader<'_>, count: usize, offset: u64) -> anyhow::Result<Ticks<'static>> {
         let Some(mut ticks) = reader.next(count)? else { return Ok(Ticks::default()) };
         ticks.fills.to_mut().iter_mut().for_each(|fill| fill.index = fill.index.saturating_add(offset));
-        if self.in_doubles {
-            ticks.prices = as_doubles(&ticks.prices)?;
+        // Whoever reads the series gets its ticks in this form, and doubles need no knowledge of the scale.
+        if let Ok(doubles) = ticks.prices.to_doubles(self.series().rules.grid_scale()) {
+            ticks.prices = doubles;
         }
         Ok(ticks)
     }
-}
-
-/// A series that was created without a scale takes no fixed columns. Refuses a price that a double would change.
-fn as_doubles(prices: &Prices<'_>) -> anyhow::Result<Prices<'static>> {
-    let Prices::Fixed(quotes) = prices else { unreachable!("files are read onto the grid") };
-    let price = |units: &i64| Decimal::new((*units).into(), DEFAULT_SCALE);
-    let changes = |price: &Decimal| Decimal::from_double(price.to_double()) != Some(*price);
-    if let Some(price) = quotes.columns().flatten().map(price).find(changes) {
-        bail!(
-            "it was created without a scale, and the price {price} has more digits than a double holds; \
-             append to a new series, which gets a scale"
-        );
-    }
-    Ok(Prices::Doubles(quotes.map(|column| Vec::from_iter(column.iter().map(|units| price(units).to_double())))))
 }
