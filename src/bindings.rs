@@ -1,6 +1,6 @@
 //! What the Python module needs beyond the public items.
 
-pub use crate::chart::{Panel, draw};
+pub use crate::page::chart::{Panel, draw};
 use crate::{
     driver::{Events, Solver},
     engine::{Limits, Supervisor},

@@ -35,10 +35,8 @@ mod engine;
 
 mod driver;
 
-mod words;
-
 #[allow(missing_docs, reason = "only `bindings` exposes it")]
-mod chart;
+mod page;
 
 #[allow(missing_docs, reason = "only `bindings` exposes it")]
 mod names;
@@ -47,9 +45,6 @@ mod outliers;
 
 #[cfg(feature = "service")]
 mod text;
-
-#[cfg(feature = "service")]
-mod packing;
 
 #[cfg(feature = "service")]
 mod crypto;

@@ -9,9 +9,9 @@ use indicatif::ProgressBar;
 
 use super::{job::Job, outputs::Outputs, place::Reporter, suspects::warn_of_suspects};
 use crate::{
-    chart::Panel,
     driver::{Event, Source},
     model::{Include, Prices, Ticks},
+    page::chart::Panel,
     read::{Loaded, TickReader},
     report::{
         CrossedTickWarning, Report, Reports, Subject,

@@ -14,14 +14,13 @@ use super::{
 };
 use crate::{
     driver::{Event, Events, Sink, Solver, Source, drive},
-    model::{Field, Include, Labels, Rules, Ticks, Totals},
+    model::{Field, Include, Labels, Rules, Ticks, Totals, words::symbol_prefix},
     report::{Reports, Subject, stderr::warn},
     wire::{
         events::decode_piece,
         labels::add_piece,
         pb::{self, profit_service_client::ProfitServiceClient},
     },
-    words::symbol_prefix,
 };
 
 /// Batches sent ahead of their answers. This hides the round trip, yet their trades stay below what a server holds for

@@ -3,10 +3,9 @@
 use jiff::tz::TimeZone;
 
 use crate::{
-    model::{Calendar, Decimal, Direction, Field, Objective, Terms, quantity},
+    model::{Calendar, Decimal, Direction, Field, Objective, Terms, quantity, words::symbol_prefix},
     read::{self, Loaded, PositionRange},
     report::stderr::note,
-    words::symbol_prefix,
 };
 
 #[derive(Clone, Copy, clap::ValueEnum)]

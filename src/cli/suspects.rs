@@ -3,10 +3,9 @@
 use super::file::BATCH_TICKS;
 use crate::{
     driver::{Solver, Source, drive},
-    model::{Decimal, Include, Terms, Ticks, Totals},
+    model::{Decimal, Include, Terms, Ticks, Totals, words::symbol_prefix},
     read::{Loaded, Series, Suspect, TickReader},
     report::stderr::warn,
-    words::symbol_prefix,
 };
 
 /// More warnings than this, over all series, are noise, and each solves its series twice more.

@@ -7,12 +7,14 @@ mod field;
 mod fill;
 mod include;
 mod labels;
+pub mod packing;
 pub mod quantity;
 mod rules;
 mod side_words;
 mod solution;
 pub mod span;
 mod ticks;
+pub mod words;
 
 pub use calendar::{Calendar, PERIOD_FIELDS, SESSION_FIELDS, Schedule};
 pub use decimal::{Decimal, MAX_GRID_UNITS, NotDecimal, SavedDecimal};

@@ -17,11 +17,13 @@ use super::{
     source::Source,
     survey::Survey,
 };
-use crate::model::{
-    Objective, Rules, beyond_grid,
-    quantity::{ONE_UNIT, Units},
+use crate::{
+    model::{
+        Objective, Rules, beyond_grid,
+        quantity::{ONE_UNIT, Units},
+    },
+    outliers::Outliers,
 };
-use crate::outliers::Outliers;
 
 /// What a feed yields.
 pub enum Live {

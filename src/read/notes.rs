@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::words::counted;
+use crate::model::words::counted;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {

@@ -13,7 +13,7 @@ use super::{
     notes::{Note, quoted},
     options::Options,
 };
-use crate::words::counted;
+use crate::model::words::counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RowOrder {

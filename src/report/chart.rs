@@ -9,11 +9,10 @@ use super::{
     staged::Staged,
 };
 use crate::{
-    chart::{self, Panel},
     driver::Event,
     model::Ticks,
-    read::Loaded,
-    read::Series,
+    page::chart::{self, Panel},
+    read::{Loaded, Series},
 };
 
 const MAX_PANELS: usize = 24;

@@ -7,8 +7,7 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Direction, Terms},
-    words::symbol_prefix,
+    model::{Direction, Terms, words::symbol_prefix},
 };
 
 #[derive(Default)]

@@ -1,17 +1,10 @@
 //! Hands each event to every output.
 
-use std::io;
-
 use super::{
     interface::{Report, Subject},
-    staged::Staged,
+    staged::{Staged, is_broken_pipe},
 };
 use crate::{driver::Event, model::Ticks};
-
-/// Whether the reader of some output has gone, as `head` does once it has all that it wanted.
-pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-}
 
 pub struct Reports<'a>(pub Vec<Box<dyn Report + 'a>>);
 

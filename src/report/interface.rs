@@ -5,9 +5,8 @@ use std::io;
 use super::staged::Staged;
 use crate::{
     driver::Event,
-    model::{Execution, Fill, Period, Rules, Schedule, Ticks, Trade},
+    model::{Execution, Fill, Period, Rules, Schedule, Ticks, Trade, words::printable},
     read::Lookup,
-    words::printable,
 };
 
 /// One output. A file's series come to it one after another, and a feed's interleaved.

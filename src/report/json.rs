@@ -11,8 +11,7 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Fill, Include, Period, Rules, Side, Totals, Trade},
-    words::growth,
+    model::{Fill, Include, Period, Rules, Side, Totals, Trade, words::growth},
 };
 
 #[derive(Serialize)]

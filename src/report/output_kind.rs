@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use crate::chart;
+use crate::page::chart;
 
 /// Enough for any heading with a few rows, and for a chart's style.
 const START_BYTES: u64 = 4096;

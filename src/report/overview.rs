@@ -8,8 +8,10 @@ use super::{
     periods::PeriodTable,
     staged::Staged,
 };
-use crate::driver::Event;
-use crate::words::{growth, percent, printable, profit_text};
+use crate::{
+    driver::Event,
+    model::words::{growth, percent, printable, profit_text},
+};
 
 #[derive(Default)]
 pub struct Overview {

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::{columns::write_columns, interface::Subject};
-use crate::{
-    model::{Decimal, Period},
+use crate::model::{
+    Decimal, Period,
     words::{percent, printable, profit_name, profit_text},
 };
 

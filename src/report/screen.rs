@@ -10,8 +10,10 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Period, Trade},
-    words::{fill_side_name, fill_size, headline, percent, profit_name, profit_text, side_name, symbol_prefix},
+    model::{
+        Period, Trade,
+        words::{fill_side_name, fill_size, headline, percent, profit_name, profit_text, side_name, symbol_prefix},
+    },
 };
 
 pub struct Screen {

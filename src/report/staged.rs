@@ -9,10 +9,15 @@ use std::{
 use anyhow::{Context, ensure};
 use tempfile::{NamedTempFile, SpooledTempFile};
 
-use super::{fan_out::is_broken_pipe, output_kind::OutputKind};
+use super::output_kind::OutputKind;
 
 /// Output for a stream waits in memory up to this size, and past that in a temporary file.
 pub const IN_MEMORY_BYTES: usize = 4 << 20;
+
+/// Whether the reader of some output has gone, as `head` does once it has all that it wanted.
+pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
 
 pub struct Staged {
     /// With links resolved, so that a link is written through and not replaced.

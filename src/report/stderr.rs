@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
-use crate::{read::Note, words::counted};
+use crate::{model::words::counted, read::Note};
 
 /// A line on stderr. Nothing can be done if that is closed.
 pub fn tell(line: impl std::fmt::Display) {

@@ -10,8 +10,10 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Decimal, Include, Totals},
-    words::{fill_side_name, fill_size, headline, profit_name, profit_text, side_name},
+    model::{
+        Decimal, Include, Totals,
+        words::{fill_side_name, fill_size, headline, profit_name, profit_text, side_name},
+    },
 };
 
 /// Few enough that the total above them stays on a small screen.

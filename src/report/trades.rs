@@ -7,9 +7,8 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Fill, Trade},
+    model::{Fill, Trade, words::side_name},
     read::Loaded,
-    words::side_name,
 };
 
 pub struct TradeList {

@@ -20,11 +20,11 @@ use tower_http::cors::CorsLayer;
 
 use super::{
     credentials::Credentials,
+    flow::SEND_BUFFER_BYTES,
     gate::{Gate, full},
     listener::next_connection,
     metrics::Metrics,
     peer::Peer,
-    response_body::SEND_BUFFER_BYTES,
     settings::Settings,
 };
 use crate::resources::{Budget, Lease};

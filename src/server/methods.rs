@@ -40,7 +40,8 @@ const fn method(path: &'static str, name: &'static str, kind: Kind, needs: Needs
 }
 
 pub const METHODS: &[Method] = {
-    use {Kind::*, Needs::*};
+    use Kind::*;
+    use Needs::*;
     &[
         method("/profit.v1.ProfitService/MaxProfit", "MaxProfit", Unary, Read),
         method("/profit.v1.ProfitService/StreamMaxProfit", "StreamMaxProfit", ClientStreams, Read),

@@ -5,6 +5,7 @@ mod call;
 mod connections;
 mod credentials;
 mod exposure;
+mod flow;
 mod gate;
 mod handlers;
 mod health;

@@ -16,8 +16,8 @@ use tonic::{Status, body::Body};
 
 use super::{
     credentials::Claim,
+    flow::Flow,
     handlers::{Backlog, Level},
-    response_body::Flow,
 };
 use crate::{resources::Budget, wire::status::passing};
 

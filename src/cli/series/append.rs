@@ -9,9 +9,9 @@ use super::{
 };
 use crate::{
     cli::client::explain,
+    model::words::counted,
     report::stderr::{note, note_rounding},
     wire::pb,
-    words::counted,
 };
 
 #[derive(clap::Args)]

@@ -19,9 +19,9 @@ use stored::{Client, Stored};
 
 use super::client::{Target, block_on, connect, explain};
 use crate::{
+    model::words::{describe, printable},
     report::write_columns,
     wire::pb::{self, series_service_client::SeriesServiceClient},
-    words::{describe, printable},
 };
 
 const EXAMPLES: &str = "Examples:

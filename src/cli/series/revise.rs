@@ -10,11 +10,10 @@ use super::{
 };
 use crate::{
     cli::{client::explain, rules::session_zone},
-    model::Ticks,
+    model::{Ticks, words::counted},
     read::RangeEnd,
     report::stderr::note,
     wire::pb::{self, trim_series_request::Before},
-    words::counted,
 };
 
 #[derive(clap::Args)]

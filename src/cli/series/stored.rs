@@ -7,10 +7,12 @@ use serde::Serialize;
 
 use crate::{
     cli::client::{Link, explain},
-    model::{Rules, Terms, Totals},
+    model::{
+        Rules, Terms, Totals,
+        words::{describe, headline},
+    },
     report::json::{TotalsJson, write_line},
     wire::{pb, rules::decode_rules},
-    words::{describe, headline},
 };
 
 pub type Client = pb::series_service_client::SeriesServiceClient<Link>;

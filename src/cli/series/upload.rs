@@ -7,10 +7,9 @@ use anyhow::{bail, ensure};
 use super::stored::Stored;
 use crate::{
     cli::{job::load_file, rules::RuleFlags, suspects::warn_of_suspects},
-    model::{DEFAULT_SCALE, Terms, Ticks},
+    model::{DEFAULT_SCALE, Terms, Ticks, words::describe},
     read::{self, Loaded, Series, TickReader},
     report::stderr::note_rounding,
-    words::describe,
 };
 
 /// Each batch waits for the disk, so they are large.

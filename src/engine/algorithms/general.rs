@@ -17,13 +17,15 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::plan_tree::{PlanTree, ROOT};
-use crate::engine::{
-    grid::GridTicks,
-    machine::{Best, Machine, UNREACHED, ValuedTicks, Worth, vec_bytes},
-    packed::PackedTrade,
-    valuation::Band,
+use crate::{
+    engine::{
+        grid::GridTicks,
+        machine::{Best, Machine, UNREACHED, ValuedTicks, Worth, vec_bytes},
+        packed::PackedTrade,
+        valuation::Band,
+    },
+    model::{Direction, Rules},
 };
-use crate::model::{Direction, Rules};
 
 /// The best known way to reach a state.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

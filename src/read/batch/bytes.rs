@@ -1,6 +1,6 @@
 //! Columns as compact bytes, so that most files wait in memory and not on disk.
 
-use crate::packing::{array, put_integers, take_integers};
+use crate::model::packing::{array, put_integers, take_integers};
 
 /// Writes a column's length, and whether it is regular. Of a regular column only the start is then written.
 fn put_heading(bytes: &mut Vec<u8>, length: usize, is_regular: bool) {

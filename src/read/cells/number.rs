@@ -179,7 +179,8 @@ mod tests {
 
     #[test]
     fn reads_what_people_write() {
-        use {Evidence::*, Mark::*};
+        use Evidence::*;
+        use Mark::*;
         for (text, value, evidence) in [
             ("990", "990", Neither),
             ("-36.98", "-36.98", Only(Point)),

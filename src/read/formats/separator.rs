@@ -4,11 +4,13 @@ use anyhow::bail;
 use csv::ByteRecord;
 
 use super::dialect::{BLANKS, Dialect, NONE};
-use crate::names;
-use crate::read::{
-    cells::{kind::Kind, number},
-    notes::quoted,
-    options::Options,
+use crate::{
+    names,
+    read::{
+        cells::{kind::Kind, number},
+        notes::quoted,
+        options::Options,
+    },
 };
 
 /// In order of preference.

@@ -2,12 +2,14 @@
 
 use anyhow::{Context, bail};
 
-use crate::names;
-use crate::read::cells::{
-    kind::Kind,
-    number::{self, Evidence},
-    record::Record,
-    time::{Parser, Stamp},
+use crate::{
+    names,
+    read::cells::{
+        kind::Kind,
+        number::{self, Evidence},
+        record::Record,
+        time::{Parser, Stamp},
+    },
 };
 
 /// Values that are enough to tell what a column holds.

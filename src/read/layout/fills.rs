@@ -8,12 +8,15 @@ use super::{
     symbols,
     times::TimeColumns,
 };
-use crate::read::{
-    batch::Extra,
-    cells::{kind::Kind, record::Sample},
-    notes::Note,
+use crate::{
+    model::Side,
+    names,
+    read::{
+        batch::Extra,
+        cells::{kind::Kind, record::Sample},
+        notes::Note,
+    },
 };
-use crate::{model::Side, names};
 
 pub fn choose_columns(
     layout: &mut Layout,

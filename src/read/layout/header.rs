@@ -1,7 +1,9 @@
 //! Tells titles and header rows from the rows of data.
 
-use crate::names;
-use crate::read::cells::{kind::Kind, record::Record};
+use crate::{
+    names,
+    read::cells::{kind::Kind, record::Record},
+};
 
 /// How far down a header is looked for.
 const MAX_PREAMBLE_ROWS: usize = 100;

@@ -5,10 +5,12 @@ use std::collections::HashMap;
 use anyhow::bail;
 
 use super::columns::{Column, list};
-use crate::names;
-use crate::read::{
-    cells::{kind::Kind, record::Record},
-    notes::Note,
+use crate::{
+    names,
+    read::{
+        cells::{kind::Kind, record::Record},
+        notes::Note,
+    },
 };
 
 type Columns<'a> = Vec<&'a Column<'a>>;

@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::{columns::Column, times::TimeColumns};
-use crate::names;
-use crate::read::cells::{kind::Kind, record::Record};
+use crate::{
+    names,
+    read::cells::{kind::Kind, record::Record},
+};
 
 /// Values that say something of a trade or a quote, and never name a series.
 const SIDES_AND_FLAGS: &str = "b s a n y t f buy sell bid ask true false none buyer seller";

@@ -5,12 +5,14 @@ use std::cmp::Reverse;
 use jiff::tz::TimeZone;
 
 use super::columns::Column;
-use crate::names;
-use crate::read::cells::{
-    clock::Suffix,
-    kind::Kind,
-    record::Record,
-    time::{Parser, Stamp},
+use crate::{
+    names,
+    read::cells::{
+        clock::Suffix,
+        kind::Kind,
+        record::Record,
+        time::{Parser, Stamp},
+    },
 };
 
 /// Columns that each hold one part of a time, with what comes before each part.

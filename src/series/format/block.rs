@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::seal::{place, seal, unseal};
-use crate::{
-    model::{Decimal, Fill, Prices, Quotes, Ticks},
+use crate::model::{
+    Decimal, Fill, Prices, Quotes, Ticks,
     packing::{array, put, put_integers, skip_integers, take, take_integers},
 };
 

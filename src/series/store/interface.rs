@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::statements::Rewrite;
+use super::statements::{Block, Checkpoint, Rewrite};
 use crate::series::{error::StoreError, format::VERSION};
 
 /// The most blocks that one read returns.
@@ -41,20 +41,6 @@ pub struct Merges {
 pub struct Version {
     pub series_id: i64,
     pub revision: u64,
-}
-
-/// A solver's saved state. Saving it replaces the series' checkpoint in the same slot.
-#[derive(Debug)]
-pub struct Checkpoint {
-    pub slot: i64,
-    pub next_index: u64,
-    pub bytes: Vec<u8>,
-}
-
-#[derive(Debug)]
-pub struct Block {
-    pub first_index: u64,
-    pub bytes: Vec<u8>,
 }
 
 /// Takes effect, whole, only if the series is still of this version and its next offset is `ticks.start`.

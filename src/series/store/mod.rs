@@ -6,6 +6,6 @@ mod postgres;
 mod sqlite;
 mod statements;
 
-pub use interface::{Block, Checkpoint, Held, Merges, Row, Store, StoreResult, Version, Write};
+pub use interface::{Held, Merges, Row, Store, StoreResult, Version, Write};
 pub use location::Location;
-pub use statements::Rewrite;
+pub use statements::{Block, Checkpoint, Rewrite};

@@ -2,7 +2,19 @@
 
 use std::ops::Range;
 
-use super::interface::{Block, Checkpoint};
+/// A solver's saved state. Saving it replaces the series' checkpoint in the same slot.
+#[derive(Debug)]
+pub struct Checkpoint {
+    pub slot: i64,
+    pub next_index: u64,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub first_index: u64,
+    pub bytes: Vec<u8>,
+}
 
 pub const FIND: &str = "SELECT id, series_name, rules, next_index, totals, merge_count, merged_index FROM @series";
 

@@ -9,15 +9,17 @@ use super::{
     records::RecordMaker,
     scan::{LineCounter, is_nested, items, members, to_text, unquoted},
 };
-use crate::names;
-use crate::read::{
-    cells::{
-        kind::Kind,
-        record::{MAX_COLUMNS, Sample, Visit},
+use crate::{
+    names,
+    read::{
+        cells::{
+            kind::Kind,
+            record::{MAX_COLUMNS, Sample, Visit},
+        },
+        formats::{blocks::Text, table::Table},
+        parallel::Job,
+        rows::{Emit, decode},
     },
-    formats::{blocks::Text, table::Table},
-    parallel::Job,
-    rows::{Emit, decode},
 };
 
 /// An object's rows may lie anywhere in it, so its text is held whole.

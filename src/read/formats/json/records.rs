@@ -6,8 +6,10 @@ use anyhow::ensure;
 use indexmap::IndexMap;
 
 use super::scan::{is_nested, items, members, unquoted};
-use crate::names;
-use crate::read::cells::record::{MAX_COLUMNS, Record, Sample};
+use crate::{
+    names,
+    read::cells::record::{MAX_COLUMNS, Record, Sample},
+};
 
 /// How many objects deep a column may lie within a record.
 const MAX_DEPTH: usize = 4;

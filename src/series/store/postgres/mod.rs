@@ -19,10 +19,10 @@ use self::{
 pub use self::{settings::has_keywords, target::Target};
 use super::{
     interface::{
-        Block, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store, StoreResult, Version,
-        Write, check_version,
+        Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store, StoreResult, Version, Write,
+        check_version,
     },
-    statements::{BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, Rewrite, Statement},
+    statements::{BLOCKS, Block, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, Rewrite, Statement},
 };
 
 /// A statement that the database leaves unanswered for this long is given up, which is safe because retries are.

@@ -16,11 +16,11 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 use self::database::{Database, Purpose, pragma};
 use super::{
     interface::{
-        Block, Checkpoint, Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store,
-        StoreResult, Version, Write,
+        Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store, StoreResult, Version, Write,
     },
     statements::{
-        BLOCKS, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, Rewrite, SAVE_CHECKPOINT, Statement,
+        BLOCKS, Block, CHECKPOINT, Checkpoint, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, Rewrite, SAVE_CHECKPOINT,
+        Statement,
     },
 };
 use crate::series::error::StoreError;

@@ -89,7 +89,7 @@ impl Folded<'_> {
     pub fn labels(&self) -> Vec<(f64, String)> {
         let (Some(first), last) = (self.axis.first, self.axis.last) else { return Vec::new() };
         if !self.axis.is_time {
-            let step = super::plot::round_step(last as f64 / 8.0).max(1.0) as usize;
+            let step = round_step(last as f64 / 8.0).max(1.0) as usize;
             return (0..=last).step_by(step).map(|index| (self.share(index), format!("tick {index}"))).collect();
         }
         let boundaries = |every: &str| {
@@ -121,4 +121,10 @@ impl Folded<'_> {
             .find_map(boundaries)
             .unwrap_or_default()
     }
+}
+
+/// The first of 1, 2, 5, 10, 20 and so on, up or down, that is no less than `rough`.
+pub fn round_step(rough: f64) -> f64 {
+    let power = 10_f64.powf(rough.log10().floor());
+    [1.0, 2.0, 5.0, 10.0].map(|factor| factor * power).into_iter().find(|&step| step >= rough).unwrap_or(power)
 }

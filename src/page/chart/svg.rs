@@ -5,8 +5,8 @@ use super::{
     panel::{Marks, Panel},
     plot::{LEFT, Plot, RIGHT, WIDTH, text},
 };
-use crate::{
-    model::{Execution, Objective, Side},
+use crate::model::{
+    Execution, Objective, Side,
     words::{counted, describe, headline, profit_name, side_name},
 };
 

@@ -1,7 +1,10 @@
 //! One rectangle of a chart, with its scale of values.
 
-use super::{axis::Folded, panel::Point};
-use crate::words::printable;
+use super::{
+    axis::{Folded, round_step},
+    panel::Point,
+};
+use crate::model::words::printable;
 
 pub const WIDTH: f64 = 960.0;
 pub const LEFT: f64 = 92.0;
@@ -10,12 +13,6 @@ pub const RIGHT: f64 = WIDTH - 28.0;
 pub fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
     let content = printable(content).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     format!("<text x=\"{x:.1}\" y=\"{y:.1}\" {attributes}>{content}</text>\n")
-}
-
-/// The first of 1, 2, 5, 10, 20 and so on, up or down, that is no less than `rough`.
-pub fn round_step(rough: f64) -> f64 {
-    let power = 10_f64.powf(rough.log10().floor());
-    [1.0, 2.0, 5.0, 10.0].map(|factor| factor * power).into_iter().find(|&step| step >= rough).unwrap_or(power)
 }
 
 pub struct Plot<'a> {

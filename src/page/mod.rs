@@ -1,0 +1,3 @@
+//! What is drawn, for the command line and Python alike.
+
+pub mod chart;
