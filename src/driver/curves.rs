@@ -3,7 +3,7 @@
 use super::{setup::check_is_one_plan, solver::Solver};
 use crate::{
     engine::Supervisor,
-    model::{Decimal, Error, Field, Include, Prices, Rules, Ticks},
+    model::{Decimal, Error, Field, Include, Prices, Rules, Ticks, Trust},
 };
 
 /// The best profit over each beginning and each ending of a series.
@@ -29,7 +29,8 @@ pub fn curves(rules: &Rules, ticks: &Ticks<'_>, supervisor: &mut dyn Supervisor)
     };
     // Inverting the bits negates a time, less 1, and cannot overflow.
     let times = Vec::from_iter(ticks.times.iter().rev().map(|time| !time));
-    let mut reverse = running_profits(&rules.reversed(), &Ticks::new(reversed).with_times(times), supervisor)?;
+    let reversed = Ticks { trust: Trust::Everything, ..Ticks::new(reversed).with_times(times) };
+    let mut reverse = running_profits(&rules.reversed(), &reversed, supervisor)?;
     reverse.reverse();
     Ok(Curves { forward, reverse })
 }

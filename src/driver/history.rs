@@ -1,9 +1,16 @@
 //! What a series' earlier batches require of the next one.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use super::setup::Setup;
-use crate::model::{Error, Field, Objective, Ticks, Wording, wording};
+use crate::model::{
+    DEFAULT_SCALE, Error, Field, Objective, Prices, SMALL_PRICE, SmallPrices, Terms, Ticks, Trust, Wording, wording,
+};
+
+/// The Unix seconds of the years 2004 to 2033.
+const RECENT_SECONDS: RangeInclusive<i64> = 1_100_000_000..=2_000_000_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
@@ -12,6 +19,7 @@ pub struct History {
     last_time: Option<i64>,
     pub has_positions: bool,
     has_sizes: bool,
+    small_prices: SmallPrices,
 }
 
 impl History {
@@ -23,7 +31,7 @@ impl History {
         self.first_index + self.tick_count
     }
 
-    /// Checks everything but the prices, and counts the batch in.
+    /// Checks everything but the range of the prices, and counts the batch in.
     pub fn admit(&mut self, ticks: &Ticks<'_>, setup: &Setup) -> Result<(), Error> {
         ticks.check_shape(self.next_index())?;
         if ticks.is_empty() {
@@ -78,9 +86,53 @@ impl History {
         if let Some(at) = positions.iter().position(|position| !(-1..=1).contains(position)) {
             return refuse("positions", at, format!("{} is not a position; use -1, 0 or 1", positions[at]));
         }
+        if self.tick_count == 0 && setup.needs_times().is_some() && ticks.trust < Trust::Times {
+            self.check_unit(times[0])?;
+        }
+        self.check_small_prices(ticks, setup.rules.terms())?;
         self.last_time = times.last().copied();
         (self.has_positions, self.has_sizes) = (!positions.is_empty(), ticks.has_sizes());
         self.tick_count += ticks.len() as u64;
+        Ok(())
+    }
+
+    /// In the wrong unit, years of ticks would all fall within one session of January 1970.
+    fn check_unit(&self, first_time: i64) -> Result<(), Error> {
+        let is_recent_in = |&(_, in_a_second): &(&str, i64)| {
+            (RECENT_SECONDS.start() * in_a_second..=RECENT_SECONDS.end() * in_a_second).contains(&first_time)
+        };
+        let Some((unit, _)) =
+            [("seconds", 1), ("milliseconds", 1000), ("microseconds", 1_000_000)].into_iter().find(is_recent_in)
+        else {
+            return Ok(());
+        };
+        let cause = format!("{first_time} looks like Unix {unit}, but times are nanoseconds; convert them, or set ");
+        let problem = wording![cause, Field::Column("times_are_certain"), " if this is January 1970"];
+        Err(Error::invalid_tick("times", self.next_index(), problem))
+    }
+
+    fn check_small_prices(&mut self, ticks: &Ticks<'_>, terms: &Terms) -> Result<(), Error> {
+        let (Prices::Doubles(quotes), None) = (&ticks.prices, terms.scale) else { return Ok(()) };
+        let has_small_ones = |column: &[f64]| column.iter().fold(false, |any, &price| any | (price < SMALL_PRICE));
+        if terms.objective == Objective::LogReturn && !quotes.columns().any(has_small_ones) {
+            return Ok(());
+        }
+        let units_in_one = 10_f64.powi(DEFAULT_SCALE as i32);
+        for at in 0..ticks.len() {
+            if self.small_prices.are_over(terms.objective) {
+                break;
+            }
+            for (column, name) in quotes.columns().zip(ticks.column_names()) {
+                let price = column[at];
+                if self.small_prices.protect(price, terms.objective)
+                    && (price * units_in_one).round() / units_in_one != price
+                    && ticks.trust < Trust::Everything
+                {
+                    let problem = SmallPrices::refusal(format_args!("{price:?}"), DEFAULT_SCALE);
+                    return Err(Error::invalid_tick(name, self.next_index() + at as u64, problem));
+                }
+            }
+        }
         Ok(())
     }
 }

@@ -66,7 +66,7 @@ struct OpenPeriod {
 
 impl State {
     /// Names the serialised form. It changes whenever a saved state would be read differently.
-    pub const VERSION: u32 = 8;
+    pub const VERSION: u32 = 9;
 
     pub(super) fn new(setup: &Setup) -> Self {
         Self {

@@ -11,6 +11,7 @@ pub mod packing;
 pub mod quantity;
 mod rules;
 mod side_words;
+mod small_prices;
 mod solution;
 pub mod span;
 mod ticks;
@@ -27,5 +28,6 @@ pub use labels::Labels;
 pub use rules::{
     DEFAULT_SCALE, Direction, MAX_SCALE, Objective, RATE_DECIMALS, Rules, RulesBuilder, Terms, beyond_grid,
 };
+pub use small_prices::{SMALL_PRICE, SmallPrices};
 pub use solution::{BrokenRules, Period, Side, Solution, Totals, Trade};
-pub use ticks::{Prices, Quotes, Ticks};
+pub use ticks::{Prices, Quotes, Ticks, Trust};

@@ -79,6 +79,17 @@ impl Default for Prices<'_> {
     }
 }
 
+/// What is known to be meant as it stands, however much it looks like a slip.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trust {
+    #[default]
+    Nothing,
+    /// The times are nanoseconds, even if they are as small as those of January 1970.
+    Times,
+    /// The ticks have been accepted once already.
+    Everything,
+}
+
 /// Consecutive ticks, oldest first, as columns of equal length.
 ///
 /// Each column is a slice, which is borrowed, or a `Vec`, which is moved in. Neither is copied. The values are checked
@@ -93,6 +104,7 @@ pub struct Ticks<'a> {
     /// At the bids and at the asks, or empty.
     pub(crate) sizes: [Cow<'a, [f64]>; 2],
     pub(crate) fills: Cow<'a, [Fill]>,
+    pub(crate) trust: Trust,
 }
 
 impl<'a> Ticks<'a> {
@@ -120,6 +132,13 @@ impl<'a> Ticks<'a> {
     #[must_use]
     pub fn with_times(self, times: impl Into<Cow<'a, [i64]>>) -> Self {
         Self { times: times.into(), ..self }
+    }
+
+    /// Says that the times are nanoseconds for certain. Where the rules or the periods use times, a first one that looks
+    /// like today's Unix seconds, milliseconds or microseconds is otherwise refused.
+    #[must_use]
+    pub fn with_certain_times(self) -> Self {
+        Self { trust: self.trust.max(Trust::Times), ..self }
     }
 
     /// Adds what the caller really held after each tick, -1, 0 or 1, to be scored against the best. Give them with
@@ -206,7 +225,7 @@ impl<'a> Ticks<'a> {
     /// Whether `other` has the same columns, so that the two can be joined.
     pub(crate) fn has_columns_of(&self, other: &Self) -> bool {
         let columns = |ticks: &Self| {
-            (ticks.column_names(), ticks.times.is_empty(), ticks.positions.is_empty(), ticks.has_sizes())
+            (ticks.column_names(), ticks.times.is_empty(), ticks.positions.is_empty(), ticks.has_sizes(), ticks.trust)
         };
         columns(self) == columns(other)
     }
@@ -247,6 +266,7 @@ impl<'a> Ticks<'a> {
             positions: part(&self.positions, &range).into(),
             sizes: self.sizes.each_ref().map(|column| part(column, &range).into()),
             fills,
+            trust: self.trust,
         }
     }
 
@@ -262,6 +282,7 @@ impl<'a> Ticks<'a> {
             positions: self.positions.to_vec().into(),
             sizes: self.sizes.each_ref().map(|column| column.to_vec().into()),
             fills: self.fills.to_vec().into(),
+            trust: self.trust,
         }
     }
 }

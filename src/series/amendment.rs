@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{catalog::Series, error::SeriesError, reader::Reader};
 use crate::{
-    model::{Error, Field, Ticks},
+    model::{Error, Field, Ticks, Trust},
     resources::Lease,
 };
 
@@ -63,6 +63,7 @@ impl Amendment {
         }
         Ok(Ticks {
             sizes: if sent.has_sizes() { sent.sizes } else { kept.sizes },
+            trust: if sent.times.is_empty() { Trust::Times } else { sent.trust },
             times: if sent.times.is_empty() { kept.times } else { sent.times },
             prices: sent.prices,
             ..kept

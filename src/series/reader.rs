@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     driver::Source,
-    model::{Decimal, Error, Field, Ticks},
+    model::{Decimal, Error, Field, Ticks, Trust},
     resources::{Budget, Lease},
 };
 
@@ -46,7 +46,7 @@ pub struct Cursor<'a> {
 
 impl<E: From<SeriesError>> Source<E> for Cursor<'_> {
     async fn next(&mut self) -> Result<Option<Ticks<'static>>, E> {
-        Ok(self.next_batch().await?.map(|contents| contents.ticks))
+        Ok(self.next_batch().await?.map(|contents| Ticks { trust: Trust::Everything, ..contents.ticks }))
     }
 }
 

@@ -7,7 +7,7 @@ use prost::{
 };
 
 use super::packed::{PackedFills, PackedIntegers};
-use crate::model::{Error, Field, Fill, Prices, Quotes, Ticks};
+use crate::model::{Error, Field, Fill, Prices, Quotes, Ticks, Trust};
 
 /// The columns as they were sent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,10 +20,12 @@ pub struct WireTicks {
     fills: PackedFills,
     /// Fields 10 and 11.
     sizes: [Vec<f64>; 2],
+    times_are_certain: bool,
 }
 
 const POSITIONS_TAG: u32 = 8;
 const FILLS_TAG: u32 = 9;
+const CERTAINTY_TAG: u32 = 12;
 
 /// Batches are joined up to this many ticks, past which the cost of a batch is small beside that of its ticks.
 const JOINED_TICKS: usize = 256;
@@ -63,6 +65,7 @@ impl WireTicks {
         let [our_ticks, their_ticks] = [ours, theirs].map(|lengths| lengths.into_iter().fold(0, usize::max));
         let fits = |pair| pair == (0, 0) || pair == (our_ticks, their_ticks);
         if self.fills.len() + later.fills.len() > 0
+            || self.times_are_certain != later.times_are_certain
             || !(1..JOINED_TICKS).contains(&their_ticks)
             || !ours.into_iter().zip(theirs).all(fits)
         {
@@ -107,6 +110,9 @@ impl Message for WireTicks {
         self.positions.encode(POSITIONS_TAG, buf);
         self.fills.encode(FILLS_TAG, buf);
         (10..).zip(&self.sizes).for_each(|(tag, column)| put_packed(tag, column, buf, f64::to_le_bytes));
+        if self.times_are_certain {
+            encoding::bool::encode(CERTAINTY_TAG, &true, buf);
+        }
     }
 
     fn merge_field(
@@ -125,6 +131,7 @@ impl Message for WireTicks {
             tag @ 10..=11 => double::merge_repeated(wire_type, &mut self.sizes[tag - 10], buf, context),
             _ if tag == POSITIONS_TAG => self.positions.merge(wire_type, buf, context),
             _ if tag == FILLS_TAG => self.fills.merge(wire_type, buf, context),
+            _ if tag == CERTAINTY_TAG => encoding::bool::merge(wire_type, &mut self.times_are_certain, buf, context),
             _ => encoding::skip_field(wire_type, tag, buf, context),
         }
     }
@@ -138,6 +145,7 @@ impl Message for WireTicks {
         doubles.chain(fixed).sum::<usize>()
             + self.positions.encoded_len(POSITIONS_TAG)
             + self.fills.encoded_len(FILLS_TAG)
+            + usize::from(self.times_are_certain) * encoding::bool::encoded_len(CERTAINTY_TAG, &true)
     }
 
     fn clear(&mut self) {
@@ -156,6 +164,7 @@ impl TryFrom<WireTicks> for Ticks<'static> {
             positions,
             fills,
             sizes: [bid_sizes, ask_sizes],
+            times_are_certain,
         } = wire;
         let sent = [prices.len(), bids.len() + asks.len(), fixed_prices.len(), fixed_bids.len() + fixed_asks.len()];
         let ticks = match sent {
@@ -177,12 +186,13 @@ impl TryFrom<WireTicks> for Ticks<'static> {
         for fill in fills.unpack() {
             own.push(Fill { time: None, settled_index: None, ..Fill::try_from(&fill)? });
         }
+        let ticks = if times_are_certain { ticks.with_certain_times() } else { ticks };
         Ok(ticks.with_times(times).with_positions(positions.unpack()).with_sizes(bid_sizes, ask_sizes).with_fills(own))
     }
 }
 
 impl From<Ticks<'_>> for WireTicks {
-    fn from(Ticks { prices, times, positions, sizes, fills: own }: Ticks<'_>) -> Self {
+    fn from(Ticks { prices, times, positions, sizes, fills: own, trust }: Ticks<'_>) -> Self {
         fn columns<T: Copy>(Quotes { bids, asks }: Quotes<'_, T>) -> [Vec<T>; 3] {
             match asks {
                 None => [bids.into(), Vec::new(), Vec::new()],
@@ -196,6 +206,7 @@ impl From<Ticks<'_>> for WireTicks {
         let mut fills = PackedFills::default();
         own.iter().for_each(|fill| fills.push(&fill.into()));
         Self {
+            times_are_certain: trust >= Trust::Times && !times.is_empty(),
             doubles,
             fixed: [prices, bids, asks, times.into()],
             positions: (*positions).into(),
@@ -221,7 +232,7 @@ mod tests {
             let packed = random.u8(..4) > 0;
             let length = if packed { 8 * random.usize(0..20) + usize::from(random.u8(..20) == 0) } else { 8 };
             let wire_type = if packed { WireType::LengthDelimited } else { WireType::SixtyFourBit };
-            encoding::encode_key(random.u32(1..=12), wire_type, &mut bytes);
+            encoding::encode_key(random.u32(1..=13), wire_type, &mut bytes);
             if packed {
                 encoding::encode_varint(length as u64, &mut bytes);
             }

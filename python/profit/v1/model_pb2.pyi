@@ -77,7 +77,7 @@ class Calendar(_message.Message):
     def __init__(self, every: _Optional[str] = ..., time_zone: _Optional[str] = ..., starts_at: _Optional[str] = ...) -> None: ...
 
 class Ticks(_message.Message):
-    __slots__ = ("prices", "bids", "asks", "fixed_prices", "fixed_bids", "fixed_asks", "times", "positions", "fills", "bid_sizes", "ask_sizes")
+    __slots__ = ("prices", "bids", "asks", "fixed_prices", "fixed_bids", "fixed_asks", "times", "positions", "fills", "bid_sizes", "ask_sizes", "times_are_certain")
     PRICES_FIELD_NUMBER: _ClassVar[int]
     BIDS_FIELD_NUMBER: _ClassVar[int]
     ASKS_FIELD_NUMBER: _ClassVar[int]
@@ -89,6 +89,7 @@ class Ticks(_message.Message):
     FILLS_FIELD_NUMBER: _ClassVar[int]
     BID_SIZES_FIELD_NUMBER: _ClassVar[int]
     ASK_SIZES_FIELD_NUMBER: _ClassVar[int]
+    TIMES_ARE_CERTAIN_FIELD_NUMBER: _ClassVar[int]
     prices: _containers.RepeatedScalarFieldContainer[float]
     bids: _containers.RepeatedScalarFieldContainer[float]
     asks: _containers.RepeatedScalarFieldContainer[float]
@@ -100,7 +101,8 @@ class Ticks(_message.Message):
     fills: _containers.RepeatedCompositeFieldContainer[Fill]
     bid_sizes: _containers.RepeatedScalarFieldContainer[float]
     ask_sizes: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, prices: _Optional[_Iterable[float]] = ..., bids: _Optional[_Iterable[float]] = ..., asks: _Optional[_Iterable[float]] = ..., fixed_prices: _Optional[_Iterable[int]] = ..., fixed_bids: _Optional[_Iterable[int]] = ..., fixed_asks: _Optional[_Iterable[int]] = ..., times: _Optional[_Iterable[int]] = ..., positions: _Optional[_Iterable[int]] = ..., fills: _Optional[_Iterable[_Union[Fill, _Mapping]]] = ..., bid_sizes: _Optional[_Iterable[float]] = ..., ask_sizes: _Optional[_Iterable[float]] = ...) -> None: ...
+    times_are_certain: bool
+    def __init__(self, prices: _Optional[_Iterable[float]] = ..., bids: _Optional[_Iterable[float]] = ..., asks: _Optional[_Iterable[float]] = ..., fixed_prices: _Optional[_Iterable[int]] = ..., fixed_bids: _Optional[_Iterable[int]] = ..., fixed_asks: _Optional[_Iterable[int]] = ..., times: _Optional[_Iterable[int]] = ..., positions: _Optional[_Iterable[int]] = ..., fills: _Optional[_Iterable[_Union[Fill, _Mapping]]] = ..., bid_sizes: _Optional[_Iterable[float]] = ..., ask_sizes: _Optional[_Iterable[float]] = ..., times_are_certain: _Optional[bool] = ...) -> None: ...
 
 class Fill(_message.Message):
     __slots__ = ("index", "quantity", "price", "fee", "time", "settled_index")

@@ -7,6 +7,7 @@ mod limits;
 mod oracle;
 mod order_limits;
 mod scoring;
+mod slips;
 
 use cases::{EVERYTHING, long_case, pick, shape, short_case};
 use fastrand::Rng;

@@ -202,6 +202,7 @@ mod tests {
                         ..Fill::new(index, (value % 9).into())
                     })
                     .collect(),
+                ..Ticks::default()
             };
             let start = random.usize(..count);
             let whole = Contents { ticks, opening_position: Decimal::default() };

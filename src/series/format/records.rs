@@ -235,6 +235,6 @@ mod tests {
             solver.feed(&ticks).unwrap();
             saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
-        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (8, 1_982_689_308));
+        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (9, 2_333_300_927));
     }
 }
