@@ -1,9 +1,9 @@
 //! Generates the gRPC code and the reflection descriptor, with no system `protoc`.
 
-#[cfg(not(feature = "service"))]
+#[cfg(not(feature = "messages"))]
 fn main() {}
 
-#[cfg(feature = "service")]
+#[cfg(feature = "messages")]
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     use std::{env, fs, path::PathBuf};
 
@@ -22,6 +22,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     tonic_prost_build::configure()
         .out_dir(tuned)
         .build_server(false)
+        .build_client(cfg!(feature = "service"))
         .extern_path(".profit.v1.Ticks", "crate::wire::ticks::WireTicks")
         .compile_fds(compiler.file_descriptor_set())?;
 

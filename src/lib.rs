@@ -25,8 +25,8 @@
 //! The default feature, `service`, adds the `profit` command: the gRPC server, stored series and the file reader. For
 //! the library alone, which has no runtime, no database and no C code, set `default-features = false`.
 
-// Much of the core is there for the service. The build with the service still finds what nobody uses.
-#![cfg_attr(not(feature = "service"), allow(dead_code, unused_imports))]
+// Much of the core is there for the service or for Python. The build with both still finds what nobody uses.
+#![cfg_attr(not(all(feature = "service", feature = "internals")), allow(dead_code, unused_imports))]
 
 // Each module imports only from those before it.
 mod model;
@@ -35,22 +35,18 @@ mod engine;
 
 mod driver;
 
-#[allow(missing_docs, reason = "only `bindings` exposes it")]
+#[allow(missing_docs, reason = "only `internals` exposes it")]
+mod table;
+
+#[allow(missing_docs, reason = "only `internals` exposes it")]
 mod page;
 
-#[allow(missing_docs, reason = "only `bindings` exposes it")]
-mod names;
-
-mod outliers;
-
-#[cfg(feature = "service")]
-mod text;
+#[cfg(feature = "files")]
+#[allow(missing_docs, reason = "only `internals` exposes it")]
+mod formats;
 
 #[cfg(feature = "service")]
 mod crypto;
-
-#[cfg(feature = "service")]
-mod read;
 
 #[cfg(feature = "service")]
 mod report;
@@ -61,7 +57,7 @@ mod resources;
 #[cfg(feature = "service")]
 mod series;
 
-#[cfg(feature = "service")]
+#[cfg(feature = "messages")]
 mod wire;
 
 #[cfg(feature = "service")]
@@ -69,11 +65,6 @@ mod server;
 
 #[cfg(feature = "service")]
 mod cli;
-
-/// For this package's own Python module. Anything here may change in any release.
-#[cfg(feature = "bindings")]
-#[doc(hidden)]
-pub mod bindings;
 
 #[cfg(feature = "internals")]
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use profit_service::{Decimal, Rules, internals::to_grid};
+use profit_service::{Decimal, Rules, internals::fuzzing::to_grid};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, f64, &str)| {
     let (scale, double, text) = (u32::from(input.0 % 19), input.1, input.2);

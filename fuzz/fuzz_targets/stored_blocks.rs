@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use profit_service::internals::{decode_block, decode_rules, decode_totals, encode_block, place, seal};
+use profit_service::internals::fuzzing::{decode_block, decode_rules, decode_totals, encode_block, place, seal};
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let _ = decode_rules("name", &seal(b"name", body.into()));

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use profit_service::{Include, Rules, Ticks, internals::WireTicks, solve};
+use profit_service::{Include, Rules, Ticks, internals::fuzzing::WireTicks, solve};
 use prost::Message;
 
 #[derive(Message)]

@@ -150,7 +150,7 @@ impl Options {
 }
 
 fn read(file: &Path) -> anyhow::Result<String> {
-    crate::text::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
+    crate::formats::text::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
 }
 
 /// Runs a subcommand's work on this thread. The runtime's one worker keeps a connection alive while that work blocks.

@@ -7,16 +7,16 @@ use std::{
 
 use indicatif::ProgressBar;
 
-use super::{job::Job, outputs::Outputs, place::Reporter, suspects::warn_of_suspects};
+use super::{input::outline, job::Job, outputs::Outputs, place::Reporter};
 use crate::{
     driver::{Event, Source},
-    model::{Include, Prices, Ticks},
+    model::{Include, PERIOD_FIELDS, Ticks},
     page::chart::Panel,
-    read::{Loaded, TickReader},
     report::{
         CrossedTickWarning, Report, Reports, Subject,
-        stderr::{hidden_progress, note_rounding, show_progress, warn},
+        stderr::{hidden_progress, note_rounding, show_progress},
     },
+    table::{Loaded, Purpose, TickReader},
 };
 
 pub const BATCH_TICKS: usize = 1 << 15;
@@ -31,12 +31,17 @@ pub struct Printed {
 }
 
 pub async fn solve_file(job: &Job, outputs: &Outputs, printed: impl FnOnce(&Loaded) -> Printed) -> anyhow::Result<()> {
-    let (terms, schedule, place) = (job.terms()?, job.schedule()?, job.place().await?);
-    let reading = job.reading(&terms);
-    let staged = outputs.stage([job.input_path().as_ref(), reading.fills.as_ref()])?;
-    let loaded = job.load(&terms, outputs.labels.is_some())?;
-    let time_zone = job.rules.time_zone.as_deref().or(loaded.zone().and_then(|zone| zone.iana_name()));
-    let (mut reports, printed) = (staged.reports(&loaded, time_zone.unwrap_or_default())?, printed(&loaded));
+    let mut question = job.question()?;
+    if outputs.labels.is_some() {
+        question.purpose = Purpose::Label;
+    }
+    let place = job.place().await?;
+    let staged = outputs.stage([job.input_path().as_ref(), job.reading.fills()])?;
+    let loaded = job.load(&question)?;
+    let schedule = loaded.periods.as_ref().map(|calendar| calendar.check(PERIOD_FIELDS)).transpose()?;
+    let input = outline(&loaded);
+    let mut reports = staged.reports(&input)?;
+    let printed = printed(&loaded);
     reports.push(printed.report);
     let checks_plan =
         loaded.series.iter().any(|series| CrossedTickWarning::is_possible(series.rules.terms())) && loaded.has_quotes();
@@ -46,15 +51,14 @@ pub async fn solve_file(job: &Job, outputs: &Outputs, printed: impl FnOnce(&Load
     let reports = RefCell::new(Reports(reports));
     let include = if outputs.is_empty() && !checks_plan { printed.include } else { printed.include.with_trades() };
     for series in &loaded.series {
-        let (rounded_count, count) = (&Cell::new(0), series.tick_count());
-        let is_timed = reading.needs_times || (outputs.chart.is_some() && loaded.has_moments(series)?);
+        let rounded_count = &Cell::new(0);
+        let count = series.tick_count();
         let batches = || Batches {
-            reader: if is_timed { loaded.timed_ticks(series) } else { loaded.ticks(series) },
+            reader: loaded.ticks(series, question.needs_times() || outputs.chart.is_some()),
             tick_count: count,
             next_tick: 0,
             batch_ticks: if outputs.chart.is_some() { Panel::batch_ticks(count).min(BATCH_TICKS) } else { BATCH_TICKS },
             rounded_count,
-            crossed_count: 0,
             progress: printed.waits.then(|| (hidden_progress(), Instant::now())),
         };
         let subject = Subject {
@@ -68,16 +72,9 @@ pub async fn solve_file(job: &Job, outputs: &Outputs, printed: impl FnOnce(&Load
             let labels = place.label(&series.rules, &mut batches()).await?;
             reporter.report([Event::Labels(labels)].into_iter())?;
         }
-        let mut batches = batches();
-        place.solve(&include, &mut batches, reporter).await?;
-        drop(batches.progress);
-        if 2 * batches.crossed_count > count {
-            let crossed = batches.crossed_count;
-            warn(format!("{crossed} of {count} bids are above their asks; are the columns swapped?"));
-        }
+        place.solve(&include, &mut batches(), reporter).await?;
         note_rounding(rounded_count.get(), series.rules.grid_scale());
     }
-    warn_of_suspects(&loaded).await?;
     reports.into_inner().finish()
 }
 
@@ -88,14 +85,13 @@ struct Batches<'a> {
     next_tick: usize,
     batch_ticks: usize,
     rounded_count: &'a Cell<u64>,
-    crossed_count: usize,
     /// The bar, and when solving began.
     progress: Option<(ProgressBar, Instant)>,
 }
 
 impl Source<anyhow::Error> for Batches<'_> {
     async fn next(&mut self) -> anyhow::Result<Option<Ticks<'static>>> {
-        let Some(ticks) = self.reader.next(self.batch_ticks)? else { return Ok(None) };
+        let Some(ticks) = self.reader.next_ticks(self.batch_ticks)? else { return Ok(None) };
         if let Some((progress, started)) = &self.progress {
             if progress.is_hidden() && started.elapsed() > PROGRESS_AFTER {
                 progress.set_length(self.tick_count as u64);
@@ -105,9 +101,6 @@ impl Source<anyhow::Error> for Batches<'_> {
         }
         self.next_tick += ticks.len();
         self.rounded_count.set(self.reader.rounded_count);
-        if let Prices::Fixed(quotes) = &ticks.prices {
-            self.crossed_count += quotes.bids.iter().zip(quotes.asks()).filter(|(bid, ask)| bid > ask).count();
-        }
         Ok(Some(ticks))
     }
 }

@@ -4,15 +4,17 @@ mod client;
 mod feed;
 mod file;
 mod health;
+mod input;
 mod interruption;
 mod job;
 mod outputs;
 mod place;
+mod reading;
 mod rules;
 mod series;
 mod serve;
 mod solve;
-mod suspects;
+mod spelling;
 mod watch;
 
 use std::{
@@ -22,10 +24,7 @@ use std::{
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{
-    model::Error,
-    report::{is_broken_pipe, stderr::tell},
-};
+use crate::report::{is_broken_pipe, stderr::tell};
 
 const EXAMPLES: &str = "Examples:
   profit solve --prices 3,2,6,5,0,3 --max-trades 2
@@ -79,11 +78,7 @@ pub fn run() -> ExitCode {
         // The reader of our output has all that it wanted.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let causes = error.chain().map(|cause| match cause.downcast_ref::<Error>() {
-                Some(refusal) => refusal.describe(rules::flag_name),
-                None => cause.to_string(),
-            });
-            tell(format_args!("error: {}", causes.collect::<Vec<_>>().join(": ")));
+            tell(format_args!("error: {}", spelling::describe(&error)));
             ExitCode::FAILURE
         }
     }

@@ -4,10 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, ensure};
 
-use crate::{
-    read::Loaded,
-    report::{Chart, LabelTable, OutputKind, Report, Staged, TradeList},
-};
+use crate::report::{Chart, LabelTable, Outline, OutputKind, Report, Staged, TradeList};
 
 /// Endings that promise a format. Others, such as `.txt` or none, promise nothing.
 const FORMATS: &str = "csv tsv svg parquet pq json jsonl ndjson xlsx xls ods feather arrow h5 npy pkl gz zst zip bz2 xz png jpg jpeg gif webp pdf html";
@@ -81,16 +78,16 @@ pub struct StagedOutputs {
 }
 
 impl StagedOutputs {
-    pub fn reports<'a>(self, loaded: &'a Loaded, time_zone: &str) -> anyhow::Result<Vec<Box<dyn Report + 'a>>> {
+    pub fn reports<'a>(self, input: &'a Outline<'a>) -> anyhow::Result<Vec<Box<dyn Report + 'a>>> {
         let mut reports: Vec<Box<dyn Report>> = Vec::new();
         if let Some(out) = self.trades {
-            reports.push(Box::new(TradeList::new(out, loaded)?));
+            reports.push(Box::new(TradeList::new(out, input)?));
         }
         if let Some(out) = self.labels {
-            reports.push(Box::new(LabelTable::new(out, loaded, self.label_details)));
+            reports.push(Box::new(LabelTable::new(out, input, self.label_details)));
         }
         if let Some(out) = self.chart {
-            reports.push(Box::new(Chart::new(out, loaded, time_zone)?));
+            reports.push(Box::new(Chart::new(out, input)?));
         }
         Ok(reports)
     }

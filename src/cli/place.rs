@@ -10,7 +10,7 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use super::{
     client::{self, Link, connect, explain, next_response},
-    rules::flag_name,
+    spelling::flag_name,
 };
 use crate::{
     driver::{Event, Events, Sink, Solver, Source, drive},

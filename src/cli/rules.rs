@@ -3,9 +3,8 @@
 use jiff::tz::TimeZone;
 
 use crate::{
-    model::{Calendar, Decimal, Direction, Field, Objective, Terms, quantity, words::symbol_prefix},
-    read::{self, Loaded, PositionRange},
-    report::stderr::note,
+    model::{Calendar, Decimal, Direction, Objective, Terms},
+    table::{self, Question},
 };
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -57,9 +56,9 @@ pub struct RuleFlags {
     /// Be flat at the end of each such period: a span that divides a day, such as 4h, or 1d, 1w, 1mo, 3mo or 1y
     #[arg(long, value_name = "EVERY")]
     session: Option<String>,
-    /// The zone of sessions and periods, such as America/New_York [default: UTC]
-    #[arg(long, value_name = "ZONE", value_parser = |name: &str| read::time_zone(name).map(|_| name.to_owned()))]
-    pub time_zone: Option<String>,
+    /// The zone of sessions and periods, such as America/New_York [default: the data's own, or UTC]
+    #[arg(long, value_name = "ZONE", value_parser = |name: &str| table::time_zone(name).map(|_| name.to_owned()))]
+    time_zone: Option<String>,
     /// The local time at which a day of sessions and periods begins [default: 00:00]
     #[arg(long, value_name = "HH:MM")]
     day_starts: Option<String>,
@@ -113,70 +112,21 @@ impl RuleFlags {
 
     /// The zone of the calendars, which is also that of times without an offset.
     pub fn zone(&self, terms: &Terms) -> Option<TimeZone> {
-        self.time_zone.as_deref().map_or_else(|| session_zone(terms), |name| read::time_zone(name).ok())
-    }
-
-    /// `options` with what `terms` and the calendar flags mean for reading a file.
-    pub fn reading(&self, options: &read::Options, terms: &Terms) -> read::Options {
-        read::Options {
-            calendar_zone: self.zone(terms),
-            needs_times: terms.timed_rule().is_some(),
-            needs_sizes: terms.limit_to_sizes,
-            ..options.clone()
-        }
+        self.time_zone.as_deref().map_or_else(|| session_zone(terms), |name| table::time_zone(name).ok())
     }
 
     /// Where no flag says otherwise, the best is found for the size and the sides that the user really held.
-    pub fn default_to_what_was_held(&self, loaded: &mut Loaded) -> anyhow::Result<()> {
-        const MAX_NOTES: usize = 5;
-        let traded = loaded
-            .series
-            .iter_mut()
-            .filter_map(|series| Some((series.own.held.filter(|held| held.least < held.most)?, series)));
-        for (number, (PositionRange { least, most }, series)) in traded.enumerate() {
-            let (mut terms, mut told) = (series.rules.terms().clone(), Vec::new());
-            if self.max_position.is_none() {
-                told.push(format!(
-                    "--max-position {}",
-                    terms.max_position.insert(quantity::from_units(most.max(-least)))
-                ));
-            }
-            if self.direction.is_none() {
-                let name;
-                (terms.direction, name) = match (least, most) {
-                    (0, _) => (Direction::Long, "long"),
-                    (_, 0) => (Direction::Short, "short"),
-                    _ => (Direction::Both, "both"),
-                };
-                told.push(format!("--direction {name}"));
-            }
-            if !told.is_empty() && number < MAX_NOTES {
-                note(format!(
-                    "{}the best is for what you held: {}",
-                    symbol_prefix(series.symbol.as_deref()),
-                    told.join(" ")
-                ));
-            }
-            series.rules = terms.check()?;
+    pub fn question(&self, terms: Terms) -> Question {
+        Question {
+            time_zone: self.zone(&terms),
+            takes_size_held: self.max_position.is_none(),
+            takes_sides_held: self.direction.is_none(),
+            terms,
+            ..Question::default()
         }
-        Ok(())
     }
 }
 
 pub fn session_zone(terms: &Terms) -> Option<TimeZone> {
-    read::time_zone(&terms.session.as_ref()?.time_zone).ok()
-}
-
-/// What the command line calls an input that an error speaks of.
-pub fn flag_name(field: Field) -> String {
-    match field {
-        Field::Rule("min_hold_time") => "--min-hold".into(),
-        Field::Rule(name) | Field::Include(name) => match name.split_once('.') {
-            Some((_, "time_zone")) => "--time-zone".into(),
-            Some((_, "starts_at")) => "--day-starts".into(),
-            Some((calendar, _)) => format!("--{calendar}"),
-            None => format!("--{}", name.replace('_', "-")),
-        },
-        other => other.name().into(),
-    }
+    table::time_zone(&terms.session.as_ref()?.time_zone).ok()
 }

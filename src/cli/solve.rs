@@ -39,7 +39,7 @@ impl Solve {
             let mut include = Include {
                 trades: !self.totals_only,
                 frontier: self.frontier,
-                periods: self.job.periods(),
+                periods: loaded.periods.clone(),
                 labels: false,
             };
             let report: Box<dyn Report> = match loaded.series.len() {

@@ -26,17 +26,23 @@ pub struct Watch {
 
 impl Watch {
     pub fn run(self) -> anyhow::Result<()> {
-        let (is_feed, include) =
-            (!self.job.is_finite(), Include { periods: self.job.periods(), ..Include::default().with_trades() });
+        let is_feed = !self.job.is_finite();
         let report = Box::new(Screen::new(self.job.json, is_feed));
         if !is_feed {
             // A file is read whole first, like `solve` reads it, so a newest-first one is still right.
-            return block_on(solve_file(&self.job, &self.outputs, |_| Printed { report, include, waits: false }));
+            return block_on(solve_file(&self.job, &self.outputs, |loaded| {
+                let include = Include { periods: loaded.periods.clone(), ..Include::default().with_trades() };
+                Printed { report, include, waits: false }
+            }));
         }
         ensure!(
             self.outputs.is_empty(),
             "--trades, --labels and --chart need a whole file; for a feed, keep the output of --json"
         );
-        block_on(follow(&self.job, include, report))
+        ensure!(
+            self.job.reading.fills().is_none(),
+            "--fills needs a whole file of prices; in a feed, use --position-column"
+        );
+        block_on(follow(&self.job, report))
     }
 }

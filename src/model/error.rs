@@ -43,14 +43,35 @@ struct Parts {
     problem: Wording,
 }
 
-/// A cause and its remedy. The inputs that it mentions stay [`Field`]s until it is printed.
+/// A cause and its remedy. The inputs and the places that it mentions are spelled only when it is printed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Wording(Vec<Phrase>);
 
+/// One part of a [`Wording`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Phrase {
+pub enum Phrase {
+    /// Words that every front end prints alike.
     Text(String),
+    /// An input of the solver.
     Field(Field),
+    /// An option for reading a table, such as `time_column`, with the values to give it.
+    Setting(&'static str, Vec<String>),
+    /// A line of a file, or a row of a frame.
+    Line(u64),
+}
+
+impl Phrase {
+    /// `name` says what each field is called.
+    fn spell(&self, name: impl Fn(Field) -> String) -> String {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Field(field) => name(*field),
+            Self::Setting(setting, values) => {
+                [setting.to_string()].iter().chain(values).cloned().collect::<Vec<_>>().join(" ")
+            }
+            Self::Line(line) => format!("line {line}"),
+        }
+    }
 }
 
 /// Joins text and fields: `wording!["too fine; lower ", Field::Rule("scale")]`.
@@ -60,8 +81,37 @@ macro_rules! wording {
 pub(crate) use wording;
 
 impl Wording {
-    pub fn join<const N: usize>(parts: [Self; N]) -> Self {
+    pub(crate) fn join<const N: usize>(parts: [Self; N]) -> Self {
         Self(parts.into_iter().flat_map(|part| part.0).collect())
+    }
+
+    /// Its parts, for a front end to spell.
+    pub fn phrases(&self) -> &[Phrase] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Wording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|phrase| f.write_str(&phrase.spell(|field| field.to_string())))
+    }
+}
+
+impl From<Phrase> for Wording {
+    fn from(phrase: Phrase) -> Self {
+        Self(vec![phrase])
+    }
+}
+
+impl From<Error> for Wording {
+    /// The whole message, with its place.
+    fn from(error: Error) -> Self {
+        let Parts { field, index, problem, .. } = *error.0;
+        match (field, index) {
+            (Some(field), Some(index)) => wording![field, format!(" at tick {index}: "), problem],
+            (Some(field), None) => wording![field, ": ", problem],
+            (None, _) => problem,
+        }
     }
 }
 
@@ -138,11 +188,7 @@ impl Error {
 
     /// The cause and the remedy, without the place. `name` says what each input is called.
     pub fn problem(&self, name: impl Fn(Field) -> String) -> String {
-        let spell = |phrase: &Phrase| match phrase {
-            Phrase::Text(text) => text.clone(),
-            Phrase::Field(field) => name(*field),
-        };
-        self.0.problem.0.iter().map(spell).collect()
+        self.0.problem.0.iter().map(|phrase| phrase.spell(&name)).collect()
     }
 
     /// The whole message: the place, then the problem. `name` says what each input is called.

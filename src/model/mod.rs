@@ -20,7 +20,7 @@ pub mod words;
 pub use calendar::{Calendar, PERIOD_FIELDS, SESSION_FIELDS, Schedule};
 pub use decimal::{Decimal, MAX_GRID_UNITS, NotDecimal, SavedDecimal};
 pub(crate) use error::wording;
-pub use error::{Error, ErrorKind, Wording};
+pub use error::{Error, ErrorKind, Phrase, Wording};
 pub use field::Field;
 pub use fill::{Execution, Fill};
 pub use include::Include;

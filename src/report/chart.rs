@@ -6,13 +6,13 @@ use anyhow::ensure;
 
 use super::{
     interface::{Report, Subject},
+    outline::{Outline, SeriesOutline},
     staged::Staged,
 };
 use crate::{
     driver::Event,
     model::Ticks,
     page::chart::{self, Panel},
-    read::{Loaded, Series},
 };
 
 const MAX_PANELS: usize = 24;
@@ -24,14 +24,11 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn new(out: Staged, loaded: &Loaded, time_zone: &str) -> anyhow::Result<Self> {
-        ensure!(
-            loaded.series.len() <= MAX_PANELS,
-            "--chart shows at most {MAX_PANELS} symbols; pick one with --symbol"
-        );
+    pub fn new(out: Staged, input: &Outline<'_>) -> anyhow::Result<Self> {
+        ensure!(input.series.len() <= MAX_PANELS, "--chart shows at most {MAX_PANELS} symbols; pick one with --symbol");
         let panel =
-            |series: &Series| Panel::new(series.symbol.as_deref(), &series.rules, series.tick_count(), time_zone);
-        Ok(Self { out, panels: loaded.series.iter().map(panel).collect(), current_series: 0 })
+            |series: &SeriesOutline<'_>| Panel::new(series.symbol, series.rules, series.tick_count, input.time_zone);
+        Ok(Self { out, panels: input.series.iter().map(panel).collect(), current_series: 0 })
     }
 }
 

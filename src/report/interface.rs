@@ -6,7 +6,6 @@ use super::staged::Staged;
 use crate::{
     driver::Event,
     model::{Execution, Fill, Period, Rules, Schedule, Ticks, Trade, words::printable},
-    read::Lookup,
 };
 
 /// One output. A file's series come to it one after another, and a feed's interleaved.
@@ -42,16 +41,6 @@ pub trait Times {
 
     /// Unix nanoseconds, where the input leaves no doubt of them.
     fn moment(&mut self, tick: &Execution) -> io::Result<Option<i64>>;
-}
-
-impl Times for Lookup<'_> {
-    fn text(&mut self, tick: &Execution) -> io::Result<String> {
-        self.time_text(tick.index as usize)
-    }
-
-    fn moment(&mut self, tick: &Execution) -> io::Result<Option<i64>> {
-        Lookup::moment(self, tick.index as usize)
-    }
 }
 
 /// The series that an event is about.

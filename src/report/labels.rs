@@ -3,6 +3,7 @@
 use super::{
     csv_cells::{as_text, heading},
     interface::{Report, Subject},
+    outline::Outline,
     staged::Staged,
 };
 use crate::{
@@ -11,7 +12,6 @@ use crate::{
         Labels, Side,
         quantity::{self, Units},
     },
-    read::Loaded,
 };
 
 type Column = fn(&Labels) -> &[f64];
@@ -39,15 +39,15 @@ impl SeriesLabels {
 
 pub struct LabelTable<'a> {
     out: Staged,
-    loaded: &'a Loaded,
+    input: &'a Outline<'a>,
     has_details: bool,
     series: Vec<SeriesLabels>,
     current: SeriesLabels,
 }
 
 impl<'a> LabelTable<'a> {
-    pub fn new(out: Staged, loaded: &'a Loaded, has_details: bool) -> Self {
-        Self { out, loaded, has_details, series: Vec::new(), current: SeriesLabels::default() }
+    pub fn new(out: Staged, input: &'a Outline<'a>, has_details: bool) -> Self {
+        Self { out, input, has_details, series: Vec::new(), current: SeriesLabels::default() }
     }
 }
 
@@ -70,13 +70,13 @@ impl Report for LabelTable<'_> {
     }
 
     fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
-        let Self { out, loaded, has_details, series, .. } = *self;
-        let (has_times, has_quotes) = (loaded.has_times(), loaded.has_quotes());
+        let Self { out, input, has_details, series, .. } = *self;
+        let Outline { has_times, has_quotes, .. } = *input;
         let mut details = DETAILS.to_vec();
         details.retain(|(_, column)| series.iter().any(|series| !column(&series.details).is_empty()));
         let mut writer = csv::Writer::from_writer(out);
         let first = heading([
-            ("symbol", loaded.series[0].symbol.is_some()),
+            ("symbol", input.series[0].symbol.is_some()),
             ("time", has_times),
             ("price", !has_quotes),
             ("bid,ask", has_quotes),
@@ -84,30 +84,25 @@ impl Report for LabelTable<'_> {
         ]);
         let last = heading([("known_index", has_details), ("known_time", has_details && has_times)]);
         writer.write_record(first.chain(details.iter().map(|detail| detail.0)).chain(last))?;
-        let mut lookups =
-            Vec::from_iter(loaded.series.iter().filter(|_| has_details).map(|series| loaded.lookup(series)));
-        loaded.for_each_row(|row| {
-            let (symbol, labels) =
-                (loaded.series[row.series].symbol.as_deref().map(str::as_bytes), &series[row.series]);
+        input.rows.for_each(&mut |row| {
+            let symbol = input.series[row.series].symbol.map(str::as_bytes);
+            let labels = &series[row.series];
             let texts = symbol.into_iter().chain(has_times.then_some(row.time));
             texts.map(as_text).try_for_each(|text| writer.write_field(text))?;
             row.prices.iter().try_for_each(|price| writer.write_field(price.map(String::from).unwrap_or_default()))?;
             let position = row.tick.map_or(0, |tick| labels.position_after(tick as u64));
             writer.write_field(String::from(quantity::from_units(position)))?;
-            // A row without a price is no tick, so it has no details.
-            let tick = row.tick.filter(|_| row.prices.iter().any(Option::is_some));
+            let tick = row.tick.filter(|_| row.is_tick);
             for (_, column) in &details {
                 let value = tick.and_then(|tick| column(&labels.details).get(tick)).filter(|value| !value.is_nan());
                 writer.write_field(value.map(f64::to_string).unwrap_or_default())?;
             }
-            if let Some(lookup) = lookups.get_mut(row.series) {
-                let known = tick.map(|tick| labels.details.known_indices[tick] as usize);
+            if has_details {
+                let known = tick.map(|tick| labels.details.known_indices[tick]);
                 writer.write_field(known.map(|index| index.to_string()).unwrap_or_default())?;
                 if has_times {
-                    let time = known
-                        .filter(|&index| index < labels.details.positions.len())
-                        .map(|index| lookup.time_text(index));
-                    writer.write_field(as_text(time.transpose()?.unwrap_or_default().as_bytes()))?;
+                    writer
+                        .write_field(as_text(known.map(row.known_time).transpose()?.unwrap_or_default().as_bytes()))?;
                 }
             }
             Ok(writer.write_record(None::<&[u8]>)?)

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
-use crate::{model::words::counted, read::Note};
+use crate::model::words::counted;
 
 /// A line on stderr. Nothing can be done if that is closed.
 pub fn tell(line: impl std::fmt::Display) {
@@ -12,11 +12,11 @@ pub fn tell(line: impl std::fmt::Display) {
 }
 
 pub fn note(text: String) {
-    tell(Note::Remark(text));
+    tell(format_args!("note: {text}"));
 }
 
 pub fn warn(text: String) {
-    tell(Note::Warning(text));
+    tell(format_args!("warning: {text}"));
 }
 
 /// Rewrites a terminal's last line, without wrapping. It is not a progress bar, which fills the line: an echoed

@@ -3,12 +3,12 @@
 use super::{
     csv_cells::{as_text, heading},
     interface::{Report, Subject},
+    outline::Outline,
     staged::Staged,
 };
 use crate::{
     driver::Event,
     model::{Fill, Trade, words::side_name},
-    read::Loaded,
 };
 
 pub struct TradeList {
@@ -18,11 +18,12 @@ pub struct TradeList {
 }
 
 impl TradeList {
-    pub fn new(out: Staged, loaded: &Loaded) -> anyhow::Result<Self> {
-        let has_quantities = loaded.series.iter().any(|series| series.rules.terms().max_position.is_some());
+    pub fn new(out: Staged, input: &Outline<'_>) -> anyhow::Result<Self> {
+        let has_quantities = input.series.iter().any(|series| series.rules.terms().max_position.is_some());
         let mut writer = csv::Writer::from_writer(out);
-        let (has_symbols, has_times) = (loaded.series[0].symbol.is_some(), loaded.has_times());
-        if loaded.series[0].rules.terms().order_limit().is_some() {
+        let has_symbols = input.series[0].symbol.is_some();
+        let has_times = input.has_times;
+        if input.series[0].rules.terms().order_limit().is_some() {
             writer.write_record(heading([
                 ("symbol", has_symbols),
                 ("tick_index", true),

@@ -52,7 +52,7 @@ impl Tokens {
 
     /// After an error no token has been added or given more access. Some may have been revoked.
     pub fn reload(&mut self, file: &Path) -> anyhow::Result<()> {
-        let text = crate::text::read_to_string(file).map_err(anyhow::Error::from);
+        let text = crate::formats::text::read_to_string(file).map_err(anyhow::Error::from);
         text.and_then(|text| self.replace(&text)).with_context(|| format!("token file {}", file.display()))
     }
 

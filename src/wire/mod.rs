@@ -6,5 +6,6 @@ pub mod labels;
 mod packed;
 pub mod pb;
 pub mod rules;
+#[cfg(feature = "service")]
 pub mod status;
 pub mod ticks;

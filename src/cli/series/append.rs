@@ -33,7 +33,8 @@ impl Append {
             Err(status) if status.code() == Code::NotFound => None,
             found => Some(Stored::try_from(found.map_err(explain)?.into_inner().series)?),
         };
-        let upload = self.file.load(existing.as_ref()).await?;
+        let stored_ticks = existing.as_ref().map_or(0, |stored| stored.totals.tick_count.saturating_sub(self.offset));
+        let upload = self.file.load(existing.as_ref(), stored_ticks)?;
         let mut stored = match existing {
             Some(stored) => stored,
             None => {

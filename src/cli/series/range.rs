@@ -3,7 +3,7 @@
 use anyhow::ensure;
 use jiff::tz::TimeZone;
 
-use crate::{read::RangeEnd, series::Selection};
+use crate::{series::Selection, table::RangeEnd};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Range")]
@@ -23,16 +23,16 @@ pub struct RangeFlags {
 }
 
 /// The first moment of `end` and the first after it, as far as 64 bits reach.
-pub fn moments(end: Option<&RangeEnd>, zone: Option<&TimeZone>) -> anyhow::Result<Option<[i64; 2]>> {
+pub fn moments(end: Option<&RangeEnd>, zone: Option<&TimeZone>) -> Option<[i64; 2]> {
     let narrow = |moment: i128| moment.clamp(i64::MIN.into(), i64::MAX.into()) as i64;
-    end.map(|end| Ok(end.moments(zone)?.map(narrow))).transpose()
+    end.map(|end| end.moments(zone).map(narrow))
 }
 
 impl RangeFlags {
     /// Times without an offset are in `zone`, or else in UTC.
     pub fn selection(&self, zone: Option<&TimeZone>) -> anyhow::Result<Selection> {
-        let start_time = moments(self.from.as_ref(), zone)?.map(|[first, _]| first);
-        let end_time = moments(self.to.as_ref(), zone)?.map(|[_, after]| after);
+        let start_time = moments(self.from.as_ref(), zone).map(|[first, _]| first);
+        let end_time = moments(self.to.as_ref(), zone).map(|[_, after]| after);
         ensure!(start_time.zip(end_time).is_none_or(|(start, end)| start < end), "--from is after --to; swap them");
         Ok(Selection { start_index: self.start_index, end_index: self.end_index, start_time, end_time })
     }

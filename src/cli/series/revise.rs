@@ -11,8 +11,8 @@ use super::{
 use crate::{
     cli::{client::explain, rules::session_zone},
     model::{Ticks, words::counted},
-    read::RangeEnd,
     report::stderr::note,
+    table::RangeEnd,
     wire::pb::{self, trim_series_request::Before},
 };
 
@@ -33,7 +33,7 @@ pub struct Amend {
 impl Amend {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<Stored> {
         let stored = Stored::get(client, &self.name).await?;
-        let ticks = self.file.load(Some(&stored)).await?.whole(self.offset)?;
+        let ticks = self.file.load(Some(&stored), 0)?.whole(self.offset)?;
         let count = ticks.len() as u64;
         let request = pb::AmendTicksRequest {
             name: self.name.clone(),
@@ -74,7 +74,7 @@ pub struct Replace {
 impl Replace {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<Stored> {
         let stored = Stored::get(client, &self.name).await?;
-        let ticks = self.file.load(Some(&stored)).await?.whole(self.offset)?;
+        let ticks = self.file.load(Some(&stored), 0)?.whole(self.offset)?;
         let count = ticks.len() as u64;
         let expected_tick_count = self.expected_tick_count.unwrap_or(stored.totals.tick_count);
         let dropped = expected_tick_count.saturating_sub(self.offset);
@@ -134,7 +134,7 @@ impl Trim {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<Stored> {
         let stored = Stored::get(client, &self.name).await?;
         let zone = session_zone(stored.rules.terms());
-        let start_time = moments(self.before_time.as_ref(), zone.as_ref())?.map(|[first, _]| first);
+        let start_time = moments(self.before_time.as_ref(), zone.as_ref()).map(|[first, _]| first);
         let count = stored.totals.tick_count - stored.first_index;
         if !self.all && count > 0 {
             // If any tick is kept, the last one is.

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
+use jiff::tz::TimeZone;
 
 use super::stored::Stored;
 use crate::{
-    cli::{job::load_file, rules::RuleFlags, suspects::warn_of_suspects},
+    cli::{reading::ReadingFlags, rules::RuleFlags},
     model::{DEFAULT_SCALE, Terms, Ticks, words::describe},
-    read::{self, Loaded, Series, TickReader},
     report::stderr::note_rounding,
+    table::{Loaded, Purpose, Question, Scaling, Series, TickReader, refusal},
 };
 
 /// Each batch waits for the disk, so they are large.
@@ -26,7 +27,7 @@ pub struct UploadFlags {
     #[command(flatten)]
     rules: RuleFlags,
     #[command(flatten)]
-    reading: read::Options,
+    reading: ReadingFlags,
 }
 
 pub struct Upload {
@@ -35,33 +36,20 @@ pub struct Upload {
 }
 
 impl UploadFlags {
-    /// Whatever is wrong with the file is found here, so that a refusal stores nothing.
-    pub async fn load(&self, existing: Option<&Stored>) -> anyhow::Result<Upload> {
-        let base = existing.map_or(Terms { scale: Some(DEFAULT_SCALE), ..Terms::default() }, Stored::terms);
-        let rules = self.rules.over(&base).check()?;
-        if let Some(Stored { name, .. }) = existing {
-            ensure!(
-                *rules.terms() == base,
-                "series {name:?} has other rules ({}); leave the rule flags out",
-                describe(&base)
-            );
-        }
-        let mut loaded =
-            load_file(&self.file, &self.rules.reading(&self.reading, rules.terms()), rules.terms(), false)?;
-        if existing.is_none() {
-            self.rules.default_to_what_was_held(&mut loaded)?;
-        }
+    /// Whatever is wrong with the file is found here, so that a refusal stores nothing. The series holds the file's
+    /// first `stored_ticks` already.
+    pub fn load(&self, existing: Option<&Stored>, stored_ticks: u64) -> anyhow::Result<Upload> {
+        let question = Question { purpose: Purpose::Store, stored_ticks, ..self.question(existing)? };
+        let loaded = self.reading.load(&self.file, &question)?;
         let [series] = &loaded.series[..] else { bail!("the file has several symbols; pick one with --symbol") };
-        warn_of_suspects(&loaded).await?;
         let with_times = loaded.has_times() && !self.no_times && series.tick_count() > 0;
         if let Some(doubt) = series.time_doubt().filter(|_| with_times) {
-            bail!("the times cannot be stored: {doubt}; --no-times stores the prices alone");
+            bail!(refusal!("the times cannot be stored: ", doubt, "; --no-times stores the prices alone"));
         }
-        ensure!(!with_times || loaded.has_moments(series)?, "a time is outside the years 1678 to 2262; add --no-times");
         let unscaled = existing.filter(|stored| stored.rules.terms().scale.is_none());
         if let Some(Stored { name, .. }) = unscaled {
-            let mut reader = loaded.ticks(series);
-            while let Some(ticks) = reader.next(BATCH_TICKS)? {
+            let mut reader = loaded.ticks(series, false);
+            while let Some(ticks) = reader.next_ticks(BATCH_TICKS)? {
                 if let Err(price) = ticks.prices.to_doubles(DEFAULT_SCALE) {
                     bail!(
                         "series {name:?} was created without a scale, so it takes only doubles, and the price {price} \
@@ -72,6 +60,22 @@ impl UploadFlags {
         }
         Ok(Upload { loaded, with_times })
     }
+
+    /// A series that exists keeps its rules, its grid and the zone of its sessions.
+    fn question(&self, existing: Option<&Stored>) -> anyhow::Result<Question> {
+        let base = existing.map_or_else(Terms::default, Stored::terms);
+        let terms = self.rules.over(&base).check()?.terms().clone();
+        let Some(Stored { name, rules, .. }) = existing else {
+            return Ok(Question { scaling: Scaling::Usual, ..self.rules.question(terms) });
+        };
+        ensure!(terms == base, "series {name:?} has other rules ({}); leave the rule flags out", describe(&base));
+        Ok(Question {
+            time_zone: self.rules.zone(&base).or(base.session.as_ref().map(|_| TimeZone::UTC)),
+            scaling: Scaling::Fixed(rules.grid_scale()),
+            terms: self.rules.over(&Terms { scale: None, ..base }),
+            ..Question::default()
+        })
+    }
 }
 
 impl Upload {
@@ -80,7 +84,7 @@ impl Upload {
     }
 
     pub fn reader(&self) -> TickReader<'_> {
-        if self.with_times { self.loaded.timed_ticks(self.series()) } else { self.loaded.ticks(self.series()) }
+        self.loaded.ticks(self.series(), self.with_times)
     }
 
     /// All ticks of a file whose first is to be at `offset`.
@@ -93,7 +97,7 @@ impl Upload {
 
     /// The next `count` ticks of a file whose first tick is to be at `offset`.
     pub fn next(&self, reader: &mut TickReader<'_>, count: usize, offset: u64) -> anyhow::Result<Ticks<'static>> {
-        let Some(mut ticks) = reader.next(count)? else { return Ok(Ticks::default()) };
+        let Some(mut ticks) = reader.next_ticks(count)? else { return Ok(Ticks::default()) };
         ticks.fills.to_mut().iter_mut().for_each(|fill| fill.index = fill.index.saturating_add(offset));
         // Whoever reads the series gets its ticks in this form, and doubles need no knowledge of the scale.
         if let Ok(doubles) = ticks.prices.to_doubles(self.series().rules.grid_scale()) {

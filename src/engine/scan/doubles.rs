@@ -57,7 +57,7 @@ impl Backend {
 
     /// Fills `units` and counts the values that rounding changed. An error is the index of a
     /// value that is out of range or not finite.
-    pub(in crate::engine) fn to_grid(self, values: &[f64], scale: u32, units: &mut [i64]) -> Result<u64, usize> {
+    pub fn to_grid(self, values: &[f64], scale: u32, units: &mut [i64]) -> Result<u64, usize> {
         let factor = 10_u64.pow(scale) as f64;
         let (first, rest) = values.split_at(values.len().min(GLANCE));
         let (first_units, rest_units) = units.split_at_mut(first.len());

@@ -1,6 +1,7 @@
 //! The passes over many ticks, written once and run with the CPU's widest vectors.
 
 mod backend;
+mod bounds;
 mod clamps;
 mod doubles;
 mod logs;

@@ -1,0 +1,51 @@
+//! For this package's own Python module and fuzz targets. Anything here may change in any release.
+
+#![allow(missing_docs, reason = "each item is described where it is defined")]
+
+#[cfg(feature = "service")]
+pub mod fuzzing;
+pub mod messages;
+
+use crate::{
+    driver::{Events, Solver},
+    engine::{Limits, Supervisor},
+    model::{Calendar, Error, Rules, Ticks},
+};
+pub use crate::{
+    model::{DEFAULT_SCALE, Phrase, Terms, Wording},
+    page::chart::{Panel, draw},
+};
+
+pub mod formats {
+    pub use crate::formats::*;
+}
+
+pub mod table {
+    pub use crate::table::*;
+}
+
+pub fn terms(rules: &Rules) -> &Terms {
+    rules.terms()
+}
+
+/// Its length, its zone and the start of its day.
+pub fn calendar_parts(calendar: &Calendar) -> [&str; 3] {
+    [&calendar.every, &calendar.time_zone, &calendar.starts_at]
+}
+
+struct WhileWanted<F>(F);
+
+impl<F: FnMut() -> bool> Supervisor for WhileWanted<F> {
+    fn max_work(&self) -> u64 {
+        Limits::DEFAULT.work
+    }
+
+    fn allow(&mut self, _: usize) -> Result<(), Error> {
+        if self.0() { Ok(()) } else { Err(Error::cancelled()) }
+    }
+}
+
+/// [`Solver::feed`], which asks `is_wanted` often and stops once it says no.
+pub fn feed_while(solver: &mut Solver, ticks: &Ticks<'_>, is_wanted: impl FnMut() -> bool) -> Result<Events, Error> {
+    solver.feed_supervised(ticks, &mut WhileWanted(is_wanted))
+}

@@ -1,0 +1,48 @@
+//! The options that a message can offer as its remedy. The command line spells them as flags, and Python as keywords.
+
+use crate::model::{Phrase, Wording};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Setting(&'static str);
+
+impl Setting {
+    /// A value that is the user's own text comes in quotes.
+    pub fn to(self, value: impl Into<String>) -> Wording {
+        self.to_each(vec![value.into()])
+    }
+
+    pub fn to_each(self, values: Vec<String>) -> Wording {
+        Phrase::Setting(self.0, values).into()
+    }
+}
+
+impl From<Setting> for Wording {
+    fn from(setting: Setting) -> Self {
+        setting.to_each(Vec::new())
+    }
+}
+
+pub const ALL_COLUMNS: Setting = Setting("all_columns");
+pub const ASK_COLUMN: Setting = Setting("ask_column");
+pub const ASK_SIZE_COLUMN: Setting = Setting("ask_size_column");
+pub const BID_COLUMN: Setting = Setting("bid_column");
+pub const BID_SIZE_COLUMN: Setting = Setting("bid_size_column");
+pub const COLUMN: Setting = Setting("column");
+pub const DATE_ORDER: Setting = Setting("date_order");
+pub const DECIMAL: Setting = Setting("decimal");
+pub const DIRECTION: Setting = Setting("direction");
+pub const ENCODING: Setting = Setting("encoding");
+pub const FILE_TIME_ZONE: Setting = Setting("file_time_zone");
+pub const FILLS: Setting = Setting("fills");
+pub const FROM: Setting = Setting("from");
+pub const MAX_POSITION: Setting = Setting("max_position");
+pub const POSITION_COLUMN: Setting = Setting("position_column");
+pub const SHEET: Setting = Setting("sheet");
+pub const SORT: Setting = Setting("sort");
+pub const SUSPECT_ROWS: Setting = Setting("suspect_rows");
+pub const SYMBOL: Setting = Setting("symbol");
+pub const SYMBOL_COLUMN: Setting = Setting("symbol_column");
+pub const TIME_COLUMN: Setting = Setting("time_column");
+pub const TIME_ZONE: Setting = Setting("time_zone");
+pub const TO: Setting = Setting("to");
+pub const WHERE: Setting = Setting("where");

@@ -1,0 +1,60 @@
+//! Finds the grid that holds a series' prices best.
+
+use crate::{
+    model::{DEFAULT_SCALE, Decimal, MAX_SCALE, Objective, SMALL_PRICE, Terms},
+    table::{
+        Scaling,
+        batch::Batch,
+        cells::number::{Mark, approximately},
+        grid::Grid,
+    },
+};
+
+#[derive(Default)]
+pub struct Extent {
+    /// The least price and the greatest.
+    bounds: Option<[Decimal; 2]>,
+    written_decimals: u32,
+    /// The size of the first price that is not 0.
+    first_size: Option<f64>,
+}
+
+impl Extent {
+    pub fn observe(&mut self, ticks: &Batch, mark: Mark) {
+        for price in ticks.prices.iter().flat_map(|column| column.extremes(mark)) {
+            let [least, most] = self.bounds.get_or_insert([price; 2]);
+            let is_less = |a: Decimal, b: Decimal| {
+                a.plus(b.negated()).map_or(approximately(a) < approximately(b), Decimal::is_negative)
+            };
+            *least = if is_less(price, *least) { price } else { *least };
+            *most = if is_less(*most, price) { price } else { *most };
+            self.written_decimals = self.written_decimals.max(price.written_decimals());
+        }
+        let mut sizes = (0..ticks.len()).map(|row| ticks.prices[0].approximation(row, mark).abs());
+        self.first_size = self.first_size.or_else(|| sizes.find(|&size| size > 0.0));
+    }
+
+    /// Whether `grid` has nothing against the least price or the greatest.
+    pub fn fits(&self, grid: &Grid) -> bool {
+        self.bounds.iter().flatten().all(|&price| grid.problem(price).is_none())
+    }
+
+    /// The scale that suits these prices and those of the fills, or else the finest that fits.
+    pub fn scale(&self, terms: &Terms, scaling: Scaling, fill_decimals: u32) -> u32 {
+        let wanted = match (terms.scale, scaling) {
+            (Some(scale), _) | (None, Scaling::Fixed(scale)) => return scale,
+            (None, Scaling::AsWritten) => self.written_decimals.max(fill_decimals),
+            (None, Scaling::Usual) => DEFAULT_SCALE + self.leading_zeros(terms.objective),
+        };
+        let coarsest = terms.coarsest_scale();
+        let fits = |&scale: &u32| self.bounds.iter().flatten().all(|price| price.to_grid(scale).is_some());
+        (coarsest..=wanted.clamp(coarsest, MAX_SCALE)).rev().find(fits).unwrap_or(coarsest)
+    }
+
+    /// The zeros after the point of the small price that the default scale would cost most digits, if there is one.
+    fn leading_zeros(&self, objective: Objective) -> u32 {
+        let least = self.bounds.map(|[least, _]| approximately(least)).filter(|_| objective == Objective::LogReturn);
+        let small = least.or(self.first_size).filter(|&size| size > 0.0 && size < SMALL_PRICE);
+        small.map_or(0, |size| (-size.log10()).min(MAX_SCALE.into()) as u32)
+    }
+}
