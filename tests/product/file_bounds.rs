@@ -1,8 +1,10 @@
 //! Files of many blocks, and files past the stated limits.
 
+use std::process::Command;
+
 use crate::{
     files::solve,
-    support::{best_with_fee, run, walk},
+    support::{Output, best_with_fee, run, walk},
 };
 
 #[test]
@@ -37,8 +39,31 @@ fn the_first_fault_of_a_long_file_is_told_with_its_line() {
 }
 
 #[test]
-fn rows_past_the_limits_are_refused() {
-    run("solve", format!("a,price\n1,2\n{}", ",".repeat(9 << 20))).assert_fails_naming(&["line 3", "8 MiB"]);
-    run("solve", format!("a,price\n1,2\n{}\n3,4\n", "1,".repeat(100_001)))
-        .assert_fails_naming(&["line 3", "100000 columns"]);
+fn what_is_past_a_limit_is_refused_within_a_gibibyte() {
+    let repeated = |count, part: fn(usize) -> String| String::from_iter((0..count).map(part));
+    let record = "{\"price\":1}\n";
+    for (file, words) in [
+        (format!("a,price\n1,2\n{}", ",".repeat(9 << 20)), &["line 3", "8 MiB"][..]),
+        (format!("a,price\n1,2\n{}\n3,4\n", "1,".repeat(100_001)), &["line 3", "field|100000 columns"]),
+        (format!("{}2.5\n", "1.5,".repeat(100_000)).repeat(2), &["line 1", "100000 columns"]),
+        (
+            format!("{{{}\"price\":1}}\n{record}", repeated(100_000, |at| format!("\"k{at}\":1,"))),
+            &["line 1", "100000 different keys"],
+        ),
+        (format!("{record}{{\"a\":\"{}", "x".repeat(9 << 20)), &["line 2", "8 MiB"]),
+        (format!("{record}{}\n", "[".repeat(1 << 20)), &["line 2", "not valid JSON"]),
+        (
+            format!("{}1{}\n{record}", "{\"a\":".repeat(1 << 17), "}".repeat(1 << 17)).repeat(2) + "{",
+            &["line 5", "not valid JSON"],
+        ),
+        (format!("symbol,price\n{}", repeated(200_001, |at| format!("S{at},1\n"))), &["200000 symbols"]),
+    ] {
+        for command in ["solve", "watch"] {
+            let mut capped = Command::new("sh");
+            capped.args(["-c", "ulimit -d 1048576; exec \"$0\" \"$1\"", env!("CARGO_BIN_EXE_profit"), command]);
+            let output = Output::of(&mut capped, file.as_bytes());
+            let is_named = |words: &&str| words.split('|').any(|word| output.stderr.contains(word));
+            assert!(output.code == 1 && words.iter().all(is_named), "{command} {words:?}: {:.300}", output.stderr);
+        }
+    }
 }

@@ -23,6 +23,8 @@ fn zstd_and_a_zip_with_one_table() {
     assert_clean("", zstd::encode_all(CLEAN.as_bytes(), 0).unwrap());
     assert_clean("", zipped(&[("__MACOSX/._a.csv", "junk"), ("README.txt", "Prices"), ("data/a.csv", CLEAN)]));
     run("solve", zipped(&[("a.csv", CLEAN), ("b.csv", CLEAN)])).assert_fails_naming(&["a.csv", "b.csv"]);
+    run("solve", zipped(&[("a.txt", CLEAN), ("b.csv", CLEAN)])).assert_fails_naming(&["a.txt", "b.csv"]);
+    assert_clean("", zipped(&[("a.csv", CLEAN), ("a.txt", "Status report\nA gap of 60s was found in this month.\n")]));
 }
 
 /// Two sheets of four rows each, from the third row on. Their dates are day numbers in a date's style.
@@ -39,6 +41,10 @@ fn workbook(sheets: [[&str; 4]; 2]) -> Vec<u8> {
         let (header, rows) = (text("B2", "Date") + &text("C2", "Close"), String::from_iter((3..).zip(cells).map(row)));
         format!(r#"<worksheet><sheetData><row r="2">{header}</row>{rows}</sheetData></worksheet>"#)
     });
+    workbook_of(&first, &second)
+}
+
+fn workbook_of(first: &str, second: &str) -> Vec<u8> {
     let link = |id: &str, kind: &str, target: &str| {
         format!(
             r#"<Relationship Id="{id}" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}" Target="{target}"/>"#
@@ -58,9 +64,12 @@ fn workbook(sheets: [[&str; 4]; 2]) -> Vec<u8> {
                 link("b", "worksheet", "worksheets/b.xml")
             ),
         ),
-        ("xl/styles.xml", r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>"#),
-        ("xl/worksheets/a.xml", &first),
-        ("xl/worksheets/b.xml", &second),
+        (
+            "xl/styles.xml",
+            r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="20"/></cellXfs></styleSheet>"#,
+        ),
+        ("xl/worksheets/a.xml", first),
+        ("xl/worksheets/b.xml", second),
     ])
 }
 
@@ -76,6 +85,28 @@ fn a_workbook_gives_its_one_sheet_of_numbers_or_the_one_that_is_named() {
     run("solve --sheet Three", &two).assert_fails_naming(&["Three", "One", "Two"]);
     run("solve --sheet One", &two).assert_fails_naming(&["line 5", "oops"]);
     run("solve --sheet One", CLEAN).assert_fails_naming(&["no workbook"]);
+}
+
+#[test]
+fn a_merged_cell_stands_in_each_of_its_rows_and_a_day_may_end_at_24() {
+    let text = |place: &str, text: &str| format!(r#"<c r="{place}" t="inlineStr"><is><t>{text}</t></is></c>"#);
+    let header =
+        [("A1", "Symbol"), ("B1", "Date"), ("C1", "Time"), ("D1", "Close")].map(|(place, name)| text(place, name));
+    let row = |(row, (symbol, clock, price)): (i32, (&str, f64, i32))| {
+        let lead = text(&format!("A{row}"), symbol) + &format!(r#"<c r="B{row}" s="1"><v>45362</v></c>"#);
+        let lead = if symbol.is_empty() { "" } else { &lead };
+        format!(r#"<row r="{row}">{lead}<c r="C{row}" s="2"><v>{clock}</v></c><c r="D{row}"><v>{price}</v></c></row>"#)
+    };
+    let rows = String::from_iter((2..).zip([("AB", 0.5, 1), ("", 1.0, 3), ("CD", 0.5, 50), ("", 1.0, 54)]).map(row));
+    let merged =
+        String::from_iter(["A2:A3", "B2:B3", "A4:A5", "B4:B5"].map(|cells| format!(r#"<mergeCell ref="{cells}"/>"#)));
+    let sheet = format!(
+        r#"<worksheet><sheetData><row r="1">{}</row>{rows}</sheetData><mergeCells>{merged}</mergeCells></worksheet>"#,
+        header.concat()
+    );
+    let answers = run("solve --json --sheet One", workbook_of(&sheet, &sheet)).json();
+    assert_eq!(Vec::from_iter(answers.iter().map(|answer| &answer["profit"])), ["2", "4"]);
+    assert_eq!(answers[1]["trades"][0]["exit_time"], 1_710_201_600_000_000_000_i64);
 }
 
 #[test]
@@ -109,6 +140,14 @@ fn columns_nested_in_json() {
     );
     assert_clean("", r#"{"history":{"columns":["open","close"],"data":[[1,998.5],[2,1200.25],[3,1100],[4,1150]]}}"#);
     assert_layout("", r#"{"date":"2024-03-D","bar":{"open":7,"close":P}}"#, PLAIN);
+}
+
+#[test]
+fn columns_are_joined_from_several_inner_objects_but_never_picked_among_them() {
+    let quotes =
+        r#""quote": [{"close": [998.5, 1200.25, 1100, 1150]}], "adjusted": [{"adjclose": [998, 1200, 1100, 1150]}]"#;
+    assert_clean("", format!(r#"{{"result": [{{"timestamp": [1, 2, 3, 4], "indicators": {{{quotes}}}}}]}}"#));
+    run("solve", r#"{"A": {"close": [1, 2]}, "B": {"close": [5, 9]}}"#).assert_fails_naming(&["several columns"]);
 }
 
 #[test]

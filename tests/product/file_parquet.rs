@@ -107,6 +107,11 @@ fn times_keep_their_type_and_their_nanoseconds() {
     let nanoseconds = beside_closes("required int96 time;", &[Values::Whole(vec![4, 3, 2, 1])]);
     assert_clean("", &nanoseconds);
     assert_eq!(solve("", &nanoseconds).0["trades"][0]["exit_time"], 1_710_115_200_000_000_002_i64);
+    // Their type does not say that they are in UTC.
+    assert_eq!(
+        solve("--file-time-zone Asia/Tokyo", &nanoseconds).0["trades"][0]["exit_time"],
+        1_710_082_800_000_000_002_i64
+    );
 
     // The times of day alone would put these rows in the other order.
     let (days, milliseconds) = (vec![19_796, 19_795, 19_794, 19_793], vec![1000, 2000, 3000, 4000]);

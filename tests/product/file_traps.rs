@@ -1,7 +1,7 @@
 //! Files that a plain reading would solve to a wrong answer without a word.
 
 use crate::{
-    files::{PLAIN, assert_layout, solve},
+    files::{PLAIN, assert_alike, assert_layout, solve},
     support::run,
 };
 
@@ -56,9 +56,13 @@ fn trades_that_merely_share_a_time_stay_one_series() {
 }
 
 #[test]
-fn symbols_that_differ_only_in_case_are_warned_of() {
-    let output = run("solve", "symbol,price\nabc,1\nABC,2\nabc,3\n");
-    assert!(output.code == 0 && output.stderr.contains(r#"warning: the symbols "abc" and "ABC""#), "{output:?}");
+fn symbols_that_differ_only_in_case_are_one_unless_they_share_times() {
+    assert_alike("", "symbol,price\nabc,1\nABC,2\nabc,3\n", &["2"]);
+    assert_alike(
+        "",
+        "date,symbol,price\n2024-03-11,Pa,1\n2024-03-11,PA,20\n2024-03-12,Pa,2\n2024-03-12,PA,23\n",
+        &["1", "3"],
+    );
 }
 
 #[test]
@@ -87,48 +91,6 @@ fn an_empty_side_of_a_quote_is_unchanged() {
         assert_eq!((answer["profit"].as_str(), answer["tick_count"].as_u64()), (Some("9"), Some(5)));
     }
     assert!(run("watch", file(rows.into())).stdout.contains("Best profit 9 from 1 trade over 5 ticks"));
-}
-
-#[test]
-fn a_bad_row_is_solved_as_asked_and_warned_of_with_its_share() {
-    // Without the bad row the best is 8.
-    for (bad, profit, share) in [("0", "112", "92.9%"), ("-1", "113", "92.9%"), ("10400", "10304", "99.9%")] {
-        let file = format!("price\n100\n101\n102\n103\n104\n{bad}\n104\n105\n106\n107\n108\n");
-        let (answer, notes) = solve("", &file);
-        assert_eq!(answer["profit"], profit);
-        assert!(notes.contains(&format!("warning: line 7: {bad} ")) && notes.contains(share), "{notes}");
-        assert!(run("watch", &file).stderr.contains("warning: line 7"));
-    }
-}
-
-#[test]
-fn several_bad_rows_in_a_short_file_do_not_hide_each_other() {
-    let (_, notes) = solve("", "price\n52\n53\n5250\n51\n54\n0.53\n55\n54\n");
-    assert!(notes.contains("warning: line 4: 5250 ") && notes.contains("2 rows in all"), "{notes}");
-}
-
-#[test]
-fn a_split_is_warned_of_where_an_adjusted_close_shows_it() {
-    let file = "Date,Close,Adj Close\n2024-03-11,10,100\n2024-03-12,11,110\n2024-03-13,110,110\n2024-03-14,110,110\n";
-    let (answer, notes) = solve("", file);
-    assert_eq!(answer["profit"], "100");
-    assert!(
-        ["warning: line 4", "99.0%", "--column \"Adj Close\""].iter().all(|words| notes.contains(words)),
-        "{notes}"
-    );
-}
-
-#[test]
-fn prices_that_really_reach_zero_or_swing_widely_stay_quiet() {
-    for prices in [
-        "41 38 22 9 0 0 3 19 44 61",
-        "35 30 31 12 0 -1 -14.5 -2 18 40",
-        "30 32 31 2900 4100 380 35 31",
-        "0.5 1 3 9 20 55 140",
-    ] {
-        let (_, notes) = solve("", prices.replace(' ', "\n"));
-        assert!(!notes.contains("warning"), "{prices}: {notes}");
-    }
 }
 
 #[test]

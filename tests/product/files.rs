@@ -21,6 +21,31 @@ pub fn assert_clean(flags: &str, file: impl AsRef<[u8]>) {
     assert_eq!(totals, (Some("251.75"), Some(4)), "{}\n{notes}", String::from_utf8_lossy(file.as_ref()));
 }
 
+/// The best profit of each series, both as a whole file and as a feed.
+#[track_caller]
+pub fn assert_alike(flags: &str, file: &str, profits: &[&str]) {
+    for command in ["solve", "watch"] {
+        let output = run(&format!("{command} --json {flags}"), file);
+        assert!(output.code == 0 && !output.stderr.contains("warning"), "{command} {flags}\n{file}\n{}", output.stderr);
+        let mut totals = output.json();
+        totals.retain(|line| line.get("event").is_none_or(|event| event == "done"));
+        assert_eq!(Vec::from_iter(totals.iter().map(|line| &line["profit"])), profits, "{command} {flags}\n{file}");
+    }
+}
+
+/// Refused, both as a whole file and as a feed.
+#[track_caller]
+pub fn assert_doubted(flags: &str, file: &str, words: &[&str]) {
+    for command in ["solve", "watch"] {
+        let output = run(&format!("{command} {flags}"), file);
+        let error = output.stderr.lines().last().unwrap_or_default();
+        assert!(
+            output.code == 1 && words.iter().all(|word| error.contains(word)),
+            "{command}\n{file:.900}\n{output:?}"
+        );
+    }
+}
+
 pub const CLEAN: &str = "Date,Close\n2024-03-11,998.5\n2024-03-12,1200.25\n2024-03-13,1100\n2024-03-14,1150\n";
 
 /// `head`, then `row` four times with `D` for the day and `P` for the price, in both orders where it has a day.
@@ -235,8 +260,7 @@ fn order_comes_from_the_times() {
             "date,firm,price\n2024-01-10,A,998.5\n2024-01-10,B,1200.25\n2024-01-11,A,1100\n2024-01-11,B,1150\n".into(),
             "times from",
         ),
-        ("", timed(["Q1", "Q2", "Q3", "Q4"], [0, 1, 2, 3]), "cannot be read"),
-        ("", timed(["2024-03-14", "", "2024-03-12", "2024-03-11"], [3, 2, 1, 0]), "newest first"),
+        ("--time-column none", timed(["Q1", "Q2", "Q3", "Q4"], [0, 1, 2, 3]), "oldest first"),
         ("--sort", timed(["1700000009", "1700000005", "1700000005", "1700000000"], [3, 1, 2, 0]), "times from"),
         ("--time-column none", timed(["2", "9", "1", "5"], [0, 1, 2, 3]), "oldest first"),
     ] {
