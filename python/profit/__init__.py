@@ -6,19 +6,20 @@ Decimal('7')
 
 from typing import TYPE_CHECKING, Any
 
-from ._job import Rules
-from ._local import Local, Solver
+from ._calls import Calls
+from ._keywords import Reading, Rules
 from ._solution import Solution, Solutions
+from ._stream import Solver
 
 if TYPE_CHECKING:
     from ._client import Client as Client
     from ._client import Revised as Revised
     from ._feed import Feed as Feed
 
-__all__ = ["Rules", "Solution", "Solutions", "Solver", "label", "solve"]
+__all__ = ["Reading", "Rules", "Solution", "Solutions", "Solver", "label", "solve"]
 
-solve = Local().solve
-label = Local().label
+solve = Calls().solve
+label = Calls().label
 
 
 def __getattr__(name: str) -> Any:

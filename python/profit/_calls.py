@@ -2,163 +2,99 @@
 
 import os
 import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from functools import partial
 from threading import Event
 from typing import Any, Unpack, overload
 
 import numpy as np
 
-from . import _doubts, _native
-from ._answer import LABEL_COLUMNS, MISSING, Answer
-from ._columns import Arguments, take_columns
-from ._frames import Places, Results, Times, to_frame
-from ._groups import are_names
-from ._job import Job, make_job
-from ._rows import Part, Rows
-from ._solution import Origin, Solution, Solutions
-from ._ticks import Ticks
+from ._frames import to_frame
+from ._keywords import Arguments, Solving, ask, take_reading
+from ._native import Question, Reading
+from ._solution import Solution, Solutions
+from ._source import Source
 
 
-class Calls(ABC):
-    @abstractmethod
-    def _answer(self, job: Job, ticks: Ticks, abandoned: Event | None) -> Answer:
-        """Solves one series, or raises `_native.Refusal`. Once `abandoned` is set, the answer no longer matters."""
+def read(question: Question, data: Any, keywords: dict[str, Any], by: Any = None) -> tuple[Source, Reading]:
+    source = Source(data, "data")
+    reading = Reading(question, source, *source.options(keywords, by))
+    if by is None and len(reading.series) > 1 and not keywords.get("all_columns"):
+        column = repr(source.names[reading.symbol_columns[0]]) if source.names else "the name of their column"
+        raise ValueError(f"{source.name}: there are several symbols; pick one with symbol=, or give by={column}")
+    for warning in reading.warnings:
+        warnings.warn(f"fills: {warning}", stacklevel=3)
+    return source, reading
 
-    def _answer_each(self, job: Job, rows: Rows, parts: list[Part], take: Callable[[Part, Answer], None]) -> None:
+
+def _keys(source: Source, reading: Reading, by: Any) -> tuple[list[Any], list[str]]:
+    """As the caller's own columns have them, and the names of those. A list of names gives tuples."""
+    if by is None or source.path:
+        return [name for name, _ in reading.series], [by if isinstance(by, str) else "key"]
+    columns = [getattr(source.columns[at], "array", source.columns[at]) for at in reading.symbol_columns]
+    rows = ([column[row] for column in columns] for _, row in reading.series)
+    keys = [tuple(key.item() if isinstance(key, np.number | np.str_) else key for key in row) for row in rows]
+    return (
+        (keys, by) if source.lists_columns(by) else ([key for (key,) in keys], [by if isinstance(by, str) else "key"])
+    )
+
+
+class Calls:
+    _is_local = True
+
+    def _answer(self, reading: Reading, at: int, wants_labels: bool, abandoned: Event) -> dict[str, Any]:
+        """Solves one series. Once `abandoned` is set, the answer no longer matters."""
+        return reading.solve(at, abandoned)
+
+    def _answers(self, reading: Reading, wants_labels: bool) -> list[dict[str, Any]]:
         """Ctrl-C reaches only the main thread, which tells the others to stop."""
-        abandoned = Event()
-
-        def work(part: Part) -> None:
-            with rows.naming_rows(part):
-                take(part, self._answer(job, part.ticks, abandoned))
-
-        if len(parts) == 1:
-            return work(parts[0])
-        pool = ThreadPoolExecutor(os.cpu_count())
+        abandoned, count, pool = Event(), len(reading.series), ThreadPoolExecutor(os.cpu_count())
+        if count <= 1:
+            return [self._answer(reading, 0, wants_labels, abandoned)]
         try:
-            for future in [pool.submit(work, part) for part in parts]:
-                # Not every kind of interruption wakes a wait without a timeout.
-                while not wait([future], timeout=0.1).done:
-                    pass
-                future.result()
+            futures = [pool.submit(self._answer, reading, at, wants_labels, abandoned) for at in range(count)]
+            # Not every kind of interruption wakes a wait without a timeout.
+            while wait(futures, timeout=0.1).not_done:
+                pass
+            return [future.result() for future in futures]
         finally:
             abandoned.set()
             pool.shutdown(cancel_futures=True)
 
     @overload
-    def solve(
-        self,
-        data: Any,
-        *,
-        by: None = None,
-        sort: bool = False,
-        trades: bool = True,
-        frontier: bool = False,
-        periods: str | None = None,
-        **arguments: Unpack[Arguments],
-    ) -> Solution: ...
-
+    def solve(self, data: Any, *, by: None = None, **arguments: Unpack[Solving]) -> Solution: ...
     @overload
-    def solve(
-        self,
-        data: Any,
-        *,
-        by: object,
-        sort: bool = False,
-        trades: bool = True,
-        frontier: bool = False,
-        periods: str | None = None,
-        **arguments: Unpack[Arguments],
-    ) -> Solutions: ...
-
-    def solve(
-        self,
-        data: Any,
-        *,
-        by: object = None,
-        sort: bool = False,
-        trades: bool = True,
-        frontier: bool = False,
-        periods: str | None = None,
-        **arguments: Any,
-    ) -> Solution | Solutions:
+    def solve(self, data: Any, *, by: object, **arguments: Unpack[Solving]) -> Solutions: ...
+    def solve(self, data: Any, *, by: object = None, **arguments: Any) -> Solution | Solutions:
         """The best profit and its plan, or with `by` those of each key.
 
-        `data` is a list, an array, or a pandas, polars or Arrow series or frame. `price`, `bid`, `ask`, `time`,
-        `position`, `bid_size` and `ask_size` name its columns or give their values, and `fills` is a frame of your own
-        fills. The other arguments are the `Rules`. `trades=False` asks for the totals only.
+        `data` is a path, a list, an array, or a series or frame of pandas, polars or anything that speaks Arrow. The
+        other arguments are the `Rules`, those of `Reading`, `frontier`, `periods`, and `trades=False` for totals only.
         """
-        columns = take_columns(arguments)
-        job = make_job(trades, frontier, periods, False, **arguments)
-        if by is None and not columns and _is_plain(data):
-            # Looking for missing prices takes a fifth as long as solving, so it waits for a refusal.
-            with suppress(_native.Refusal):
-                ticks = Ticks(data)
-                solution = Solution(self._answer(job, ticks, None), Origin(job, ticks))
-                _warn(_doubts.of_grid(data, job))
-                return solution
-        rows = Rows(data, columns, job)
-        parts = rows.parts(by, sort=sort)
-        origin, solutions = Origin(job, None, rows.source.library, rows.clock), {}
+        keywords = take_reading(arguments)
+        question = ask(False, **arguments)
+        if self._is_local and by is None and not keywords and (answer := question.solve_plain(data)):
+            return Solution(answer, _series=lambda: (read(question, data, {})[1], 0))
+        source, reading = read(question, data, keywords, by)
+        each = enumerate(self._answers(reading, False))
+        solutions = [Solution(one, _library=source.library, _series=partial(tuple, (reading, at))) for at, one in each]
+        if broken := " and ".join(dict.fromkeys(rule for solution in solutions for rule in solution.broken_rules)):
+            problem = "which the best must keep, so capture_ratio compares unlike things"
+            warnings.warn(f"your trading broke {broken}, {problem}", stacklevel=2)
+        if by is None and not keywords.get("all_columns"):
+            return solutions[0]
+        keys, names = _keys(source, reading, by)
+        return Solutions(dict(zip(keys, solutions, strict=False)), names, solutions[0])
 
-        def take(part: Part, answer: Answer) -> None:
-            rows_of = None if part.rows is None else part.rows.__getitem__
-            solutions[part.key] = Solution(answer, origin._replace(ticks=part.ticks, rows_of=rows_of))
-
-        self._answer_each(job, rows, parts, take)
-        _warn(_doubts.of_data(rows, parts, job))
-        _warn(doubt for part in parts for doubt in _doubts.of_score(solutions[part.key], part.ticks))
-        if by is None:
-            return solutions[None]
-        names: Any = by if are_names(rows.source, by) else [by if isinstance(by, str) else "key"]
-        blank = Solution({"profit": "0", "counts": (0, 0, 0)}, origin)
-        return Solutions({part.key: solutions[part.key] for part in parts}, names, blank)
-
-    def label(self, data: Any, *, by: object = None, sort: bool = False, **arguments: Unpack[Arguments]) -> Any:
+    def label(self, data: Any, *, by: object = None, **arguments: Unpack[Arguments]) -> Any:
         """A frame with one row of labels for each row given, in the same order. The arguments are those of `solve`.
 
-        `known_at` is the time of the tick that settled the row, or without times its place among all the rows. It is
-        missing if only the end settled it. A row without a price has no labels.
+        `known_at` is the time from which no later price could change the row, or without times a place among the rows.
+        It is missing if only the end settled it. A row without a price has no labels.
         """
-        columns = take_columns(arguments)
-        job = make_job(False, False, None, True, **arguments)
-        rows = Rows(data, columns, job)
-        doubles = {name: np.full(rows.count, np.nan) for name in LABEL_COLUMNS}
-        known_at = np.full(rows.count, MISSING)
-
-        def take(part: Part, answer: Answer) -> None:
-            known_indices, labels = answer["labels"]
-            places = np.arange(rows.count) if part.rows is None else part.rows
-            for column, values in zip(doubles.values(), labels, strict=True):
-                if len(values):
-                    column[places] = values
-            moments = places if part.ticks.times is None else part.ticks.times
-            known_at[places] = np.append(moments, MISSING)[known_indices]
-
-        parts = rows.parts(by, sort=sort)
-        self._answer_each(job, rows, parts, take)
-        _warn(_doubts.of_data(rows, parts, job))
-        results: Results = {name: doubles[name] for name in LABEL_COLUMNS[:3]}
-        results["known_at"] = Times(known_at) if rows.clock else Places(known_at)
-        return to_frame(results | doubles, rows.source.library, rows.clock, rows.source.index)
-
-
-def _warn(doubts: Iterable[_doubts.Doubt]) -> None:
-    told = set()
-    for kind, text in doubts:
-        if kind not in told:
-            told.add(kind)
-            warnings.warn(text, stacklevel=3)
-
-
-def _is_plain(data: object) -> bool:
-    return (
-        type(data) is np.ndarray
-        and data.dtype == np.float64
-        and data.ndim == 1
-        and data.flags.c_contiguous
-        and data.flags.aligned
-    )
+        keywords = take_reading(arguments)
+        if keywords.get("all_columns"):
+            raise ValueError("all_columns: a row has only one label; stack the frame, and use by=")
+        source, reading = read(ask(True, trades=False, **arguments), data, keywords, by)
+        columns, clock = reading.labels(self._answers(reading, True))
+        return to_frame({}, columns, source.library, clock, source.index)

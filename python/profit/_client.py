@@ -8,20 +8,15 @@ from typing import Any, Self, Unpack
 
 import grpc
 
-from ._answer import Answer
-from ._calls import Calls
+from . import _native
+from ._calls import Calls, read
 from ._channel import File, open_channel
-from ._columns import Arguments, Columns, take_columns
 from ._failures import Patience, Revised, retrying, translated
 from ._feed import Feed
-from ._job import DEFAULT_SCALE, Job, Rules, make_job
-from ._local import Local
-from ._solution import Origin, Solution
-from ._source import Source
-from ._stream import Stream
-from ._ticks import Ticks
-from ._times import Clock, to_nanoseconds
-from ._wire import BATCH_TICKS, decode_answer, decode_labels, decode_rules, encode_ticks
+from ._keywords import Arguments, Rules, Solving, ask, take_reading
+from ._native import Question, Stream
+from ._solution import Solution
+from ._stream import add
 from .v1 import model_pb2 as model
 from .v1 import profit_service_pb2 as solving
 from .v1 import series_service_pb2 as series
@@ -31,21 +26,21 @@ from .v1.series_service_pb2_grpc import SeriesServiceStub
 __all__ = ["Client", "Feed", "Revised"]
 
 CALL_SECONDS = 60
+DEFAULT_SCALE = 9
 
 
-def _rules(job: Job) -> model.Rules:
-    return model.Rules(**{"scale": job.scale, **job.terms})
+def _nanoseconds(time: date | str | int | None, question: Question) -> int | None:
+    return (
+        None if time is None else read(ask(False, time_zone=question.time_zone), [1], {"time": [time]})[1].first_time()
+    )
 
 
-def _over(base: dict[str, Any], rules: Rules) -> dict[str, Any]:
-    return base | {name: value for name, value in rules.items() if value is not None}
+def _asking(rules: bytes, include: bytes) -> dict[str, Any]:
+    return {"rules": model.Rules.FromString(rules), "include": model.Include.FromString(include)}
 
 
-def _nanoseconds(argument: str, time: date | str | int | None, job: Job) -> int | None:
-    if time is None:
-        return None
-    source = Source([time], argument)
-    return int(to_nanoseconds(source.column(argument, [time]), job.time_zone, source, argument)[0][0])
+def _solution(decoder: Question | Stream, solution: Any, **more: Any) -> Solution:
+    return Solution(decoder.decode(solution.SerializeToString()), **more)
 
 
 class Client(Calls):
@@ -54,6 +49,8 @@ class Client(Calls):
     `ca`, `cert` and `key` are PEM files. A token leaves this machine without TLS only with `allow_plaintext`. `feed`
     and `follow` try again until the server has been away or busy for `retry_for` seconds.
     """
+
+    _is_local = False
 
     def __init__(
         self,
@@ -91,58 +88,45 @@ class Client(Calls):
         finally:
             call.cancel()
 
-    def _answer(self, job: Job, ticks: Ticks, abandoned: Event | None) -> Answer:
-        rules = _rules(job)
-        wanted = takewhile(lambda _: not (abandoned and abandoned.is_set()), ticks.batches(BATCH_TICKS))
-        requests: Iterator[Any]
+    def _answer(self, reading: _native.Reading, at: int, wants_labels: bool, abandoned: Event) -> dict[str, Any]:
+        rules, include, batches, rounded_count = reading.encode(at)
+        asked = _asking(rules, include)
+        wanted = map(model.Ticks.FromString, takewhile(lambda _: not abandoned.is_set(), batches or [b""]))
         try:
-            if "labels" in job.include:
-                requests = (solving.LabelTicksRequest(rules=rules, ticks=encode_ticks(batch)) for batch in wanted)
-                return decode_labels([reply.labels for reply in self._responses(self._profit.LabelTicks, requests)])
-            include = model.Include(**job.include)
-            requests = (
-                solving.WatchMaxProfitRequest(rules=rules, include=include, ticks=encode_ticks(batch))
-                for batch in wanted
-            )
-            return decode_answer([reply.solution for reply in self._responses(self._profit.WatchMaxProfit, requests)])
+            if wants_labels:
+                labelled = (solving.LabelTicksRequest(rules=asked["rules"], ticks=ticks) for ticks in wanted)
+                pieces = [reply.labels for reply in self._responses(self._profit.LabelTicks, labelled)]
+            else:
+                watched = (solving.WatchMaxProfitRequest(**asked, ticks=ticks) for ticks in wanted)
+                pieces = [reply.solution for reply in self._responses(self._profit.WatchMaxProfit, watched)]
         except grpc.RpcError as error:
-            failure = translated(error)
-        if isinstance(failure, ValueError):
-            # The same engine here refuses the same tick, and in parts that can be put in the caller's terms.
-            Local()._answer(job, ticks, abandoned)
-        raise failure
+            raise translated(error) from None
+        return reading.decode(at, [piece.SerializeToString() for piece in pieces], wants_labels, rounded_count)
 
-    def watch(
-        self,
-        batches: Iterable[Any],
-        *,
-        trades: bool = True,
-        periods: str | None = None,
-        **arguments: Unpack[Arguments],
-    ) -> Iterator[Solution]:
+    def watch(self, batches: Iterable[Any], **arguments: Unpack[Solving]) -> Iterator[Solution]:
         """Sends prices or batches as they come. Yields the running totals, with the trades that have newly settled."""
-        columns = take_columns(arguments)
-        job = make_job(trades, False, periods, False, **arguments)
-        stream, failures = Stream(job), []
+        keywords, failures, more = take_reading(arguments), [], {}
+        stream = Stream(ask(False, **arguments))
 
-        def requests() -> Iterator[solving.WatchMaxProfitRequest]:
-            yield solving.WatchMaxProfitRequest(rules=_rules(job), include=model.Include(**job.include))
+        def encoded() -> Iterator[model.Ticks]:
             try:
                 for batch in batches:
-                    first_index, (rows, part) = stream.tick_count, stream.read(batch, columns)
-                    stream.advance(rows, part)
-                    for ticks in part.ticks.batches(BATCH_TICKS, first_index):
-                        yield solving.WatchMaxProfitRequest(ticks=encode_ticks(ticks))
+                    more["_library"] = add(stream, batch, keywords)
+                    yield from (model.Ticks.FromString(ticks) for *_, ticks in stream.encode())
+                stream.release(True)
             except Exception as failure:
                 # gRPC runs this on a thread of its own, where an exception would be lost.
                 failures.append(failure)
+            yield from (model.Ticks.FromString(ticks) for *_, ticks in stream.encode())
 
+        # The first batch may give the calendars their zone, so each batch brings the rules.
+        requests = (solving.WatchMaxProfitRequest(ticks=ticks, **_asking(*stream.question())) for ticks in encoded())
         try:
-            for reply in self._responses(self._profit.WatchMaxProfit, requests()):
+            for reply in self._responses(self._profit.WatchMaxProfit, requests):
                 if reply.done and failures:
                     raise failures[0]
                 if reply.done or reply.solution.tick_count:
-                    yield Solution(decode_answer([reply.solution]), stream.origin)
+                    yield _solution(stream, reply.solution, **more)
         except grpc.RpcError as error:
             raise translated(error) from None
 
@@ -157,54 +141,47 @@ class Client(Calls):
         replies = retrying(lambda: list(self._responses(self._series.ReadTicks, request)), self._retry_for)
         return next((time for reply in replies for time in reply.ticks.times), None)
 
-    def feed(self, name: str, *, offset: int | None = None, **rules: Unpack[Rules]) -> Feed:
+    def feed(self, name: str, *, offset: int | None = None, **arguments: Unpack[Arguments]) -> Feed:
         """Creates a stored series if need be, and appends after its last tick, or from `offset`.
 
         A series that exists keeps its own rules, and any that are given must agree with them. Ticks that are already
         stored with the same values are skipped, so `offset=0` replays a whole history safely.
         """
         try:
-            base = decode_rules(self._stored(name).rules)
+            base = self._stored(name).rules
         except ValueError:
-            base = {"scale": DEFAULT_SCALE}
-        job = make_job(False, False, None, False, **_over(base, rules))
-        request = series.CreateSeriesRequest(name=name, rules=model.Rules(**job.terms))
+            base = model.Rules(scale=DEFAULT_SCALE)
+        keywords = take_reading(arguments)
+        question = Question(dict(arguments), stored=base.SerializeToString())
+        request = series.CreateSeriesRequest(name=name, rules=model.Rules.FromString(question.encode()[0]))
         stored = self._call(self._series.CreateSeries, request).series
         offset = stored.solution.tick_count if offset is None else offset
         is_after_a_tick = stored.first_index < offset <= stored.solution.tick_count
-        stream = Stream(job, offset, self._time_of(name, offset - 1) if is_after_a_tick else None)
+        stream = Stream(question, offset, self._time_of(name, offset - 1) if is_after_a_tick else None)
 
-        def store(offset: int, ticks: model.Ticks) -> Any:
-            request = series.AppendTicksRequest(name=name, offset=offset, ticks=ticks)
-            return self._call(self._series.AppendTicks, request).solution
+        def store(offset: int, ticks: bytes) -> Solution:
+            request = series.AppendTicksRequest(name=name, offset=offset, ticks=model.Ticks.FromString(ticks))
+            return _solution(question, self._call(self._series.AppendTicks, request).solution)
 
-        return Feed(stream, stored.solution, store)
+        return Feed(stream, keywords, _solution(question, stored.solution), store)
 
     def amend(
-        self,
-        name: str,
-        data: Any = None,
-        *,
-        offset: int,
-        revision: int | None = None,
-        time_zone: str | None = None,
-        **columns: Unpack[Columns],
+        self, name: str, data: Any = None, *, offset: int, revision: int | None = None, **arguments: Unpack[Arguments]
     ) -> Solution:
         """Corrects stored ticks from `offset` on, while the feed goes on. `data` is a price, a row or a batch.
 
         Times and sizes that are left out stay as they are, and so do fills and positions. With `revision`, it raises
         `Revised` if the series has been corrected or trimmed since then.
         """
-        stored = self._stored(name)
-        job = make_job(False, False, None, False, **_over(decode_rules(stored.rules), {"time_zone": time_zone}))
-        _, part = Stream(job, offset).read_every_row(data, columns)
-        ticks = model.Ticks()
-        for batch in part.ticks.batches(BATCH_TICKS, offset):
-            ticks.MergeFrom(encode_ticks(batch))
+        stored, keywords = self._stored(name), take_reading(arguments)
+        question = Question(dict(arguments), stored=stored.rules.SerializeToString())
+        add(stream := Stream(question, offset), data, keywords)
+        stream.release(True)
+        ticks = model.Ticks.FromString(b"".join(batch for *_, batch in stream.encode()))
         revision = stored.revision if revision is None else revision
         request = series.AmendTicksRequest(name=name, offset=offset, ticks=ticks, revision=revision)
         reply = self._call(self._series.AmendTicks, request)
-        return Solution(decode_answer([reply.solution]), Origin(job), reply.revision, stored.id)
+        return _solution(question, reply.solution, revision=reply.revision, series_id=stored.id)
 
     def follow(
         self,
@@ -227,20 +204,19 @@ class Client(Calls):
         handled. A correction or a trim raises `Revised`, and so does another series under the same name.
         """
         stored = self._stored(name)
-        job = make_job(trades, False, periods, False, **_over(decode_rules(stored.rules), rules))
+        question = Question(dict(rules), trades=trades, periods=periods, stored=stored.rules.SerializeToString())
         request = series.SolveSeriesRequest(
             name=name,
-            rules=model.Rules(**job.terms),
-            include=model.Include(**job.include),
-            start_time=_nanoseconds("start_time", start_time, job),
+            **_asking(*question.encode()),
+            start_time=_nanoseconds(start_time, question),
             end_index=end_index,
             follow=True,
             after_index=after_index,
-            after_period=_nanoseconds("after_period", after_period, job),
+            after_period=_nanoseconds(after_period, question),
             revision=revision,
             series_id=series_id or stored.id,
         )
-        origin, patience = Origin(job, clock=Clock(zone=job.time_zone or "UTC")), Patience(self._retry_for)
+        patience = Patience(self._retry_for)
         while True:
             try:
                 for reply in self._responses(self._series.SolveSeries, request):
@@ -250,7 +226,7 @@ class Client(Calls):
                         request.after_index = piece.trades[-1].exit_index if piece.trades else piece.fills[-1].index
                     if piece.periods:
                         request.after_period = piece.periods[-1].start_time
-                    yield Solution(decode_answer([piece]), origin, reply.revision, reply.series_id)
+                    yield _solution(question, piece, revision=reply.revision, series_id=reply.series_id)
                 return
             except grpc.RpcError as error:
                 patience.wait_or_raise(error)

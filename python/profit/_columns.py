@@ -1,68 +1,47 @@
-"""Picks the columns of the caller's data."""
+"""A column of any library, as Arrow data or a NumPy array. What its values mean is for the native module to say."""
 
-from typing import Any, TypedDict
+import sys
+from typing import Any
 
-from ._job import Job, Rules
-from ._source import Source
+import numpy as np
 
-
-class Columns(TypedDict, total=False):
-    """Each is the name of a column of the data, or its values. `fills` is a frame of its own."""
-
-    price: Any
-    bid: Any
-    ask: Any
-    time: Any
-    position: Any
-    bid_size: Any
-    ask_size: Any
-    fills: Any
+from ._native import ArrowColumn
 
 
-class Arguments(Rules, Columns, total=False):
-    """The rules and the columns."""
+def is_pandas(data: object, *kinds: str) -> bool:
+    """pandas is optional, and data that comes from it has imported it already."""
+    return isinstance(data, tuple(getattr(sys.modules.get("pandas"), kind, ()) for kind in kinds))
 
 
-def take_columns(arguments: Any) -> dict[str, Any]:
-    """Moves the columns out of `arguments`, which leaves the rules."""
-    return {name: arguments.pop(name) for name in Columns.__annotations__.keys() & arguments.keys()}
+def speaks_arrow(data: object) -> bool:
+    """pandas does too, but only by way of pyarrow, which may be absent."""
+    has_interface = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
+    return has_interface and not is_pandas(data, "DataFrame", "Series")
 
 
-def _choose_prices(source: Source, given: dict[str, Any], job: Job) -> dict[str, Any]:
-    if "price" in given and given.keys() & {"bid", "ask"}:
-        raise ValueError("price: give either it, or bid and ask")
-    if source.only is not None:
-        if given.keys() & {"price", "bid"}:
-            raise ValueError("price and bid: the data is one column already; it is the price, or with ask= the bid")
-        return {"bid": source.only, "ask": given["ask"]} if "ask" in given else {"price": source.only}
-    if "price" in given:
-        return {"price": given["price"]}
-    quotes = {side: given[side] if side in given else source.find(side) for side in ("bid", "ask")}
-    has_quotes = all(column is not None for column in quotes.values())
-    if given.keys() & quotes.keys() and not has_quotes:
-        raise ValueError("bid and ask: give both")
-    if given.keys() & quotes.keys() or (
-        has_quotes and ("limit_to_sizes" in job.terms or not source.usual_names("price"))
-    ):
-        return quotes
-    others = [name for name in source.own_names if name != source.time_name]
-    for name in (source.find("price"), source.find("adjusted"), others[0] if len(others) == 1 else None):
-        if name is not None:
-            return {"price": name}
-    renamed = "; itertuples renames what has a blank, so use to_dict('records')" * ("_1" in source.named)
-    raise ValueError(f"price: no column has a usual name, such as close; name one of {source.own_names}{renamed}")
+def to_column(argument: str, values: Any) -> Any:
+    """Something with a length, from a sequence or from a single value."""
+    if isinstance(values, ArrowColumn) or is_pandas(values, "Series", "Index"):
+        return values
+    if speaks_arrow(values) and len(columns := ArrowColumn.split(values)) == 1:
+        return columns[0][1]
+    try:
+        array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
+    except ValueError:
+        array = np.fromiter(values, object)
+    if array.ndim > 1 and array.size != len(array):
+        raise ValueError(f"{argument}: the shape is {array.shape}; give one column")
+    return array.reshape(-1)
 
 
-def choose(source: Source, given: dict[str, Any], job: Job) -> dict[str, Any]:
-    """For each column that is in use but `fills`, its name or its values."""
-    if unknown := given.keys() - Columns.__annotations__.keys():
-        known = ", ".join(Columns.__annotations__)
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}; the columns are {known}")
-    chosen = _choose_prices(source, given, job) | {name: given[name] for name in given.keys() & {"time", "position"}}
-    if "time" not in chosen and source.time_name is not None:
-        chosen["time"] = source.time_name
-    for size in ("bid_size", "ask_size") if "limit_to_sizes" in job.terms or "bid_size" in given else ():
-        chosen[size] = given[size] if size in given else source.find(size)
-        if chosen[size] is None:
-            raise ValueError(f"{size}: no column has a usual name for it; give one")
-    return chosen
+def to_buffer(column: Any, row_count: int) -> tuple[Any, Any]:
+    """Its first rows, with their zone if they are times that have been brought to UTC."""
+    if isinstance(column, ArrowColumn):
+        return column, None
+    if isinstance(column.dtype, np.dtype):
+        return np.asarray(column)[:row_count], None
+    values, zone = column.array[:row_count], getattr(column.dtype, "tz", None)
+    if zone or hasattr(values, "to_timestamp"):
+        return np.asarray(values.tz_convert(None) if zone else values.to_timestamp()), zone
+    has_arrow = hasattr(values, "__arrow_array__") and sys.modules.get("pyarrow")
+    return to_column("", values.__arrow_array__()) if has_arrow else np.fromiter(values, object), None

@@ -2,35 +2,36 @@
 
 from collections import deque
 from collections.abc import Callable
+from itertools import takewhile
 from threading import Condition, Thread
 from typing import Any, NamedTuple, Self, Unpack
 
-from ._columns import Columns
-from ._solution import Origin, Solution
-from ._stream import Stream
-from ._wire import BATCH_TICKS, decode_answer, encode_ticks
-from .v1 import model_pb2 as model
+from ._keywords import Reading
+from ._native import Stream
+from ._solution import Solution
+from ._stream import add
 
 # `append` waits while this many ticks are unacknowledged.
 MAX_WAITING_TICKS = 2**20
+# This many ticks with every column stay under gRPC's usual 4 MiB.
+BATCH_TICKS = 2**15
+
+Store = Callable[[int, bytes], Solution]
 
 
 class Batch(NamedTuple):
     offset: int
     tick_count: int
-    ticks: model.Ticks
-
-    def columns(self) -> set[str]:
-        return {field.name for field, _ in self.ticks.ListFields()} - {"fills"}
+    # The field that has its prices, and its encoded ticks. Batches of one form are joined by joining their bytes.
+    form: str
+    ticks: bytes
 
 
 class Feed:
     """Made by `Client.feed`. Leaving its `with` block waits until every tick is stored."""
 
-    def __init__(
-        self, stream: Stream, totals: model.Solution, store: Callable[[int, model.Ticks], model.Solution]
-    ) -> None:
-        self._stream, self._totals, self._store = stream, totals, store
+    def __init__(self, stream: Stream, keywords: dict[str, Any], totals: Solution, store: Store) -> None:
+        self._stream, self._keywords, self._totals, self._store = stream, keywords, totals, store
         self._waiting: deque[Batch] = deque()
         self._changed = Condition()
         self._is_sending = False
@@ -41,29 +42,30 @@ class Feed:
         """The index that the next tick will have. It starts at the number of ticks that are already stored."""
         return self._stream.tick_count
 
-    def append(self, data: Any = None, **columns: Unpack[Columns]) -> None:
+    def append(self, data: Any = None, **keywords: Unpack[Reading]) -> None:
         """Queues a price, a row, or a batch as `solve` takes it. Raises if an earlier one could not be stored.
 
         A batch with a missing price or a time that steps back is refused at once, and the feed can go on.
         """
-        rows, part = self._stream.read_every_row(data, columns)
         with self._changed:
             self._wait_until(lambda: not self._waiting or self.offset - self._waiting[0].offset < MAX_WAITING_TICKS)
-            for number, ticks in enumerate(part.ticks.batches(BATCH_TICKS, self.offset)):
-                if len(ticks.bids):
-                    self._waiting.append(
-                        Batch(self.offset + number * BATCH_TICKS, len(ticks.bids), encode_ticks(ticks))
-                    )
-            self._stream.advance(rows, part)
-            if not self._is_sending:
-                self._is_sending = True
-                Thread(target=self._send_all, daemon=True).start()
+        add(self._stream, data, self._keywords | keywords)
+        self._queue()
 
     def flush(self) -> Solution:
         """Waits until every tick is on disk, and returns the series' totals."""
+        self._stream.release(False)
+        self._queue()
         with self._changed:
             self._wait_until(lambda: not self._waiting)
-            return Solution(decode_answer([self._totals]), Origin(self._stream.origin.job))
+            return self._totals
+
+    def _queue(self) -> None:
+        with self._changed:
+            self._waiting.extend(Batch(*batch) for batch in self._stream.encode())
+            if not self._is_sending:
+                self._is_sending = True
+                Thread(target=self._send_all, daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
@@ -79,20 +81,13 @@ class Feed:
 
     def _next_group(self) -> list[Batch]:
         """Whatever was queued during the last commit shares the next."""
-        group: list[Batch] = []
-        for batch in self._waiting:
-            first = group[0] if group else batch
-            if batch.offset + batch.tick_count - first.offset > BATCH_TICKS or batch.columns() != first.columns():
-                break
-            group.append(batch)
-        return group
+        first = self._waiting[0]
+        fitting = takewhile(lambda batch: batch.offset + batch.tick_count - first.offset <= BATCH_TICKS, self._waiting)
+        return list(takewhile(lambda batch: batch.form == first.form, fitting))
 
     def _send(self, group: list[Batch]) -> None:
-        joined = model.Ticks()
-        for batch in group:
-            joined.MergeFrom(batch.ticks)
         try:
-            totals = self._store(group[0].offset, joined)
+            totals = self._store(group[0].offset, b"".join(batch.ticks for batch in group))
         except ValueError:
             if len(group) == 1:
                 raise
@@ -109,9 +104,10 @@ class Feed:
         try:
             while True:
                 with self._changed:
-                    self._is_sending = bool(group := self._next_group())
-                    if not group:
+                    if not self._waiting:
+                        self._is_sending = False
                         return
+                    group = self._next_group()
                 self._send(group)
         except Exception as failure:
             with self._changed:

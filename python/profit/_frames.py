@@ -1,94 +1,58 @@
 """Columns of results, as a frame of the caller's own library."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
-import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from ._answer import MISSING, WholeNumbers
-from ._time_forms import NANOSECONDS
-from ._times import Clock, shift
-
-
-class Times(NamedTuple):
-    """Unix nanoseconds, or MISSING."""
-
-    values: WholeNumbers
-
-
-class Places(NamedTuple):
-    """Whole numbers, or MISSING."""
-
-    values: WholeNumbers
-
-
-class Sides(NamedTuple):
-    """Places in SIDES."""
-
-    values: WholeNumbers
-
-
+# NumPy's own mark for a missing time, which serves for a missing index too.
+MISSING = -(2**63)
 SIDES = ["short", "long"]
-Written = NDArray[Any] | Places | Sides
-Results = dict[str, Written | Times]
+TIMES = ("entry_time", "exit_time", "start_time", "time", "known_at")
 
-
-def _as_written(times: WholeNumbers, clock: Clock) -> NDArray[Any] | Places:
-    times = shift(times, clock.assumed_zone, to_utc=False) if clock.assumed_zone else times
-    size = NANOSECONDS[clock.unit]
-    counts = times if size == 1 else np.where(times == MISSING, MISSING, times // size)
-    return Places(counts) if clock.is_number else np.ascontiguousarray(counts).view(f"datetime64[{clock.unit}]")
+Columns = Mapping[str, NDArray[Any]]
+# The unit and the zone of datetimes. Times that are numbers have no unit, and local ones no zone.
+Clock = tuple[str, Any] | None
 
 
 @cache
-def _pandas_sides(pandas: Any) -> Any:
-    return pandas.Series(SIDES).array
+def _sides(module: Any) -> Any:
+    return module.array(SIDES) if module.__name__ == "pyarrow" else module.Series(SIDES)
 
 
-def _for_pandas(pandas: Any, column: Written, clock: Clock) -> Any:
-    if isinstance(column, Sides):
-        return _pandas_sides(pandas).take(column.values)
-    if isinstance(column, Places):
-        return pandas.arrays.IntegerArray(column.values, column.values == MISSING)
-    if column.dtype.kind == "M" and clock.zone:
-        return pandas.DatetimeIndex(column).tz_localize("UTC").tz_convert(clock.zone).array
-    return column
-
-
-def _for_others(library: Any, column: Written, clock: Clock) -> Any:
-    if isinstance(column, Sides):
-        return nw.new_series("", SIDES, backend=library)[column.values]
-    values = column.values if isinstance(column, Places) else column
-    series = nw.new_series("", values.tolist() if values.dtype.kind == "O" else values, backend=library)
-    if isinstance(column, Places):
-        return series.to_frame().select(nw.when(nw.col("") != MISSING).then(nw.col(""))).get_column("")
-    if values.dtype.kind == "M" and clock.zone:
-        return series.dt.replace_time_zone("UTC").dt.convert_time_zone(str(clock.zone))
-    return series.fill_nan(None) if values.dtype.kind == "f" else series
-
-
-def _for_numpy(column: Written) -> NDArray[Any]:
-    if isinstance(column, Sides):
-        return np.array(SIDES)[column.values]
-    return np.where(column.values == MISSING, np.nan, column.values) if isinstance(column, Places) else column
-
-
-def to_frame(results: Results, library: str | None, clock: Clock | None, index: Any = None) -> Any:
-    """Data without a library of frames gives pandas, or without that a dict of arrays."""
-    clock = clock or Clock()
-    columns = {
-        name: _as_written(column.values, clock) if isinstance(column, Times) else column
-        for name, column in results.items()
-    }
-    try:
-        module = import_module(library or "pandas")
-    except ImportError:
-        return {name: _for_numpy(column) for name, column in columns.items()}
+def _convert(module: Any, values: NDArray[Any], is_side: bool = False, has_gaps: bool = False, zone: Any = None) -> Any:
+    if module is None:
+        return (
+            np.array(SIDES)[values] if is_side else np.where(values == MISSING, np.nan, values) if has_gaps else values
+        )
     if module.__name__ == "pandas":
-        arrays = {name: _for_pandas(module, column, clock) for name, column in columns.items()}
-        return module.DataFrame(arrays, index=index, copy=False)
-    series = {name: _for_others(module, column, clock) for name, column in columns.items()}
-    return nw.from_dict(series, backend=module).to_native()
+        values = module.DatetimeIndex(values).tz_localize("UTC").tz_convert(zone).array if zone else values
+        values = module.arrays.IntegerArray(values, values == MISSING) if has_gaps else values
+        return _sides(module).array.take(values) if is_side else values
+    if module.__name__ == "polars":
+        series = module.Series(values.tolist() if values.dtype.kind == "O" else values, nan_to_null=True)
+        series = series.dt.replace_time_zone("UTC").dt.convert_time_zone(str(zone)) if zone else series
+        return _sides(module).gather(series) if is_side else series.replace(MISSING, None) if has_gaps else series
+    array = module.array(values, mask=values == MISSING if has_gaps else None, from_pandas=True)
+    array = array.cast(module.timestamp(array.type.unit, str(zone))) if zone else array
+    return _sides(module).take(array) if is_side else array
+
+
+def to_frame(keys: Columns, results: Columns, library: str, clock: Clock, index: Any = None) -> Any:
+    """Data without a library of frames gives pandas, or without that a dict of arrays."""
+    try:
+        module: Any = import_module(library if library in ("polars", "pyarrow") else "pandas")
+    except ImportError:
+        module = None
+    columns = {name: _convert(module, values) for name, values in keys.items()}
+    for name, values in results.items():
+        if clock and clock[0] and name in TIMES:
+            columns[name] = _convert(module, values.view("M8[ns]").astype(f"M8[{clock[0]}]", copy=False), zone=clock[1])
+        else:
+            columns[name] = _convert(module, values, name == "side", name in (*TIMES, "settled_index"))
+    if library in ("polars", "pyarrow"):
+        return (module.table if library == "pyarrow" else module.DataFrame)(columns)
+    return module.DataFrame(columns, index=index, copy=False) if module else columns

@@ -1,75 +1,156 @@
-//! Gathers events into columns. `Answer` of `_answer.py` describes the result.
+//! Gathers events into the attributes of a `Solution`.
 
 use std::mem::take;
 
-use numpy::{IntoPyArray, PyArrayMethods};
-use profit_service::{Decimal, Event, Events, Labels, Period, Side, Totals};
-use pyo3::{intern, prelude::*, types::PyDict};
+use numpy::IntoPyArray;
+use profit_service::{Decimal, Event, Labels, Period, Side, Totals, internals::Terms};
+use pyo3::{
+    intern,
+    prelude::*,
+    sync::PyOnceLock,
+    types::{IntoPyDict, PyDict, PyType},
+};
 
-/// NumPy's own mark for a missing time, which serves for a missing index too.
-const MISSING: i64 = i64::MIN;
+use crate::clock::{CallersClock, MISSING};
 
-/// Rows of whole numbers and of doubles. Python gives the columns their names.
-#[derive(Default)]
-struct Table {
-    row_count: usize,
-    whole_numbers: Vec<i64>,
-    doubles: Vec<f64>,
+/// Says where and when a tick is in the caller's own data.
+pub trait Places {
+    fn row(&mut self, tick: u64) -> u64 {
+        tick
+    }
+
+    /// `time` is the one that the solver had.
+    fn time(&mut self, _tick: u64, time: Option<i64>) -> Option<i64> {
+        time
+    }
 }
 
+/// For ticks that are the caller's rows as they stand.
+pub struct AsSolved;
+
+impl Places for AsSolved {}
+
+/// The columns of whole numbers, and then those of doubles.
+fn column_names(table: &str) -> [&'static [&'static str]; 2] {
+    match table {
+        "trades" => [
+            &["side", "entry_index", "exit_index", "entry_time", "exit_time", "settled_index"],
+            &["entry_price", "exit_price", "profit", "quantity"],
+        ],
+        "fills" => [&["tick_index", "time", "settled_index"], &["quantity", "price"]],
+        _ => [&["start_time", "tick_count"], &["profit", "achieved_profit", "capture_ratio"]],
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    whole_numbers: [Vec<i64>; 6],
+    doubles: [Vec<f64>; 4],
+}
+
+/// Whether trades have a quantity, and whether there are times.
+type Shape = (bool, bool);
+
 impl Table {
-    fn push<const N: usize, const M: usize>(&mut self, whole_numbers: [i64; N], money: [Option<Decimal>; M]) {
-        self.row_count += 1;
-        self.whole_numbers.extend(whole_numbers);
-        self.doubles.extend(money.map(|money| money.map_or(f64::NAN, Decimal::to_double)));
+    fn push<const N: usize, const M: usize>(&mut self, whole_numbers: [i64; N], doubles: [Option<f64>; M]) {
+        self.whole_numbers.iter_mut().zip(whole_numbers).for_each(|(column, value)| column.push(value));
+        self.doubles.iter_mut().zip(doubles).for_each(|(column, value)| column.push(value.unwrap_or(f64::NAN)));
     }
 
-    fn push_period(&mut self, period: &Period) {
-        self.push([period.start_time, period.tick_count as i64], [Some(period.profit), period.achieved_profit]);
-    }
-
-    fn move_into(&mut self, answer: &Bound<'_, PyDict>, name: &str) -> PyResult<()> {
-        let Self { row_count, whole_numbers, doubles } = take(self);
-        if row_count == 0 {
-            return Ok(());
+    /// Nothing was made in the periods before the first fill.
+    fn of_periods(periods: impl IntoIterator<Item = Period>, totals: &Totals, clock: Option<&CallersClock>) -> Self {
+        let mut table = Self::default();
+        for mut period in periods {
+            period.achieved_profit = period.achieved_profit.or(totals.achieved_profit.map(|_| Decimal::default()));
+            let start = clock.map_or(MISSING, |clock| clock.show(Some(period.start_time)));
+            let [best, achieved] = doubles([Some(period.profit), period.achieved_profit]);
+            table.push([start, period.tick_count as i64], [best, achieved, period.capture_ratio()]);
         }
-        let (py, shape) = (answer.py(), |length: usize| [row_count, length / row_count]);
-        let (whole_shape, double_shape) = (shape(whole_numbers.len()), shape(doubles.len()));
-        let whole_numbers = whole_numbers.into_pyarray(py).reshape(whole_shape)?;
-        answer.set_item(name, (whole_numbers, doubles.into_pyarray(py).reshape(double_shape)?))
+        table
     }
+
+    fn into_columns<'py>(
+        self,
+        py: Python<'py>,
+        name: &str,
+        (has_quantity, has_times): Shape,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let [whole_names, double_names] = column_names(name);
+        let whole_numbers = whole_names.iter().zip(self.whole_numbers.map(|column| column.into_pyarray(py).into_any()));
+        let doubles = double_names.iter().zip(self.doubles.map(|column| column.into_pyarray(py).into_any()));
+        let mut named = Vec::from_iter(whole_numbers.chain(doubles));
+        named.retain(|&(&column, _)| {
+            (has_times || !column.ends_with("time")) && (has_quantity || (name, column) != ("trades", "quantity"))
+        });
+        // A fill's settled index comes last, as in the command line's CSV.
+        named.sort_by_key(|&(&column, _)| (name, column) == ("fills", "settled_index"));
+        named.into_py_dict(py)
+    }
+}
+
+/// The columns of a table that has no rows, and so is left out of an answer.
+#[pyfunction]
+pub fn empty_table<'py>(
+    py: Python<'py>,
+    name: &str,
+    has_quantity: bool,
+    has_times: bool,
+) -> PyResult<Bound<'py, PyDict>> {
+    Table::default().into_columns(py, name, (has_quantity, has_times))
+}
+
+fn doubles<const N: usize>(amounts: [Option<Decimal>; N]) -> [Option<f64>; N] {
+    amounts.map(|amount| amount.map(Decimal::to_double))
+}
+
+fn decimal(py: Python<'_>, value: Decimal) -> PyResult<Bound<'_, PyAny>> {
+    static DECIMAL: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    DECIMAL.import(py, "decimal", "Decimal")?.call1((String::from(value),))
 }
 
 #[derive(Default)]
 pub struct Answer {
+    pub clock: Option<CallersClock>,
+    /// The table layer puts prices on the grid, so it counts those that were rounded, and the solver sees none.
+    pub rounded_count: u64,
+    pub labels: Option<Box<Labels>>,
+    has_quantity: bool,
     totals: Totals,
     trades: Table,
     fills: Table,
-    periods: Table,
-    frontier: Vec<String>,
-    labels: Option<Box<Labels>>,
+    periods: Vec<Period>,
+    frontier: Vec<Decimal>,
 }
 
 impl Answer {
-    pub fn extend(&mut self, events: Events) {
+    pub fn new(terms: &Terms, clock: Option<CallersClock>) -> Self {
+        Self { clock, has_quantity: terms.max_position.is_some(), ..Self::default() }
+    }
+
+    pub fn extend(&mut self, events: impl IntoIterator<Item = Event>, places: &mut impl Places) {
         for event in events {
+            let mut time =
+                |tick, time| self.clock.as_ref().map_or(MISSING, |clock| clock.show(places.time(tick, time)));
             match event {
                 Event::Trade(trade) => {
-                    let (entry, exit, sign) = (trade.entry, trade.exit, if trade.side == Side::Long { 1 } else { -1 });
-                    let [entry_time, exit_time] = [entry.time, exit.time].map(|time| time.unwrap_or(MISSING));
-                    let settled_index = trade.settled_index.map_or(MISSING, |index| index as i64);
+                    let [entry_time, exit_time] = [trade.entry, trade.exit].map(|end| time(end.index, end.time));
+                    let [entry, exit] = [trade.entry, trade.exit].map(|end| places.row(end.index) as i64);
+                    let settled = trade.settled_index.map_or(MISSING, |tick| places.row(tick) as i64);
                     self.trades.push(
-                        [sign, entry.index as i64, exit.index as i64, entry_time, exit_time, settled_index],
-                        [Some(entry.price), Some(exit.price), Some(trade.profit), trade.quantity],
+                        [(trade.side == Side::Long).into(), entry, exit, entry_time, exit_time, settled],
+                        doubles([Some(trade.entry.price), Some(trade.exit.price), Some(trade.profit), trade.quantity]),
                     );
                 }
                 Event::Fill(fill) => {
-                    let settled_index = fill.settled_index.map_or(MISSING, |index| index as i64);
-                    let whole_numbers = [fill.index as i64, fill.time.unwrap_or(MISSING), settled_index];
-                    self.fills.push(whole_numbers, [Some(fill.quantity), fill.price]);
+                    let time = time(fill.index, fill.time);
+                    let settled = fill.settled_index.map_or(MISSING, |tick| places.row(tick) as i64);
+                    self.fills.push(
+                        [places.row(fill.index) as i64, time, settled],
+                        doubles([Some(fill.quantity), fill.price]),
+                    );
                 }
-                Event::Period(period) => self.periods.push_period(&period),
-                Event::Frontier(profit) => self.frontier.push(profit.into()),
+                Event::Period(period) => self.periods.push(period),
+                Event::Frontier(profit) => self.frontier.push(profit),
                 Event::Labels(labels) => self.labels = Some(labels),
                 Event::Totals(totals) | Event::Done(totals) => self.totals = totals,
                 _ => {}
@@ -77,34 +158,43 @@ impl Answer {
         }
     }
 
-    /// The totals, and whatever else has come since it was last taken.
+    /// The totals, and whatever else has come since it was last taken. What is empty or unset is left out.
     pub fn take<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (answer, totals) = (PyDict::new(py), &self.totals);
-        answer.set_item(intern!(py, "profit"), String::from(totals.profit))?;
-        answer.set_item(intern!(py, "counts"), (totals.trade_count, totals.tick_count, totals.rounded_count))?;
+        let answer = PyDict::new(py);
+        let totals = &self.totals;
+        answer.set_item(intern!(py, "profit"), decimal(py, totals.profit)?)?;
+        answer.set_item(intern!(py, "trade_count"), totals.trade_count)?;
+        answer.set_item(intern!(py, "tick_count"), totals.tick_count)?;
+        answer.set_item(intern!(py, "rounded_count"), totals.rounded_count + self.rounded_count)?;
         if let Some(volume) = totals.volume {
-            answer.set_item("volume", String::from(volume))?;
+            answer.set_item("volume", decimal(py, volume)?)?;
         }
         if let Some(achieved) = totals.achieved_profit {
-            answer.set_item("achieved_profit", String::from(achieved))?;
+            answer.set_item("achieved_profit", decimal(py, achieved)?)?;
+            answer.set_item("capture_ratio", totals.capture_ratio())?;
             answer.set_item("broken_rules", Vec::from_iter(totals.broken_rules.names()))?;
         }
-        let mut current_period = Table::default();
-        totals.current_period.iter().for_each(|period| current_period.push_period(period));
-        current_period.move_into(&answer, "current_period")?;
-        self.trades.move_into(&answer, "trades")?;
-        self.fills.move_into(&answer, "fills")?;
-        self.periods.move_into(&answer, "periods")?;
         if !self.frontier.is_empty() {
-            answer.set_item("frontier", take(&mut self.frontier))?;
+            let frontier = self.frontier.drain(..).map(|profit| decimal(py, profit));
+            answer.set_item("frontier", frontier.collect::<PyResult<Vec<_>>>()?)?;
         }
-        if let Some(labels) = self.labels.take() {
-            let Labels {
-                positions, long_advantages, short_advantages, known_indices, profits, achieved_profits, ..
-            } = *labels;
-            let doubles = [positions, long_advantages, short_advantages, profits, achieved_profits];
-            answer
-                .set_item("labels", (known_indices.into_pyarray(py), doubles.map(|column| column.into_pyarray(py))))?;
+        if self.has_quantity {
+            answer.set_item("_has_quantity", true)?;
+        }
+        if let Some(clock) = &self.clock {
+            answer.set_item("_clock", clock.describe(py)?)?;
+        }
+        let tables = [
+            ("trades", take(&mut self.trades)),
+            ("fills", take(&mut self.fills)),
+            ("periods", Table::of_periods(self.periods.drain(..), totals, self.clock.as_ref())),
+            ("current_period", Table::of_periods(totals.current_period, totals, self.clock.as_ref())),
+        ];
+        for (name, table) in tables.into_iter().filter(|(_, table)| !table.doubles[0].is_empty()) {
+            answer.set_item(
+                format!("_{name}"),
+                table.into_columns(py, name, (self.has_quantity, self.clock.is_some()))?,
+            )?;
         }
         Ok(answer)
     }

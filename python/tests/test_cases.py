@@ -24,8 +24,9 @@ def arguments(case):
         rules |= {"session": rules["session"]["every"], **calendar(rules["session"])}
     data = {COLUMNS[name]: ticks[name] for name in ticks.keys() & COLUMNS.keys()}
     if "times" in ticks:
-        data["time"] = np.array(ticks["times"], "datetime64[ns]").view(np.int64)
-    rules |= {name: name for name in data}
+        data["time"] = np.array(ticks["times"], "datetime64[ns]")
+    # The answers are for the numbers as they stand, as the API takes them.
+    rules |= {name: name for name in data} | {"suspect_rows": "keep", "symbol_column": "none", "file_time_zone": "UTC"}
     if "fills" in ticks:
         rules["fills"] = [{"tick_index": fill.pop("index"), **fill} for fill in ticks["fills"]]
     return data, rules
@@ -46,6 +47,7 @@ def test_cases(place, group):
         zone = calendar(case.get("periods", {}))
         if "periods" in case and all(rules.get(name, value) == value for name, value in zone.items()):
             periods = place.solve(data, periods=case["periods"]["every"], **rules | zone).periods.fillna(0)
+            periods["start_time"] = periods.start_time.astype(np.int64)
             rows = periods[["start_time", "tick_count", "profit", "achieved_profit"]].astype(object).to_numpy().tolist()
             assert rows == [[*row[:2], *map(float, row[2:])] for row in expected["periods"]], case["name"]
         labels = place.label(data, **rules) if "labels" in case else None

@@ -1,6 +1,7 @@
 import subprocess
 import threading
 import time
+from decimal import Decimal
 
 import grpc
 import numpy as np
@@ -51,22 +52,42 @@ def test_a_feed_and_a_follower_outlive_crashes(serve):
 
 
 def test_a_tick_that_the_server_refuses_loses_none_before_it(client):
-    with pytest.raises(ValueError, match=r"prices\[50\]"), client.feed("huge") as feed:
+    with client.feed("stored") as feed:
+        feed.append(PRICES[:60])
+    with pytest.raises(ValueError, match="tick 50"), client.feed("stored", offset=0) as feed:
+        for price in [*PRICES[:50], 1001.5, 1002]:
+            feed.append(price)
+    with pytest.raises(ValueError, match="beyond"), client.feed("huge") as feed:
         for price in [*range(50), 1e12, 60]:
             feed.append(price)
-    assert client.feed("huge").offset == 50
+    assert (client.feed("stored").offset, client.feed("huge").offset) == (60, 50)
 
 
 def test_a_feed_refuses_a_late_or_missing_tick_at_once_and_goes_on(client):
+    start = 1_700_000_000
     with client.feed("late") as feed:
-        feed.append(1, time=10)
+        feed.append(1, time=start + 10)
     with client.feed("late") as feed:
-        with pytest.raises(ValueError, match="time, row 0: it is earlier"):
-            feed.append(9, time=5)
-        with pytest.raises(ValueError, match="price, row 1: it is missing"):
-            feed.append([2, None], time=[11, 12])
-        feed.append(3, time=20)
+        with pytest.raises(ValueError, match="row 0: the time is earlier"):
+            feed.append(9, time=start + 5)
+        with pytest.raises(ValueError, match="row 1: the price is missing"):
+            feed.append([2, None], time=[start + 11, start + 12])
+        with pytest.raises(ValueError, match='no date; time="none"'):
+            feed.append(2, time=30)
+        feed.append(3, time=start + 20)
         assert (feed.flush().profit, feed.offset) == (2, 2)
+
+
+def test_a_feed_stores_neither_a_placeholder_nor_a_price_that_would_round_away(client):
+    with pytest.raises(ValueError, match="suspect_rows"), client.feed("gap") as feed:
+        feed.append([100, 101, 102])
+        feed.append([0, 103])
+    with pytest.raises(ValueError, match="scale"), client.feed("coin") as feed:
+        feed.append(1.2e-9)
+    with client.feed("fine coin", scale=12) as feed:
+        feed.append([1.2e-9, 1.7e-9])
+        assert feed.flush().profit == Decimal("5e-10")
+    assert (client.feed("gap").offset, client.feed("coin").offset) == (3, 0)
 
 
 def test_a_stored_series_keeps_the_rules_that_are_not_given(client):

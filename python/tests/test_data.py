@@ -6,16 +6,16 @@ import signal
 import subprocess
 import sys
 import threading
-from datetime import timedelta
+from datetime import date, time, timedelta
 from decimal import Decimal
 from xml.etree import ElementTree
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
 import profit
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 PRICES = [1.1, 3.3, None, 2.2, 8.8, 4.4]
@@ -58,7 +58,7 @@ FORMS = [
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_plan_and_aligned_labels(form):
     solution = profit.solve(form(PRICES))
-    trades, labels = (nw.from_native(frame).to_polars() for frame in (solution.trades, profit.label(form(PRICES))))
+    trades, labels = (pl.DataFrame(frame) for frame in (solution.trades, profit.label(form(PRICES))))
     assert solution.profit == Decimal("8.8")
     assert trades.select("side", "entry_index", "exit_index", "settled_index").rows() == [
         ("long", 0, 1, 3),
@@ -121,8 +121,8 @@ def test_a_zone_without_a_name_comes_back():
 def test_interleaved_groups_are_solved_apart(place, library):
     keys, prices = np.random.default_rng(1).choice(["b", "a", "c"], 900), walk(2, 900)
     frame = library({"symbol": keys, "close": prices})
-    solutions, labels = place.solve(frame, by="symbol", fee=3), nw.from_native(place.label(frame, by="symbol", fee=3))
-    summary, trades = nw.from_native(solutions.summary), nw.from_native(solutions.trades)
+    solutions, labels = place.solve(frame, by="symbol", fee=3), pl.DataFrame(place.label(frame, by="symbol", fee=3))
+    summary, trades = pl.DataFrame(solutions.summary), pl.DataFrame(solutions.trades)
     assert summary["profit"].to_list() == [best_with_fee(prices[keys == key], 3) for key in summary["symbol"].to_list()]
     assert keys[trades["exit_index"].to_numpy()].tolist() == trades["symbol"].to_list()
     rows, alone = np.flatnonzero(keys == "a"), profit.label(prices[keys == "a"], fee=3)
@@ -135,7 +135,7 @@ def test_fills_are_placed_by_time_and_key(place):
     fills = pd.DataFrame(
         {"Ticker": "b", "Date": DAYS[[4, 1]], "Side": ["Sell", "Buy"], "Qty": 59, "Price": [29.5, None]}
     )
-    with pytest.warns(UserWarning, match="broke max_position.*from 0 to 59"):
+    with pytest.warns(UserWarning, match="broke max_position"):
         solutions = place.solve(frame.set_index(["symbol", "time"]), by="symbol", fills=fills)
     assert (solutions["a"].achieved_profit, solutions["b"].achieved_profit) == (None, Decimal("1150.5"))
     assert "broken_rules=['max_position']" in repr(solutions["b"])
@@ -192,17 +192,99 @@ TWO_FILLS = {"time": DAYS[:2], "quantity": [1, -1]}
 
 
 @pytest.mark.parametrize(
+    ("data", "message", "cure", "best"),
+    [
+        (pd.Series([100, 101, 102, -1, 104], list("abcde")), "row d: .*placeholder", {"suspect_rows": "skip"}, 4),
+        (np.array([100.0, 101, 0, 102, 103]), 'row 2: .*suspect_rows="keep"', {"suspect_rows": "keep"}, 104),
+        ({"bid": [100, 101, 10200, 103], "ask": CALM[1:5]}, "row 2: .*hundred", {"suspect_rows": "skip"}, 2),
+        ({"Close": [10, 11, 110], "Adj Close": [100, 110, 110]}, 'price="Adj Close"', {"price": "Adj Close"}, 10),
+        (pd.Series([1, 50, 2, 60, 3, 70], DAYS[:3].repeat(2)), 'symbol_column="none"', {"symbol_column": "none"}, 174),
+        ({"type": ["trade", "order", "trade"], "price": [5, 3, 6]}, "where=", {"where": {"type": "TRADE"}}, 1),
+        ({"price": ["1,100", "1,150"]}, 'decimal="point"', {"decimal": "point"}, 50),
+        ({"date": ["01/02/2024", "02/01/2024"], "price": [2, 5]}, "date_order=", {"date_order": "mdy"}, 3),
+        ({"bid": [21, 23], "ask": [20, 22]}, 'bid="ask" ask="bid"', {"bid": "ask", "ask": "bid"}, 1),
+    ],
+)
+def test_a_doubt_is_refused_with_the_keyword_that_settles_it(place, data, message, cure, best):
+    for call in (place.solve, place.label):
+        with pytest.raises(ValueError, match=message):
+            call(data)
+    assert place.solve(data, **cure).profit == best
+
+
+def test_a_solver_stops_at_a_placeholder_and_goes_on_once_it_is_told_what_to_do():
+    for choice, best in [("skip", 3), ("keep", 104)]:
+        solver = profit.Solver()
+        assert [solver.feed(price).tick_count for price in [100, 101, 0]] == [1, 2, 2]
+        with pytest.raises(ValueError, match="row 2 of the stream: 0 looks like a placeholder"):
+            solver.feed(102)
+        solver.feed([102, 103], suspect_rows=choice)
+        assert solver.finish().profit == best
+
+
+def test_the_scale_and_the_days_follow_the_data(place):
+    assert place.solve(np.array([1.2e-10, 3.4e-10])).profit == Decimal("2.2e-10")
+    assert place.solve(np.array([1e10, 2.5e10])).profit == Decimal("1.5e10")
+    over_utc_midnight = pd.Series(
+        [10, 12], pd.to_datetime(["2025-01-06 18:00", "2025-01-06 20:00"]).tz_localize(DAYS.tz)
+    )
+    assert [place.solve(over_utc_midnight, session="1d", time_zone=zone).profit for zone in (None, "UTC")] == [2, 0]
+    assert profit.Solver(session="1d").feed(over_utc_midnight).profit == 2
+
+
+def test_a_path_is_read_as_the_command_line_reads_it(place, tmp_path):
+    file = tmp_path / "prices.csv"
+    file.write_text("Datum;Ticker;Kurs\n13.03.2024;A;1.204,5\n13.03.2024;B;\n12.03.2024;A;1.200,25\n12.03.2024;B;7\n")
+    solution = place.solve(file, symbol="a")
+    assert (solution.profit, solution.trades.exit_index[0]) == (Decimal("4.25"), 0)
+    assert "rows are newest first, so they were reversed" in " ".join(solution.notes)
+    assert place.solve(str(file), by="Ticker").summary.values.tolist() == [["A", 4.25, 1, 2], ["B", 0, 0, 1]]
+    assert place.label(file, by="Ticker").position.fillna(-9).tolist() == [0, -9, 1, 0]
+    with pytest.raises(ValueError, match=r"prices\.csv: there are several symbols"):
+        place.solve(file)
+    with pytest.raises(FileNotFoundError, match=r"fills\.csv"):
+        place.solve(file, symbol="a", fills=tmp_path / "fills.csv")
+
+
+@pytest.mark.parametrize("int96", [False, True])
+def test_a_parquet_file_keeps_the_zone_of_its_times(tmp_path, int96):
+    times = pd.to_datetime(["2024-01-08 10:00", "2024-01-08 15:00"]).tz_localize("Australia/Sydney")
+    pq.write_table(pa.table({"time": times, "close": [10, 12]}), tmp_path / "a", use_deprecated_int96_timestamps=int96)
+    assert profit.solve(tmp_path / "a", session="1d").trades.exit_time.tolist() == [times[1]]
+
+
+def test_typed_columns_are_read_by_their_types():
+    clocks = [time(9), time(10)]
+    for data, rules, best in [
+        (pd.DataFrame({"date": pd.Timestamp("2024-01-02"), "time": clocks, "close": [1, 2]}), {"session": "1h"}, 0),
+        (pl.DataFrame({"date": [date(2024, 1, 2)] * 2, "time": clocks, "close": [1, 2]}), {"session": "1h"}, 0),
+        (pd.Series([5.0, 1.0], pd.PeriodIndex(["2024-02", "2024-01"], freq="M")), {}, 4),
+        (pd.Series([2**60, None, 2**60 + 1], dtype="Int64"), {"scale": 0}, 1),
+        (pa.array([1.0, None, 1, 10]).dictionary_encode(), {}, 9),
+        (pd.concat({"AAA": pd.DataFrame({"Open": [1, 1], "Close": [2, 5]}, DAYS[:2])}, axis=1), {}, 3),
+        (pl.DataFrame({"tags": [[1], [2]], "kind": pl.Series(["a", "a"], dtype=pl.Categorical), "px": [1, 3]}), {}, 2),
+    ]:
+        assert profit.solve(data, **rules).profit == best, data
+
+
+def test_a_bare_array_is_solved_as_any_other_column_is():
+    for seed in range(30):
+        prices = np.random.default_rng(seed).choice([0, 1e-4, 0.5, 1, 1.25, 2, 999.99, 1000], 5 + seed % 3)[seed % 5 :]
+        answers = []
+        for data in (prices, {"price": prices}):
+            try:
+                answers.append(repr(profit.solve(data, direction="both")))
+            except ValueError as error:
+                answers.append(str(error))
+        assert answers[0] == answers[1], prices
+
+
+@pytest.mark.parametrize(
     ("data", "arguments", "message"),
     [
-        (pd.Series([100, 101, 102, -1, 104, 105], list("abcdef")), {}, "price, row d: .*placeholder"),
-        ({"bid": CALM, "ask": [101, 102, 10300, 104, 105, 106]}, {}, "ask, row 2: .*hundred"),
-        ({"Close": [10, 11, 110], "Adj Close": [100.0, 110.0, 110.0]}, {}, "price, row 2: .*split"),
-        (pd.Series([1, 50, 2, 60, 3, 70], DAYS[:3].repeat(2)), {}, "several series"),
-        (np.array([1.2e-10, 3.4e-10]), {}, "scale: "),
-        (pd.Series(CALM, DAYS), {"session": "1d"}, "time_zone: .*America/New_York"),
-        (pd.Series(CALM, DAYS), {"fills": TWO_FILLS | {"quantity": [0.5, 0.5]}}, "all are purchases"),
+        (pd.Series(CALM, DAYS), {"fills": TWO_FILLS | {"quantity": [0.5, 0.5]}}, "every fill is a purchase"),
         (pd.Series(CALM, DAYS), {"fills": TWO_FILLS | {"fee": [-1, -1]}}, "rebate"),
-        (pd.Series(CALM[:2], DAYS[:2]), {"fills": TWO_FILLS | {"time": DAYS[[0, 5]]}}, "fills, row 1: .*long after"),
+        (pd.Series(CALM[:2], DAYS[:2]), {"fills": TWO_FILLS | {"time": DAYS[[0, 5]]}}, "row 1 is long after"),
     ],
 )
 def test_doubtful_data_is_warned_of_once(data, arguments, message):
@@ -222,29 +304,28 @@ def test_one_sided_quotes_long_numbers_and_float_fees(place):
 @pytest.mark.parametrize(
     ("data", "arguments", "message"),
     [
-        (pd.Series([1, None, np.inf], ["x", "y", "z"]), {}, "price, row z: "),
-        (np.array([1, 1e10]), {}, "price, row 1: .*scale"),
-        (pd.Series([1, 2, 3], DAYS[[0, 2, 1]]), {}, "time, row 2025-01-30 23:00.*sort=True"),
+        (pd.Series([1, None, np.inf], ["x", "y", "z"]), {}, "data: row z: "),
+        (np.array([1, 1e10]), {"scale": 9}, "row 1: .*scale"),
+        (pd.Series([1, 2, 3], DAYS[[0, 2, 1]]), {}, "row 2025-01-30 23:00.*sort=True"),
         (
             pd.DataFrame({"s": list("abab"), "close": [1, 2, 3, 0]}),
             {"by": "s", "objective": "log_return"},
-            "price, row 3",
+            "row 3: .*above 0",
         ),
         (pd.DataFrame({"symbol": list("ab"), "close": 1}), {}, "several symbols"),
-        (pa.table({"symbol": [None, "a", "b"], "close": [1, 2, 3]}), {}, "several symbols"),
-        (pd.DataFrame({"s": ["a", None], "close": 1}), {"by": "s"}, "by, row 1"),
-        (pd.DataFrame({"a": [1], "b": [2]}), {}, "price: no column"),
-        (["1", "one"], {}, "price, row 1: 'one'"),
-        ([1, 2], {"position": [0, 59], "objective": "log_return"}, "position, row 1: it is 59"),
-        (pd.DataFrame({"A": [1, 2], "B": [50, 60]}, DAYS[:2]).stack(), {}, "'level_1' has several symbols"),
+        (pa.table({"symbol": [None, "a", "b"], "close": [1, 2, 3]}), {}, "others none, as on row 0"),
+        (pd.DataFrame({"s": ["a", None], "close": 1}), {"by": "s"}, "others none, as on row 1"),
+        (pd.DataFrame({"a": [1], "b": [2]}), {}, "name a price with price="),
+        (["1", "one"], {}, 'row 1: "one"'),
+        ([1, 2], {"position": [0, 59], "objective": "log_return"}, "row 1: .*-1, 0 or 1"),
+        (pd.DataFrame({"A": [1, 2], "B": [50, 60]}, DAYS[:2]).stack(), {}, 'by="level_1"'),
         (pd.Series([1, 2], ["x", "y"]), {"position": pd.Series([1, 0], ["x", "z"])}, "position: its index"),
-        ([1, 2], {"fills": "fills.csv"}, "fills: give a frame"),
         ([1, 2], {"min_hold": "5d"}, "min_hold_time"),
         ([1, 2], {"fee_rate": 2}, "fee_rate: "),
         ([1, 2], {"max_trades": -1}, "max_trades: "),
         ([1, 2], {"max_order": 1, "min_hold": 2}, "min_hold: .*max_order"),
         ([1, 2], {"session": "1d"}, "time"),
-        (pd.Series([1], DAYS[1:2]), {"fills": [{"time": DAYS[0], "quantity": 1}]}, "fills, row 0: .*before"),
+        (pd.Series([1], DAYS[1:2]), {"fills": [{"time": DAYS[0], "quantity": 1}]}, "fills: row 0: .*before"),
     ],
 )
 def test_errors_name_the_argument_and_the_row(place, data, arguments, message):
@@ -278,13 +359,13 @@ def test_a_solver_takes_rows_as_pandas_gives_them():
 
 
 def test_a_row_is_never_taken_for_prices_or_for_another_symbol():
-    frame = pd.DataFrame({"mid": [1, 4], "volume": 900}, [["2025-01-02", "2025-01-03"], ["A", "B"]])
+    frame = pd.DataFrame({"mid": [1, 4], "vwap": 900.5}, [["2025-01-02", "2025-01-03"], ["A", "B"]])
     (_, first), (_, second) = frame.iterrows()
     solver = profit.Solver(session="1d")
-    with pytest.raises(ValueError, match="price: no column"):
+    with pytest.raises(ValueError, match="name a price"):
         solver.feed(first)
     assert solver.feed(first, price="mid").tick_count == 1
-    with pytest.raises(ValueError, match="was 'A' and is now 'B'"):
+    with pytest.raises(ValueError, match='was "A" and is now "B"'):
         solver.feed(second, price="mid")
 
 
@@ -295,13 +376,13 @@ def test_a_solver_goes_on_after_a_mistaken_call_and_takes_a_late_fill():
         solver.feed(5, tiem=DAYS[2])
     with pytest.raises(ValueError, match="tuple"):
         solver.feed((1735689600, 5))
-    with pytest.raises(ValueError, match="time, row 0: it is earlier"):
+    with pytest.raises(ValueError, match="row 0: the time is earlier"):
         solver.feed(5, time=DAYS[0])
     with pytest.raises(ValueError, match="came late"):
         solver.feed(5, time=DAYS[3], fills=[{"time": DAYS[2], "quantity": 1}])
-    with pytest.raises(ValueError, match="time, row 0: it is missing"):
+    with pytest.raises(ValueError, match="row 0: the time is missing"):
         solver.feed(5)
-    with pytest.raises(ValueError, match="infinite"):
+    with pytest.raises(ValueError, match="not a number"):
         solver.feed(np.inf, time=DAYS[2])
     solver.feed(None, time=DAYS[2])
     last = solver.feed(9, time=DAYS[3], fills=[{"time": DAYS[2], "quantity": 1, "price": 3}])

@@ -1,0 +1,136 @@
+//! The rules and what to include, checked once for any number of calls.
+
+use numpy::{PyArray1, PyArrayMethods};
+use profit_service::{
+    Include, Rules, Solver, Ticks,
+    internals::{
+        DEFAULT_SCALE, Terms,
+        messages::{self, Unreadable},
+        table::{self, Clock, Purpose, Scaling, are_plainly_ordinary},
+    },
+};
+use pyo3::{exceptions::PyValueError, prelude::*, types::PyDict};
+
+use crate::{
+    answer::{Answer, AsSolved},
+    clock::CallersClock,
+    keywords::GivenRules,
+    patience::Patience,
+    spelling::refuse,
+};
+
+/// A bare array is looked over and solved in parts of this length, so that it passes through the cache only once.
+const PART_TICKS: usize = 1 << 14;
+
+#[pyclass(frozen, module = "profit._native")]
+pub struct Question {
+    pub table: table::Question,
+    /// Without the periods, whose zone may come from the data.
+    include: Include,
+    /// As they are sent to a stored series.
+    rules: Rules,
+    /// It has seen no ticks.
+    solver: Solver,
+}
+
+pub fn unreadable(error: Unreadable) -> PyErr {
+    PyValueError::new_err(format!("the server's answer cannot be read: {error}"))
+}
+
+fn with_periods(include: &Include, periods: Option<&profit_service::Calendar>) -> Include {
+    periods.into_iter().cloned().fold(include.clone(), Include::with_periods)
+}
+
+impl Question {
+    pub fn include(&self, periods: Option<&profit_service::Calendar>) -> Include {
+        with_periods(&self.include, periods)
+    }
+}
+
+#[pymethods]
+impl Question {
+    /// `stored` has the encoded rules of a stored series, over which `keywords` are laid.
+    #[new]
+    #[pyo3(signature = (keywords, *, trades=false, frontier=false, periods=None, labels=false, stored=None))]
+    fn new(
+        keywords: &Bound<'_, PyDict>,
+        trades: bool,
+        frontier: bool,
+        periods: Option<&str>,
+        labels: bool,
+        stored: Option<&[u8]>,
+    ) -> PyResult<Self> {
+        let base = stored.map(messages::decode_terms).transpose().map_err(unreadable)?.unwrap_or_default();
+        let given = GivenRules::over(base, keywords)?;
+        let rules = given.terms.clone().check().map_err(refuse)?;
+        let periods = periods.map(|every| given.calendar(every));
+        let mut include = Include::default();
+        let adders = [Include::with_trades, Include::with_frontier, Include::with_labels];
+        for (_, add) in [trades, frontier, labels].into_iter().zip(adders).filter(|(is_wanted, _)| *is_wanted) {
+            include = add(include);
+        }
+        let solver = Solver::new(&rules, &with_periods(&include, periods.as_ref())).map_err(refuse)?;
+        let mut table = table::Question {
+            terms: given.terms,
+            periods,
+            time_zone: given.time_zone,
+            scaling: Scaling::Usual,
+            purpose: if labels { Purpose::Label } else { Purpose::Solve },
+            ..table::Question::default()
+        };
+        if stored.is_some() {
+            // A stored series has its grid and its calendar, whatever its ticks turn out to be.
+            table.scaling = Scaling::Fixed(table.terms.scale.unwrap_or(DEFAULT_SCALE));
+            table.purpose = Purpose::Store;
+            table.time_zone = table.time_zone.or(table.terms.session.as_ref().map(|_| table::TimeZone::UTC));
+            let states_scale = keywords.get_item("scale")?.is_some_and(|scale| !scale.is_none());
+            table.terms = Terms { scale: table.terms.scale.filter(|_| states_scale), ..table.terms };
+        }
+        Ok(Self { table, include, rules, solver })
+    }
+
+    /// The IANA name of the zone that was given, or of the session's.
+    #[getter]
+    fn time_zone(&self) -> Option<&str> {
+        self.table.time_zone.as_ref()?.iana_name()
+    }
+
+    /// The encoded rules and include.
+    fn encode(&self) -> (Vec<u8>, Vec<u8>) {
+        (messages::encode_rules(&self.rules), messages::encode_include(&self.include(self.table.periods.as_ref())))
+    }
+
+    /// The answer in an encoded solution of a stored series.
+    fn decode<'py>(&self, py: Python<'py>, solution: &[u8]) -> PyResult<Bound<'py, PyDict>> {
+        let clock = CallersClock::new(Clock::Moments(self.table.time_zone.clone()), &[], &[]);
+        let mut answer = Answer::new(&self.table.terms, Some(clock));
+        answer.extend(messages::decode_solution(solution).map_err(unreadable)?, &mut AsSolved);
+        answer.take(py)
+    }
+
+    /// Solves a bare array at once if the table layer would leave it as it stands. Otherwise it gives `None`.
+    fn solve_plain<'py>(&self, py: Python<'py>, data: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let Ok(Ok(prices)) = data.cast_exact::<PyArray1<f64>>().map(PyArrayMethods::try_readonly) else {
+            return Ok(None);
+        };
+        let Some(prices) = prices.as_slice().ok().filter(|prices| !prices.is_empty()) else { return Ok(None) };
+        let answer = py.detach(|| {
+            let mut solver = self.solver.clone();
+            let mut patience = Patience::new(None);
+            let mut answer = Answer::new(&self.table.terms, None);
+            for start in (0..prices.len()).step_by(PART_TICKS) {
+                let end = prices.len().min(start + PART_TICKS);
+                if !are_plainly_ordinary(&prices[start.saturating_sub(1)..end]) {
+                    return Ok(None);
+                }
+                let Ok(events) = patience.try_feed(&mut solver, &Ticks::prices(&prices[start..end]))? else {
+                    return Ok(None);
+                };
+                answer.extend(events, &mut AsSolved);
+            }
+            answer.extend(solver.finish().map_err(refuse)?, &mut AsSolved);
+            PyResult::Ok(Some(answer))
+        });
+        answer?.map(|mut answer| answer.take(py)).transpose()
+    }
+}

@@ -1,0 +1,268 @@
+//! A whole table that has been read, whose series can be solved here or sent to a server.
+
+use numpy::IntoPyArray;
+use profit_service::{
+    Event, Include, Labels, Solver,
+    internals::{
+        Panel, draw,
+        formats::open,
+        messages,
+        table::{self, Loaded, Lookup, Refusal, Scaling, Series, Table},
+        terms,
+    },
+};
+use pyo3::{
+    prelude::*,
+    types::{IntoPyDict, PyDict},
+};
+
+use crate::{
+    answer::{Answer, Places},
+    clock::{CallersClock, Described, MISSING},
+    keywords::GivenOptions,
+    patience::{Patience, read_patiently},
+    question::{Question, unreadable},
+    source::Unopened,
+    spelling::{Tables, refuse},
+};
+
+/// A batch of this many ticks with every column stays under gRPC's usual 4 MiB.
+pub const BATCH_TICKS: usize = 1 << 15;
+
+const LABEL_COLUMNS: [&str; 5] = ["position", "long_advantage", "short_advantage", "profit", "achieved_profit"];
+
+/// One series' labels, until all are put together.
+#[pyclass(frozen)]
+struct SeriesLabels(Box<Labels>);
+
+/// One of the API's messages.
+type Encoded = Vec<u8>;
+
+#[pyclass(frozen, module = "profit._native")]
+pub struct Reading {
+    loaded: Loaded,
+    include: Include,
+    needs_times: bool,
+    /// `None` if results have no times.
+    clock: Option<CallersClock>,
+    #[pyo3(get)]
+    notes: Vec<String>,
+    #[pyo3(get)]
+    warnings: Vec<String>,
+}
+
+/// After a table has been read, only its temporary file can fail.
+fn failed(refusal: Refusal) -> PyErr {
+    std::io::Error::other(refusal.to_string()).into()
+}
+
+impl Places for Lookup<'_> {
+    fn row(&mut self, tick: u64) -> u64 {
+        Lookup::row(self, tick as usize).expect("the temporary file has just been read")
+    }
+
+    fn time(&mut self, tick: u64, _: Option<i64>) -> Option<i64> {
+        Lookup::time(self, tick as usize).expect("the temporary file has just been read")
+    }
+}
+
+#[pymethods]
+impl Reading {
+    #[new]
+    fn new(
+        question: &Question,
+        data: &Bound<'_, PyAny>,
+        fills: Option<&Bound<'_, PyAny>>,
+        keywords: &Bound<'_, PyDict>,
+    ) -> PyResult<Self> {
+        let options = &GivenOptions::new(keywords)?;
+        let tables = Tables { data: Some(data), fills, first_row: 0 };
+        let prices = Unopened::new(data)?;
+        let fills = fills.map(Unopened::new).transpose()?;
+        let asked = &match prices {
+            Unopened::File(_) => table::Question { scaling: Scaling::AsWritten, ..question.table.clone() },
+            Unopened::Frame(_) => table::Question { indexes_rows: true, ..question.table.clone() },
+        };
+        let time_types = if let Unopened::Frame(frame) = &prices { frame.time_types.clone() } else { Vec::new() };
+        let may_be_slow = prices.may_be_slow() || fills.as_ref().is_some_and(Unopened::may_be_slow);
+        let load = move |stoppable: &dyn Fn(Table) -> Table| {
+            let prices = stoppable(prices.open(|file| open(file, options.opening()))?);
+            let fills = fills.map(|fills| fills.open(|file| options.opening().open_fills(file)).map(stoppable));
+            table::load(prices, fills.transpose()?, &options.table, asked)
+        };
+        let loaded = data.py().detach(|| if may_be_slow { read_patiently(load) } else { Ok(load(&|table| table)) })?;
+        let loaded = loaded.map_err(|refusal| tables.refuse(refusal))?;
+        // A counter of the rows is shown as their time only if the caller has named it as that.
+        let has_times = options.table.time_column.is_some() || loaded.series.iter().any(Series::has_moments);
+        Ok(Self {
+            include: question.include(loaded.periods.as_ref()),
+            needs_times: asked.needs_times(),
+            clock: loaded
+                .clock()
+                .filter(|_| has_times)
+                .map(|clock| CallersClock::new(clock.clone(), &time_types, loaded.columns()[0])),
+            notes: loaded.notes.iter().map(|note| tables.spell(note, "")).collect(),
+            warnings: loaded.warnings.iter().map(|warning| tables.spell(warning, "fills")).collect(),
+            loaded,
+        })
+    }
+
+    /// For each series that has a row: what the table calls it, and the place of its first row.
+    #[getter]
+    fn series(&self) -> Vec<(Option<String>, u64)> {
+        let all = self.loaded.series.iter().filter(|_| self.loaded.row_count() > 0);
+        all.map(|series| (self.loaded.name(series), series.first_row)).collect()
+    }
+
+    /// The places of the columns that hold the symbols.
+    #[getter]
+    fn symbol_columns(&self) -> &[usize] {
+        self.loaded.columns()[1]
+    }
+
+    /// The labels of every row as columns, and how their times are written. There is an answer for each series.
+    fn labels<'py>(
+        &self,
+        py: Python<'py>,
+        answers: Vec<Bound<'py, PyDict>>,
+    ) -> PyResult<(Bound<'py, PyDict>, Option<Described>)> {
+        let row_count = self.loaded.row_count() as usize;
+        let mut doubles = LABEL_COLUMNS.map(|_| vec![f64::NAN; row_count]);
+        let mut known_at = vec![MISSING; row_count];
+        for (series, answer) in self.loaded.series.iter().zip(answers) {
+            let labels = answer.as_any().get_item("labels")?.cast_into::<SeriesLabels>()?;
+            let labels = &labels.get().0;
+            py.detach(|| self.place_labels(series, labels, &mut doubles, &mut known_at)).map_err(failed)?;
+        }
+        let mut columns =
+            Vec::from_iter(LABEL_COLUMNS.into_iter().zip(doubles.map(|column| column.into_pyarray(py).into_any())));
+        columns.insert(3, ("known_at", known_at.into_pyarray(py).into_any()));
+        Ok((columns.into_py_dict(py)?, self.clock.as_ref().map(|clock| clock.describe(py)).transpose()?))
+    }
+
+    /// The Unix nanoseconds of the first tick.
+    fn first_time(&self) -> PyResult<Option<i64>> {
+        self.loaded.lookup(&self.loaded.series[0]).time(0).map_err(failed)
+    }
+
+    /// Stops at Ctrl-C, or once the event `abandoned` is set.
+    fn solve<'py>(&self, py: Python<'py>, at: usize, abandoned: Option<Py<PyAny>>) -> PyResult<Bound<'py, PyDict>> {
+        let series = &self.loaded.series[at];
+        let answer = py.detach(|| {
+            let mut solver = Solver::new(&series.rules, &self.include).map_err(refuse)?;
+            let mut reader = self.loaded.ticks(series, self.needs_times);
+            let mut patience = Patience::new(abandoned);
+            let mut answer = Answer::new(terms(&series.rules), self.clock.clone());
+            let places = &mut self.loaded.lookup(series);
+            while let Some(ticks) = reader.next_ticks(BATCH_TICKS).map_err(failed)? {
+                answer.extend(patience.feed(&mut solver, &ticks)?, places);
+            }
+            answer.extend(solver.finish().map_err(refuse)?, places);
+            answer.rounded_count = reader.rounded_count;
+            PyResult::Ok(answer)
+        });
+        conclude(py, answer?)
+    }
+
+    /// The encoded rules and include of a series, its batches of encoded ticks, and how many prices were rounded.
+    fn encode(&self, py: Python<'_>, at: usize) -> PyResult<(Encoded, Encoded, Vec<Encoded>, u64)> {
+        let series = &self.loaded.series[at];
+        py.detach(|| {
+            let mut reader = self.loaded.ticks(series, self.needs_times);
+            let mut batches = Vec::new();
+            while let Some(ticks) = reader.next_ticks(BATCH_TICKS).map_err(failed)? {
+                batches.push(messages::encode_ticks(ticks, &series.rules).1);
+            }
+            Ok((
+                messages::encode_rules(&series.rules),
+                messages::encode_include(&self.include),
+                batches,
+                reader.rounded_count,
+            ))
+        })
+    }
+
+    /// The answer in a server's encoded pieces of a solution, or of labels.
+    fn decode<'py>(
+        &self,
+        py: Python<'py>,
+        at: usize,
+        pieces: Vec<Encoded>,
+        are_labels: bool,
+        rounded_count: u64,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let series = &self.loaded.series[at];
+        let mut answer = Answer::new(terms(&series.rules), self.clock.clone());
+        answer.rounded_count = rounded_count;
+        let places = &mut self.loaded.lookup(series);
+        match are_labels {
+            true => answer.extend([messages::decode_labels(&pieces).map_err(unreadable)?], places),
+            false => {
+                for piece in pieces {
+                    answer.extend(messages::decode_solution(&piece).map_err(unreadable)?, places);
+                }
+            }
+        }
+        conclude(py, answer)
+    }
+}
+
+fn conclude(py: Python<'_>, mut answer: Answer) -> PyResult<Bound<'_, PyDict>> {
+    let result = answer.take(py)?;
+    answer.labels.map(|labels| result.set_item("labels", SeriesLabels(labels))).transpose()?;
+    Ok(result)
+}
+
+impl Reading {
+    /// Puts a series' labels at its rows. When one was known is a time, or without times a row.
+    fn place_labels(
+        &self,
+        series: &Series,
+        labels: &Labels,
+        doubles: &mut [Vec<f64>; 5],
+        known_at: &mut [i64],
+    ) -> table::Result<()> {
+        let mut lookup = self.loaded.lookup(series);
+        let rows =
+            (0..series.tick_count()).map(|tick| Lookup::row(&mut lookup, tick)).collect::<table::Result<Vec<_>>>()?;
+        let Labels { positions, long_advantages, short_advantages, profits, achieved_profits, .. } = labels;
+        for (column, values) in
+            doubles.iter_mut().zip([positions, long_advantages, short_advantages, profits, achieved_profits])
+        {
+            rows.iter().zip(values).for_each(|(&row, &value)| column[row as usize] = value);
+        }
+        for (&row, &index) in rows.iter().zip(&labels.known_indices) {
+            known_at[row as usize] = match (&self.clock, self.loaded.known_tick(series, index)) {
+                (Some(clock), Some(tick)) => clock.show(Lookup::time(&mut lookup, tick)?),
+                (Some(_), None) => MISSING,
+                (None, _) => rows.get(index as usize).map_or(MISSING, |&row| row as i64),
+            };
+        }
+        Ok(())
+    }
+
+    /// Solves a series again, since a chart needs the running totals.
+    fn panel(&self, at: usize, name: Option<&str>) -> PyResult<Panel> {
+        let series = &self.loaded.series[at];
+        let zone = self.loaded.time_zone.as_ref().and_then(|zone| zone.iana_name()).unwrap_or_default();
+        let mut panel = Panel::new(name, &series.rules, series.tick_count(), zone);
+        let mut solver = Solver::new(&series.rules, &Include::default().with_trades()).map_err(refuse)?;
+        let mut reader = self.loaded.ticks(series, true);
+        let mut patience = Patience::new(None);
+        while let Some(ticks) = reader.next_ticks(Panel::batch_ticks(series.tick_count())).map_err(failed)? {
+            panel.add_ticks(&ticks);
+            patience.feed(&mut solver, &ticks)?.for_each(|event: Event| panel.add_event(&event));
+        }
+        solver.finish().map_err(refuse)?.for_each(|event| panel.add_event(&event));
+        Ok(panel)
+    }
+}
+
+/// A panel for each named series of a reading, as SVG.
+#[pyfunction]
+pub fn chart(py: Python<'_>, series: Vec<(Option<String>, Py<Reading>, usize)>) -> PyResult<String> {
+    let panels = py.detach(|| {
+        series.iter().map(|(name, reading, at)| reading.get().panel(*at, name.as_deref())).collect::<PyResult<Vec<_>>>()
+    });
+    Ok(draw(&panels?))
+}
