@@ -1,5 +1,7 @@
 //! The rules and what to include, checked once for any number of calls.
 
+use std::{sync::OnceLock, thread};
+
 use numpy::{PyArray1, PyArrayMethods};
 use profit_service::{
     Include, Rules, Solver, Ticks,
@@ -19,8 +21,8 @@ use crate::{
     spelling::refuse,
 };
 
-/// A bare array is looked over and solved in parts of this length, so that it passes through the cache only once.
-const PART_TICKS: usize = 1 << 14;
+/// A bare array that is longer than this is looked over on another thread while it is solved, in parts of this length.
+const PART_TICKS: usize = 1 << 18;
 
 #[pyclass(frozen, module = "profit._native")]
 pub struct Question {
@@ -114,22 +116,26 @@ impl Question {
             return Ok(None);
         };
         let Some(prices) = prices.as_slice().ok().filter(|prices| !prices.is_empty()) else { return Ok(None) };
-        let answer = py.detach(|| {
+        let is_plain = OnceLock::new();
+        let look_over = || *is_plain.get_or_init(|| are_plainly_ordinary(prices));
+        let solve = || {
             let mut solver = self.solver.clone();
             let mut patience = Patience::new(None);
             let mut answer = Answer::new(&self.table.terms, None);
-            for start in (0..prices.len()).step_by(PART_TICKS) {
-                let end = prices.len().min(start + PART_TICKS);
-                if !are_plainly_ordinary(&prices[start.saturating_sub(1)..end]) {
-                    return Ok(None);
-                }
-                let Ok(events) = patience.try_feed(&mut solver, &Ticks::prices(&prices[start..end]))? else {
-                    return Ok(None);
-                };
+            for part in prices.chunks(PART_TICKS).take_while(|_| is_plain.get() != Some(&false)) {
+                let Ok(events) = patience.try_feed(&mut solver, &Ticks::prices(part))? else { return Ok(None) };
                 answer.extend(events, &mut AsSolved);
             }
             answer.extend(solver.finish().map_err(refuse)?, &mut AsSolved);
-            PyResult::Ok(Some(answer))
+            PyResult::Ok(look_over().then_some(answer))
+        };
+        let answer = py.detach(|| match prices.len() > PART_TICKS {
+            true => thread::scope(|scope| {
+                scope.spawn(look_over);
+                solve()
+            }),
+            false if look_over() => solve(),
+            false => Ok(None),
         });
         answer?.map(|mut answer| answer.take(py)).transpose()
     }

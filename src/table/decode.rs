@@ -8,7 +8,10 @@ use indexmap::IndexSet;
 use super::{
     Refusal, Result, SuspectRows,
     batch::{Batch, Extra, Numbers},
-    cells::number::{self, Evidence, Mark, Number},
+    cells::{
+        number::{self, Evidence, Mark, Number},
+        time::small_whole,
+    },
     input::{Chunk, Numbering, Values},
     layout::{Layout, RowFilter, means_trade},
     quoted, refusal,
@@ -254,7 +257,11 @@ impl Decoded {
             (self.batch.is_priced(row) && !number::is_missing(columns[id.index].cell(row))).then(|| {
                 let cells = hash(columns.iter().map(|column| column.cell(row)));
                 let id_cells = layout.symbols.iter().chain([&id.index]).map(|&at| columns[at].cell(row));
-                Fingerprint { cells, id: if id.is_certain { cells } else { hash(id_cells) } }
+                Fingerprint {
+                    cells,
+                    number: small_whole(columns[id.index].cell(row)),
+                    id: if id.is_certain { cells } else { hash(id_cells) },
+                }
             })
         };
         (0..chunk.row_count()).map(fingerprint).collect()

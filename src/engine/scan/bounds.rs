@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use super::backend::Backend;
 
 impl Backend {
-    /// `values` is not empty.
+    /// Without any values, the first is above the second.
     pub fn bounds(self, values: &[i64]) -> [i64; 2] {
         dispatch!(self.0, _simd => values.iter().fold([i64::MAX, i64::MIN], |[least, most], &value| [least.min(value), most.max(value)]))
     }

@@ -39,7 +39,15 @@ impl<T> Sparse<T> {
         Ok(read)
     }
 
-    /// One for each row.
+    /// One for each row. Without nulls they are not copied.
+    fn filled(self, null: T) -> Vec<T>
+    where
+        T: Copy,
+    {
+        if self.levels.is_empty() { self.values } else { self.dense(null, |&value| value) }
+    }
+
+    /// The same, with each value converted.
     fn dense<'a, U: Clone>(&'a self, null: U, convert: impl Fn(&'a T) -> U) -> Vec<U> {
         let mut values = self.values.iter().map(convert);
         match self.levels.is_empty() {
@@ -65,15 +73,13 @@ pub fn read(reader: &mut ColumnReader, meaning: Meaning, count: usize) -> Result
             let digits = Sparse::read(reader, count)?.dense(None, |value| Some(value.cast_unsigned().into()));
             Values::of_digits(digits.into_iter(), 0)
         }
-        ColumnReader::Int64ColumnReader(reader) => {
-            of_whole(Sparse::read(reader, count)?.dense(NULL, |&value| value), meaning)
-        }
+        ColumnReader::Int64ColumnReader(reader) => of_whole(Sparse::read(reader, count)?.filled(NULL), meaning),
         ColumnReader::Int96ColumnReader(reader) => of_julian(&Sparse::read(reader, count)?, meaning),
         ColumnReader::FloatColumnReader(reader) => {
-            Values::of_singles(Sparse::read(reader, count)?.dense(f32::NAN, |&value| value).into_iter())
+            Values::of_singles(Sparse::read(reader, count)?.filled(f32::NAN).into_iter())
         }
         ColumnReader::DoubleColumnReader(reader) => {
-            Values::Doubles(Shared::new(Sparse::read(reader, count)?.dense(f64::NAN, |&value| value)))
+            Values::Doubles(Shared::new(Sparse::read(reader, count)?.filled(f64::NAN)))
         }
         ColumnReader::ByteArrayColumnReader(reader) => {
             of_bytes(Sparse::read(reader, count)?.dense(&[][..], |value| value.data()), meaning)?

@@ -80,18 +80,18 @@ impl ReadNumbers {
         let mut decimals = 0;
         let mut units = [0; GRID_ROWS];
         for values in values.chunks(GRID_ROWS) {
-            if Backend::default().fits_grid(values, decimals, &mut units) {
+            let mut fits = |decimals| Backend::default().fits_grid(values, decimals, &mut units);
+            // The grid only gets finer, so most chunks end up with one form throughout, which is the fastest to read.
+            if let Some(fitting) = (decimals..=MAX_GRID_DECIMALS).find(|&decimals| fits(decimals)) {
+                decimals = fitting;
                 self.numbers.extend_fixed(&units[..values.len()], decimals as u8);
                 continue;
             }
             for &value in values {
-                let Some(exact) = Decimal::from_double(value) else {
-                    self.add_non_finite(value);
-                    continue;
-                };
-                self.add_exact(Some(exact));
-                decimals =
-                    decimals.max(Some(exact.written_decimals()).filter(|&own| own <= MAX_GRID_DECIMALS).unwrap_or(0));
+                match Decimal::from_double(value) {
+                    Some(exact) => self.add_exact(Some(exact)),
+                    None => self.add_non_finite(value),
+                }
             }
         }
     }

@@ -72,7 +72,8 @@ pub fn approximately(value: Decimal) -> f64 {
 
 /// Whether a cell is one of the usual marks for "no value".
 pub fn is_missing(cell: &[u8]) -> bool {
-    str::from_utf8(cell).is_ok_and(|text| MISSING.split('|').any(|mark| mark.eq_ignore_ascii_case(text.trim())))
+    !cell.first().is_some_and(u8::is_ascii_digit)
+        && str::from_utf8(cell).is_ok_and(|text| MISSING.split('|').any(|mark| mark.eq_ignore_ascii_case(text.trim())))
 }
 
 /// `None` if the trimmed cell is not a number under either mark.

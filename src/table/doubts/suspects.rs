@@ -48,7 +48,7 @@ fn is_sentinel(price: f64) -> bool {
 }
 
 /// Whether a bare list of prices has nothing to skip, to doubt or to choose a scale for, so that it can be solved as it
-/// stands. That takes one quick look. A long list may be shown in parts that overlap by one price.
+/// stands. That takes one quick look.
 pub fn are_plainly_ordinary(prices: &[f64]) -> bool {
     let Some((&first, later)) = prices.split_first() else { return false };
     first >= SMALL_PRICE && !is_sentinel(first) && Backend::default().stay_near(prices, later, NEAR_FACTOR, SMALL_PRICE)

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::{shared::Shared, texts::Texts};
 use crate::{
+    engine::Backend,
     model::Decimal,
     table::cells::{
         kind::Kind,
@@ -106,11 +107,15 @@ impl Values {
 
     /// Each count is of `unit` nanoseconds since 1970, or is [`NULL`].
     pub fn of_times(mut counts: Vec<i64>, unit: i64, spelling: Spelling) -> Self {
-        let limit = (i64::MAX / unit).cast_unsigned();
-        if counts.iter().fold(false, |any, &count| any | ((count != NULL) & (count.unsigned_abs() > limit))) {
+        let limit = i64::MAX / unit;
+        let [least, most] = Backend::default().bounds(&counts);
+        if -limit <= least && most <= limit {
+            counts.iter_mut().for_each(|count| *count *= unit);
+        } else if present(&counts).flatten().all(|count| count.abs() <= limit.into()) {
+            counts.iter_mut().filter(|count| **count != NULL).for_each(|count| *count *= unit);
+        } else {
             return spelled(present(&counts), |count| spelling.spell(count * i128::from(unit)));
         }
-        counts.iter_mut().for_each(|count| *count = if *count == NULL { NULL } else { *count * unit });
         Self::Times { nanoseconds: counts, spelling }
     }
 
