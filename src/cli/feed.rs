@@ -39,8 +39,9 @@ use crate::{
 /// Chunks that are read ahead of the solving.
 const WAITING_CHUNKS: usize = 4;
 
-/// An error means that the feed has failed, so the symbol must stop without concluding.
-type Next = anyhow::Result<Delivery>;
+/// An error means that the feed has failed, so the symbol must stop without concluding. Each symbol's channel has room
+/// for many of these, so the box keeps it small.
+type Next = anyhow::Result<Box<Delivery>>;
 
 pub async fn follow(job: &Job, report: Box<dyn Report>) -> anyhow::Result<()> {
     let mut feed = Feed::new(Question { scaling: Scaling::Fixed(DEFAULT_SCALE), ..job.question()? });
@@ -134,7 +135,7 @@ impl Symbols {
 
     async fn deliver(&mut self, ready: Vec<Delivery>) {
         for delivery in ready {
-            let _ = self.sender(delivery.series, delivery.symbol.clone()).send(Ok(delivery)).await;
+            let _ = self.sender(delivery.series, delivery.symbol.clone()).send(Ok(delivery.into())).await;
         }
     }
 

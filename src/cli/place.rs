@@ -95,7 +95,8 @@ impl Place {
     ) -> anyhow::Result<()> {
         match self {
             Self::Here => drive(Solver::new(sink.subject.rules, include)?, source, sink).await,
-            Self::Server(client) => relay((**client).clone(), include, source, sink).await,
+            // A feed has one of these futures for each symbol, and a call's state would double their size.
+            Self::Server(client) => Box::pin(relay((**client).clone(), include, source, sink)).await,
         }
     }
 

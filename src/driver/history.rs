@@ -1,16 +1,12 @@
 //! What a series' earlier batches require of the next one.
 
-use std::ops::RangeInclusive;
-
 use serde::{Deserialize, Serialize};
 
 use super::setup::Setup;
 use crate::model::{
-    DEFAULT_SCALE, Error, Field, Objective, Prices, SMALL_PRICE, SmallPrices, Terms, Ticks, Trust, Wording, wording,
+    DEFAULT_SCALE, Error, Field, Objective, Prices, SMALL_PRICE, SmallPrices, Terms, Ticks, Trust, Wording,
+    mistaken_unit, wording,
 };
-
-/// The Unix seconds of the years 2004 to 2033.
-const RECENT_SECONDS: RangeInclusive<i64> = 1_100_000_000..=2_000_000_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
@@ -98,14 +94,7 @@ impl History {
 
     /// In the wrong unit, years of ticks would all fall within one session of January 1970.
     fn check_unit(&self, first_time: i64) -> Result<(), Error> {
-        let is_recent_in = |&(_, in_a_second): &(&str, i64)| {
-            (RECENT_SECONDS.start() * in_a_second..=RECENT_SECONDS.end() * in_a_second).contains(&first_time)
-        };
-        let Some((unit, _)) =
-            [("seconds", 1), ("milliseconds", 1000), ("microseconds", 1_000_000)].into_iter().find(is_recent_in)
-        else {
-            return Ok(());
-        };
+        let Some(unit) = mistaken_unit(first_time) else { return Ok(()) };
         let cause = format!("{first_time} looks like Unix {unit}, but times are nanoseconds; convert them, or set ");
         let problem = wording![cause, Field::Column("times_are_certain"), " if this is January 1970"];
         Err(Error::invalid_tick("times", self.next_index(), problem))

@@ -17,8 +17,13 @@ type Lines = Box<dyn BufRead + Send>;
 /// Whole lines from the start.
 pub fn of_file(mut lines: Lines) -> Result<Text> {
     let mut head = Vec::new();
-    let has_ended = (&mut lines).take(FILE_HEAD_BYTES).read_to_end(&mut head)? < FILE_HEAD_BYTES as usize
+    let mut has_ended = (&mut lines).take(FILE_HEAD_BYTES).read_to_end(&mut head)? < FILE_HEAD_BYTES as usize
         || (&mut lines).take(FILE_HEAD_BYTES).read_until(b'\n', &mut head)? == 0;
+    // Only a second line tells JSON Lines from a document, however long the first record is.
+    if !has_ended && head.starts_with(b"{") && !head.trim_ascii_end().contains(&b'\n') {
+        (&mut lines).take((MAX_ROW_BYTES - head.len()) as u64).read_until(b'\n', &mut head)?;
+        has_ended = (&mut lines).take(FILE_HEAD_BYTES).read_until(b'\n', &mut head)? == 0;
+    }
     Ok(Text { head, first_line: 1, rest: (!has_ended).then_some(lines), is_live: false })
 }
 

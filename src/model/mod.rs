@@ -30,4 +30,4 @@ pub use rules::{
 };
 pub use small_prices::{SMALL_PRICE, SmallPrices};
 pub use solution::{BrokenRules, Period, Side, Solution, Totals, Trade};
-pub use ticks::{Prices, Quotes, Ticks, Trust};
+pub use ticks::{Prices, Quotes, Ticks, Trust, mistaken_unit};

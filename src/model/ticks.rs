@@ -90,6 +90,13 @@ pub enum Trust {
     Everything,
 }
 
+/// The unit in which `time` would be a moment of the years 2004 to 2033, if that is not nanoseconds.
+pub fn mistaken_unit(time: i64) -> Option<&'static str> {
+    let units = [("seconds", 1), ("milliseconds", 1000), ("microseconds", 1_000_000)];
+    let is_recent = |in_a_second: i64| (1_100_000_000 * in_a_second..=2_000_000_000 * in_a_second).contains(&time);
+    units.into_iter().find_map(|(unit, in_a_second)| is_recent(in_a_second).then_some(unit))
+}
+
 /// Consecutive ticks, oldest first, as columns of equal length.
 ///
 /// Each column is a slice, which is borrowed, or a `Vec`, which is moved in. Neither is copied. The values are checked

@@ -144,6 +144,8 @@ pub struct Order {
     any_local_clock: bool,
     any_unknown_zone: bool,
     midnights: Midnights,
+    /// Whether the first time was as a local clock showed it. The others are brought to its clock to be compared.
+    is_local: Option<bool>,
     /// The first time that names a day or less, and the first that names a whole week or more.
     grains: [Option<Example>; 2],
 }
@@ -151,7 +153,7 @@ pub struct Order {
 impl Order {
     pub fn observe(&mut self, batch: &Batch, time: &TimeColumns) {
         let parser = &mut time.parser.clone();
-        let mut may_skim = batch.times.plain().is_some();
+        let mut may_skim = batch.times.plain().is_some_and(|(_, shape)| self.is_local != Some(!shape.is_local()));
         for row in 0..batch.times.len() {
             if may_skim && row > 0 && self.is_one_order_ruled_out() {
                 may_skim = false;
@@ -200,6 +202,15 @@ impl Order {
         let shape = stamp.map_or(Shape::UTC, |stamp| stamp.shape);
         if shape.is_time_of_day() {
             times = [times[0].map(|time| self.midnights.count_from_first(time)); 3];
+        }
+        if let Some(zone) = zone.filter(|_| stamp.is_some() && shape.dated)
+            && *self.is_local.get_or_insert(shape.is_local()) != shape.is_local()
+        {
+            let on_the_first_clock = |time| match shape.is_local() {
+                true => Some(zone::moments(zone, time)?[0]),
+                false => zone::local_time(zone, time),
+            };
+            times = times.map(|time| time.and_then(on_the_first_clock));
         }
         if !self.diverged && (times[0] != times[1] || times[0] != times[2]) {
             self.diverged = true;

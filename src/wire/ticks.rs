@@ -7,7 +7,7 @@ use prost::{
 };
 
 use super::packed::{PackedFills, PackedIntegers};
-use crate::model::{Error, Field, Fill, Prices, Quotes, Ticks, Trust};
+use crate::model::{Error, Field, Fill, Prices, Quotes, Ticks, Trust, mistaken_unit};
 
 /// The columns as they were sent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -20,7 +20,7 @@ pub struct WireTicks {
     fills: PackedFills,
     /// Fields 10 and 11.
     sizes: [Vec<f64>; 2],
-    times_are_certain: bool,
+    times_are_certain: Option<bool>,
 }
 
 const POSITIONS_TAG: u32 = 8;
@@ -110,8 +110,8 @@ impl Message for WireTicks {
         self.positions.encode(POSITIONS_TAG, buf);
         self.fills.encode(FILLS_TAG, buf);
         (10..).zip(&self.sizes).for_each(|(tag, column)| put_packed(tag, column, buf, f64::to_le_bytes));
-        if self.times_are_certain {
-            encoding::bool::encode(CERTAINTY_TAG, &true, buf);
+        if let Some(certain) = &self.times_are_certain {
+            encoding::bool::encode(CERTAINTY_TAG, certain, buf);
         }
     }
 
@@ -131,7 +131,9 @@ impl Message for WireTicks {
             tag @ 10..=11 => double::merge_repeated(wire_type, &mut self.sizes[tag - 10], buf, context),
             _ if tag == POSITIONS_TAG => self.positions.merge(wire_type, buf, context),
             _ if tag == FILLS_TAG => self.fills.merge(wire_type, buf, context),
-            _ if tag == CERTAINTY_TAG => encoding::bool::merge(wire_type, &mut self.times_are_certain, buf, context),
+            _ if tag == CERTAINTY_TAG => {
+                encoding::bool::merge(wire_type, self.times_are_certain.get_or_insert_default(), buf, context)
+            }
             _ => encoding::skip_field(wire_type, tag, buf, context),
         }
     }
@@ -145,7 +147,7 @@ impl Message for WireTicks {
         doubles.chain(fixed).sum::<usize>()
             + self.positions.encoded_len(POSITIONS_TAG)
             + self.fills.encoded_len(FILLS_TAG)
-            + usize::from(self.times_are_certain) * encoding::bool::encoded_len(CERTAINTY_TAG, &true)
+            + usize::from(self.times_are_certain.is_some()) * encoding::bool::encoded_len(CERTAINTY_TAG, &true)
     }
 
     fn clear(&mut self) {
@@ -186,7 +188,7 @@ impl TryFrom<WireTicks> for Ticks<'static> {
         for fill in fills.unpack() {
             own.push(Fill { time: None, settled_index: None, ..Fill::try_from(&fill)? });
         }
-        let ticks = if times_are_certain { ticks.with_certain_times() } else { ticks };
+        let ticks = if times_are_certain == Some(true) { ticks.with_certain_times() } else { ticks };
         Ok(ticks.with_times(times).with_positions(positions.unpack()).with_sizes(bid_sizes, ask_sizes).with_fills(own))
     }
 }
@@ -205,8 +207,10 @@ impl From<Ticks<'_>> for WireTicks {
         };
         let mut fills = PackedFills::default();
         own.iter().for_each(|fill| fills.push(&fill.into()));
+        // The field is sent only where it is needed, so that a batch is otherwise nothing but columns.
+        let looks_wrong = times.first().is_some_and(|&time| mistaken_unit(time).is_some());
         Self {
-            times_are_certain: trust >= Trust::Times && !times.is_empty(),
+            times_are_certain: (looks_wrong && trust >= Trust::Times).then_some(true),
             doubles,
             fixed: [prices, bids, asks, times.into()],
             positions: (*positions).into(),

@@ -45,7 +45,9 @@ fn what_is_past_a_limit_is_refused_within_a_gibibyte() {
     for (file, words) in [
         (format!("a,price\n1,2\n{}", ",".repeat(9 << 20)), &["line 3", "8 MiB"][..]),
         (format!("a,price\n1,2\n{}\n3,4\n", "1,".repeat(100_001)), &["line 3", "field|100000 columns"]),
-        (format!("{}2.5\n", "1.5,".repeat(100_000)).repeat(2), &["line 1", "100000 columns"]),
+        (format!("{}price\n{}2.5\n", "a,".repeat(100_000), "1.5,".repeat(100_000)), &["line 1", "100000 columns"]),
+        // Without a header, such a line is a list of prices to `solve`, and a row to `watch`.
+        (format!("{}2.5\n", "1.5,".repeat(100_000)).repeat(2), &["follows a list of prices|100000 columns"]),
         (
             format!("{{{}\"price\":1}}\n{record}", repeated(100_000, |at| format!("\"k{at}\":1,"))),
             &["line 1", "100000 different keys"],
@@ -56,7 +58,6 @@ fn what_is_past_a_limit_is_refused_within_a_gibibyte() {
             format!("{}1{}\n{record}", "{\"a\":".repeat(1 << 17), "}".repeat(1 << 17)).repeat(2) + "{",
             &["line 5", "not valid JSON"],
         ),
-        (format!("symbol,price\n{}", repeated(200_001, |at| format!("S{at},1\n"))), &["200000 symbols"]),
     ] {
         for command in ["solve", "watch"] {
             let mut capped = Command::new("sh");
@@ -66,4 +67,10 @@ fn what_is_past_a_limit_is_refused_within_a_gibibyte() {
             assert!(output.code == 1 && words.iter().all(is_named), "{command} {words:?}: {:.300}", output.stderr);
         }
     }
+}
+
+#[test]
+fn a_column_of_too_many_symbols_is_refused() {
+    let rows = String::from_iter((0..=200_000).map(|at| format!("S{at},1\n")));
+    run("solve", format!("symbol,price\n{rows}")).assert_fails_naming(&["200000 symbols", "--symbol-column none"]);
 }

@@ -82,3 +82,19 @@ fn sorting_is_not_advised_where_it_would_be_wrong() {
         assert!(!output.stderr.contains("--sort"), "{}", output.stderr);
     }
 }
+
+#[test]
+fn times_with_and_without_an_offset_are_ordered_as_moments() {
+    for rows in ["2024-03-04 14:30Z,1\n2024-03-04 10:30,3", "2024-03-04 22:30,1\n2024-03-05 04:00Z,3"] {
+        let file = format!("time,price\n{rows}\n");
+        assert_eq!(solve("--file-time-zone America/New_York", file).0["profit"], "2", "{rows}");
+    }
+    let file = "time,price\n2024-03-04 10:30,3\n2024-03-04 14:30Z,1\n";
+    assert_eq!(solve("--file-time-zone America/New_York", file).0["profit"], "2");
+}
+
+#[test]
+fn a_time_that_ends_in_no_zone_is_refused() {
+    let file = "time,price\n2024-03-04 10:30,3\n2024-03-04 10:31,4\n2024-03-04 10:32 ./x,1\n";
+    run("solve", file).assert_fails_naming(&["line 4", "not a time"]);
+}

@@ -82,7 +82,9 @@ impl Suffix {
         {
             // Such names as America/Port-au-Prince and Etc/GMT+5 go on past the letters.
             let word = if word.contains('/') {
-                text.split(|c: char| !c.is_ascii_alphanumeric() && !"/_+-".contains(c)).next()?
+                text.split(|c: char| !c.is_ascii_alphanumeric() && !"/_+-".contains(c))
+                    .next()
+                    .filter(|name| !name.is_empty())?
             } else {
                 word
             };

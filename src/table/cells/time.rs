@@ -56,6 +56,11 @@ impl Shape {
     pub const LOCAL: Self = Self { dated: true, clocked: true, coarse: false, zone: Zone::Unstated, offset: 0 };
     pub const UTC: Self = Self { zone: Zone::Known, ..Self::LOCAL };
 
+    /// Whether it is as a local clock showed it, and has not been brought to UTC.
+    pub fn is_local(self) -> bool {
+        matches!(self.zone, Zone::Unstated | Zone::Unknown)
+    }
+
     pub fn is_time_of_day(self) -> bool {
         self.clocked && !self.dated
     }
