@@ -13,7 +13,7 @@ const WAITING_BYTES: usize = 32 << 20;
 pub struct Gathered {
     pub rows: Batches,
     pub order: Order,
-    /// The place of its first row among the table's.
+    /// The place of one of its first rows among the table's.
     pub first_row: u64,
     waiting: Batch,
 }
@@ -34,7 +34,10 @@ impl Gatherer {
         survey.sort_out(batch, layout, &mut |number, columns, rows| {
             self.series.resize_with(self.series.len().max(number + 1), || None);
             let series = self.series[number].get_or_insert_with(|| {
-                let first_row = survey.first_row_of(number, batch, layout);
+                let first_row = match rows.and_then(<[_]>::first) {
+                    Some(&row) => batch.rows.get(row),
+                    None => survey.first_row_of(number, batch, layout),
+                };
                 Box::new(Gathered { first_row, ..Gathered::default() })
             });
             // Most tables have one series and no gaps, and their batches are parked as they come.
