@@ -74,6 +74,6 @@ pub mod internals;
 pub use cli::run;
 pub use driver::{Event, Events, Solver, solve};
 pub use model::{
-    BrokenRules, Calendar, Decimal, Direction, Error, ErrorKind, Execution, Field, Fill, Include, Labels, NotDecimal,
-    Objective, Period, Rules, RulesBuilder, Side, Solution, Ticks, Totals, Trade,
+    BrokenRules, Calendar, Decimal, Direction, Error, ErrorKind, Execution, Field, Fill, Held, Include, Labels,
+    NotDecimal, Objective, Period, Rules, RulesBuilder, Side, Solution, Ticks, Totals, Trade,
 };

@@ -21,7 +21,7 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 13] = [
+const SECTIONS: [(&str, fn()); 14] = [
     ("engine", engine::run),
     ("peers", peers::run),
     ("python", package::run),
@@ -35,6 +35,7 @@ const SECTIONS: [(&str, fn()); 13] = [
     ("amendments", amendments::run),
     ("soak", soak::run),
     ("files", files::run),
+    ("fills", files::score_fills),
 ];
 
 fn main() {

@@ -22,8 +22,6 @@ def read(question: Question, data: Any, keywords: dict[str, Any], by: Any = None
     if by is None and len(reading.series) > 1 and not keywords.get("all_columns"):
         column = repr(source.names[reading.symbol_columns[0]]) if source.names else "the name of their column"
         raise ValueError(f"{source.name}: there are several symbols; pick one with symbol=, or give by={column}")
-    for warning in reading.warnings:
-        warnings.warn(f"fills: {warning}", stacklevel=3)
     return source, reading
 
 
@@ -72,7 +70,7 @@ class Calls:
         other arguments are the `Rules`, those of `Reading`, `frontier`, `periods`, and `trades=False` for totals only.
         """
         keywords = take_reading(arguments)
-        question = ask(False, **arguments)
+        question = ask(False, by, **arguments)
         if self._is_local and by is None and not keywords and (answer := question.solve_plain(data)):
             return Solution(answer, _series=lambda: (read(question, data, {})[1], 0))
         source, reading = read(question, data, keywords, by)
@@ -84,7 +82,10 @@ class Calls:
         if by is None and not keywords.get("all_columns"):
             return solutions[0]
         keys, names = _keys(source, reading, by)
-        return Solutions(dict(zip(keys, solutions, strict=False)), names, solutions[0])
+        total = reading.total()
+        return Solutions(
+            dict(zip(keys, solutions, strict=False)), names, solutions[0], Solution(total) if total else None
+        )
 
     def label(self, data: Any, *, by: object = None, **arguments: Unpack[Arguments]) -> Any:
         """A frame with one row of labels for each row given, in the same order. The arguments are those of `solve`.
@@ -95,6 +96,6 @@ class Calls:
         keywords = take_reading(arguments)
         if keywords.get("all_columns"):
             raise ValueError("all_columns: a row has only one label; stack the frame, and use by=")
-        source, reading = read(ask(True, trades=False, **arguments), data, keywords, by)
+        source, reading = read(ask(True, by, trades=False, **arguments), data, keywords, by)
         columns, clock = reading.labels(self._answers(reading, True))
         return to_frame({}, columns, source.library, clock, source.index)

@@ -136,10 +136,13 @@ class Client(Calls):
     def _stored(self, name: str) -> Any:
         return self._call(self._series.GetSeries, series.GetSeriesRequest(name=name)).series
 
-    def _time_of(self, name: str, index: int) -> int | None:
-        request = series.ReadTicksRequest(name=name, start_index=index, end_index=index + 1)
+    def _tick_before(self, stored: Any, offset: int) -> bytes:
+        """The encoded response that has it, if it is stored."""
+        if not stored.first_index < offset <= stored.solution.tick_count:
+            return b""
+        request = series.ReadTicksRequest(name=stored.name, start_index=offset - 1, end_index=offset)
         replies = retrying(lambda: list(self._responses(self._series.ReadTicks, request)), self._retry_for)
-        return next((time for reply in replies for time in reply.ticks.times), None)
+        return bytes(replies[0].SerializeToString())
 
     def feed(self, name: str, *, offset: int | None = None, **arguments: Unpack[Arguments]) -> Feed:
         """Creates a stored series if need be, and appends after its last tick, or from `offset`.
@@ -156,8 +159,7 @@ class Client(Calls):
         request = series.CreateSeriesRequest(name=name, rules=model.Rules.FromString(question.encode()[0]))
         stored = self._call(self._series.CreateSeries, request).series
         offset = stored.solution.tick_count if offset is None else offset
-        is_after_a_tick = stored.first_index < offset <= stored.solution.tick_count
-        stream = Stream(question, offset, self._time_of(name, offset - 1) if is_after_a_tick else None)
+        stream = Stream(question, offset, self._tick_before(stored, offset))
 
         def store(offset: int, ticks: bytes) -> Solution:
             request = series.AppendTicksRequest(name=name, offset=offset, ticks=model.Ticks.FromString(ticks))

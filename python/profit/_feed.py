@@ -22,7 +22,7 @@ Store = Callable[[int, bytes], Solution]
 class Batch(NamedTuple):
     offset: int
     tick_count: int
-    # The field that has its prices, and its encoded ticks. Batches of one form are joined by joining their bytes.
+    # Which fields it has, and its encoded ticks. Batches of one form are joined by joining their bytes.
     form: str
     ticks: bytes
 

@@ -1,33 +1,38 @@
 """The keyword arguments. `None` is the same as leaving one out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta, tzinfo
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, TypeVar
 
 from ._native import Question
 
 Number = int | float | Decimal | str
+T = TypeVar("T")
+ByKey = T | Mapping[Any, T | None] | None
+# These bear on how the whole table is read.
+SHARED_RULES = {"objective", "time_zone", "day_starts", "limit_to_sizes"}
 
 
 class Rules(TypedDict, total=False):
-    """What the trader may do and what it costs."""
+    """What the trader may do and what it costs. With `by`, most may be a dict with a value for each key."""
 
-    max_trades: int | None
-    fee: Number | None
-    fee_rate: Number | None
-    reentry_delay: int | None
-    direction: Literal["long", "short", "both"] | None
+    max_trades: ByKey[int]
+    fee: ByKey[Number]
+    fee_rate: ByKey[Number]
+    reentry_delay: ByKey[int]
+    direction: ByKey[Literal["long", "short", "both"]]
     objective: Literal["profit", "log_return"] | None
-    scale: int | None
-    max_position: Number | None
-    session: str | None
+    scale: ByKey[int]
+    max_position: ByKey[Number]
+    multiplier: ByKey[Number]
+    session: ByKey[str]
     time_zone: str | tzinfo | None
     day_starts: str | time | None
-    min_hold: int | None
-    min_hold_time: str | timedelta | None
-    max_order: Number | None
+    min_hold: ByKey[int]
+    min_hold_time: ByKey[str | timedelta]
+    max_order: ByKey[Number]
     limit_to_sizes: bool | None
 
 
@@ -42,6 +47,12 @@ class Reading(TypedDict, total=False):
     bid_size: Any
     ask_size: Any
     fills: Any
+    fills_columns: Mapping[str, str | int | Sequence[str | int] | None] | None
+    fills_where: Mapping[str, Any] | str | None
+    fills_sides: Mapping[Any, Literal["buy", "sell", "skip"]] | None
+    fills_time_zone: str | tzinfo | None
+    fills_sheet: str | None
+    fills_costs: Literal["positive", "negative"] | None
     symbol: str | None
     symbol_column: Literal["none"] | None
     all_columns: bool
@@ -74,7 +85,24 @@ def take_reading(arguments: Any) -> dict[str, Any]:
     return {name: arguments.pop(name) for name in Reading.__optional_keys__.intersection(arguments)}
 
 
+def ask(labels: bool, by: Any = None, /, **arguments: Any) -> Question:
+    """Checks the rules, some of which may be given by key."""
+    keyed = {name: values for name, values in arguments.items() if isinstance(values, dict)}
+    if not keyed:
+        return _ask(labels, **arguments)
+    if unfit := keyed.keys() & SHARED_RULES if by is not None else keyed.keys():
+        raise ValueError(f"{min(unfit)}: it cannot be given by key{' without by=' * (by is None)}")
+    include = {name: arguments.pop(name) for name in ("trades", "frontier", "periods") if name in arguments}
+    by_symbol = {
+        " ".join(map(str, key)) if isinstance(key, tuple) else str(key): arguments | {n: keyed[n][key] for n in keyed}
+        for key in set.intersection(*map(set, keyed.values()))
+    }
+    if not by_symbol:
+        raise ValueError(f"{' and '.join(keyed)}: give a value for each key")
+    return Question(arguments | dict.fromkeys(keyed), labels=labels, by_symbol=by_symbol, **{"trades": True} | include)
+
+
 @lru_cache(maxsize=256, typed=True)
-def ask(labels: bool, /, trades: bool = True, frontier: bool = False, periods: Any = None, **rules: Any) -> Question:
-    """Checks the rules. A loop of small calls with the same ones pays for that once."""
+def _ask(labels: bool, /, trades: bool = True, frontier: bool = False, periods: Any = None, **rules: Any) -> Question:
+    """A loop of small calls with the same rules pays for checking them once."""
     return Question(rules, trades=bool(trades), frontier=bool(frontier), periods=periods, labels=labels)

@@ -27,6 +27,8 @@ class Solution:
     achieved_profit: Decimal | None = None
     capture_ratio: float | None = None
     broken_rules: Sequence[str]
+    # The `max_position` and `direction` that the caller held, as keywords for comparing like with like.
+    held: dict[str, Any] | None = None
     # Under order limits, the least quantity that must be bought.
     volume: Decimal | None = None
     # With `frontier=True`, the best profit with at most 1, 2, ... trades.
@@ -100,9 +102,13 @@ def _chart(solutions: Mapping[Any, Solution]) -> str:
 class Solutions(Mapping[Any, Solution]):
     """A solution for each key of `by`, in the order in which they first appear. Its frames hold all of them."""
 
-    def __init__(self, solutions: dict[Any, Solution], key_names: list[str], first: Solution) -> None:
+    def __init__(
+        self, solutions: dict[Any, Solution], key_names: list[str], first: Solution, total: Solution | None
+    ) -> None:
         # `first` gives the frames their columns even where there are no keys.
         self._solutions, self._key_names, self._first = solutions, key_names, first
+        # The sum over the keys that you traded, or else over all. None under log return, or if fills have no prices.
+        self.total = total
 
     def __getitem__(self, key: Any) -> Solution:
         return self._solutions[key]

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use numpy::IntoPyArray;
-use profit_service::{Decimal, Event, Labels, Period, Side, Totals, internals::Terms};
+use profit_service::{Decimal, Direction, Event, Labels, Period, Side, Totals, internals::Terms};
 use pyo3::{
     intern,
     prelude::*,
@@ -115,7 +115,7 @@ pub struct Answer {
     pub rounded_count: u64,
     pub labels: Option<Box<Labels>>,
     has_quantity: bool,
-    totals: Totals,
+    pub totals: Totals,
     trades: Table,
     fills: Table,
     periods: Vec<Period>,
@@ -173,6 +173,12 @@ impl Answer {
             answer.set_item("achieved_profit", decimal(py, achieved)?)?;
             answer.set_item("capture_ratio", totals.capture_ratio())?;
             answer.set_item("broken_rules", Vec::from_iter(totals.broken_rules.names()))?;
+        }
+        if let Some(held) = totals.held {
+            let rules = PyDict::new(py);
+            rules.set_item("max_position", decimal(py, held.max_position)?)?;
+            rules.set_item("direction", Direction::NAMES[held.direction as usize].0)?;
+            answer.set_item("held", rules)?;
         }
         if !self.frontier.is_empty() {
             let frontier = self.frontier.drain(..).map(|profit| decimal(py, profit));

@@ -6,9 +6,9 @@ use profit_service::{
     Calendar, Decimal, Direction, Objective,
     internals::{
         DEFAULT_SCALE, Terms, calendar_parts,
-        formats::{Encoding, Opening, text::encoding},
+        formats::{Encoding, Opening, Source, text::encoding},
         table::{
-            Filter, Options, SuspectRows, TimeZone,
+            self, CostSign, Filter, Options, Role, SideWord, SuspectRows, Table, TimeZone,
             cells::{number::Mark, time::DateOrder},
             zone_or_offset,
         },
@@ -24,8 +24,6 @@ use crate::column::zone_name;
 
 /// Of a rate or a quantity, and of a fee beyond the scale.
 const DECIMALS: u32 = 8;
-const DIRECTIONS: [(&str, Direction); 3] =
-    [("long", Direction::Long), ("short", Direction::Short), ("both", Direction::Both)];
 const OBJECTIVES: [(&str, Objective); 2] = [("profit", Objective::Profit), ("log_return", Objective::LogReturn)];
 
 /// An argument that is not `None`.
@@ -91,6 +89,13 @@ impl Keyword<'_> {
             .ok_or_else(|| self.refusal("is not an IANA name such as 'America/New_York'"))
     }
 
+    /// The keys and the values of a dict, each under this keyword's name.
+    fn items(&self) -> PyResult<Vec<(Self, Self)>> {
+        let dict = self.value.cast::<PyDict>().map_err(|_| self.refusal("is not a dict"))?;
+        let named = |value| Self { name: self.name.clone(), value };
+        Ok(dict.iter().map(|(key, value)| (named(key), named(value))).collect())
+    }
+
     fn filters(&self) -> PyResult<Vec<Filter>> {
         match self.value.cast::<PyDict>() {
             Ok(filters) => Ok(filters
@@ -127,7 +132,8 @@ impl GivenRules {
                 "fee" => terms.fee = keyword.decimal(terms.scale.unwrap_or(DEFAULT_SCALE).saturating_add(DECIMALS))?,
                 "fee_rate" => terms.fee_rate = keyword.decimal(DECIMALS)?,
                 "reentry_delay" => terms.reentry_delay = keyword.count()?,
-                "direction" => terms.direction = keyword.one_of(DIRECTIONS)?,
+                "direction" => terms.direction = Some(keyword.one_of(Direction::NAMES)?),
+                "multiplier" => terms.multiplier = Some(keyword.decimal(DECIMALS)?),
                 "objective" => terms.objective = keyword.one_of(OBJECTIVES)?,
                 "max_position" => terms.max_position = Some(keyword.decimal(DECIMALS)?),
                 "max_order" => terms.max_order = Some(keyword.decimal(DECIMALS)?),
@@ -165,6 +171,7 @@ pub struct GivenOptions {
     pub table: Options,
     encoding: Option<&'static Encoding>,
     sheet: Option<String>,
+    fills_sheet: Option<String>,
 }
 
 impl GivenOptions {
@@ -194,6 +201,22 @@ impl GivenOptions {
                 "suspect_rows" => table.suspect_rows = Some(keyword.one_of(SuspectRows::NAMES)?),
                 "encoding" => options.encoding = Some(keyword.parsed(encoding)?),
                 "sheet" => options.sheet = text(),
+                "fills_columns" => {
+                    for (role, names) in keyword.items()? {
+                        let role = role.one_of(Role::NAMES)?;
+                        let names = if names.value.is_none() { vec!["none".into()] } else { texts(&names.value) };
+                        table.fills.columns.extend(names.into_iter().map(|name| (role, name)));
+                    }
+                }
+                "fills_sides" => {
+                    for (word, side) in keyword.items()? {
+                        table.fills.sides.push((word.value.to_string(), side.one_of(SideWord::NAMES)?));
+                    }
+                }
+                "fills_where" => table.fills.filters = keyword.filters()?,
+                "fills_time_zone" => table.fills.time_zone = Some(keyword.zone()?),
+                "fills_costs" => table.fills.costs = Some(keyword.one_of(CostSign::NAMES)?),
+                "fills_sheet" => options.fills_sheet = text(),
                 _ => return Err(keyword.unknown()),
             }
         }
@@ -205,6 +228,10 @@ impl GivenOptions {
             table.ask_column.get_or_insert_with(|| "ask".into());
         }
         Ok(options)
+    }
+
+    pub fn open_fills(&self, file: Source) -> table::Result<Table> {
+        self.opening().open_fills(file, self.fills_sheet.as_deref())
     }
 
     pub fn opening(&self) -> Opening<'_> {

@@ -1,6 +1,6 @@
 //! The rules and what to include, checked once for any number of calls.
 
-use std::{sync::OnceLock, thread};
+use std::{collections::HashMap, sync::OnceLock, thread};
 
 use numpy::{PyArray1, PyArrayMethods};
 use profit_service::{
@@ -51,9 +51,10 @@ impl Question {
 
 #[pymethods]
 impl Question {
-    /// `stored` has the encoded rules of a stored series, over which `keywords` are laid.
+    /// `stored` has the encoded rules of a stored series, over which `keywords` are laid. `by_symbol` has the
+    /// keywords of each symbol, where they differ.
     #[new]
-    #[pyo3(signature = (keywords, *, trades=false, frontier=false, periods=None, labels=false, stored=None))]
+    #[pyo3(signature = (keywords, *, trades=false, frontier=false, periods=None, labels=false, stored=None, by_symbol=HashMap::new()))]
     fn new(
         keywords: &Bound<'_, PyDict>,
         trades: bool,
@@ -61,6 +62,7 @@ impl Question {
         periods: Option<&str>,
         labels: bool,
         stored: Option<&[u8]>,
+        by_symbol: HashMap<String, Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
         let base = stored.map(messages::decode_terms).transpose().map_err(unreadable)?.unwrap_or_default();
         let given = GivenRules::over(base, keywords)?;
@@ -80,6 +82,11 @@ impl Question {
             purpose: if labels { Purpose::Label } else { Purpose::Solve },
             ..table::Question::default()
         };
+        for (symbol, keywords) in by_symbol {
+            let terms = GivenRules::over(Terms::default(), &keywords)?.terms;
+            terms.clone().check().map_err(refuse)?;
+            table.terms_by_symbol.insert(symbol, terms);
+        }
         if stored.is_some() {
             // A stored series has its grid and its calendar, whatever its ticks turn out to be.
             table.scaling = Scaling::Fixed(table.terms.scale.unwrap_or(DEFAULT_SCALE));

@@ -1,12 +1,14 @@
 //! A whole table that has been read, whose series can be solved here or sent to a server.
 
+use std::sync::{Mutex, PoisonError};
+
 use numpy::IntoPyArray;
 use profit_service::{
-    Event, Include, Labels, Solver,
+    Event, Include, Labels, Solver, Totals,
     internals::{
         Panel, draw,
         formats::open,
-        messages,
+        messages, sum,
         table::{self, Loaded, Lookup, Refusal, Scaling, Series, Table},
         terms,
     },
@@ -17,7 +19,7 @@ use pyo3::{
 };
 
 use crate::{
-    answer::{Answer, Places},
+    answer::{Answer, AsSolved, Places},
     clock::{CallersClock, Described, MISSING},
     keywords::GivenOptions,
     patience::{Patience, read_patiently},
@@ -47,8 +49,8 @@ pub struct Reading {
     clock: Option<CallersClock>,
     #[pyo3(get)]
     notes: Vec<String>,
-    #[pyo3(get)]
-    warnings: Vec<String>,
+    /// Those of each series that has been solved.
+    totals: Mutex<Vec<Totals>>,
 }
 
 /// After a table has been read, only its temporary file can fail.
@@ -87,7 +89,7 @@ impl Reading {
         let may_be_slow = prices.may_be_slow() || fills.as_ref().is_some_and(Unopened::may_be_slow);
         let load = move |stoppable: &dyn Fn(Table) -> Table| {
             let prices = stoppable(prices.open(|file| open(file, options.opening()))?);
-            let fills = fills.map(|fills| fills.open(|file| options.opening().open_fills(file)).map(stoppable));
+            let fills = fills.map(|fills| fills.open(|file| options.open_fills(file)).map(stoppable));
             table::load(prices, fills.transpose()?, &options.table, asked)
         };
         let loaded = data.py().detach(|| if may_be_slow { read_patiently(load) } else { Ok(load(&|table| table)) })?;
@@ -102,7 +104,7 @@ impl Reading {
                 .filter(|_| has_times)
                 .map(|clock| CallersClock::new(clock.clone(), &time_types, loaded.columns()[0])),
             notes: loaded.notes.iter().map(|note| tables.spell(note, "")).collect(),
-            warnings: loaded.warnings.iter().map(|warning| tables.spell(warning, "fills")).collect(),
+            totals: Mutex::default(),
             loaded,
         })
     }
@@ -140,6 +142,14 @@ impl Reading {
         Ok((columns.into_py_dict(py)?, self.clock.as_ref().map(|clock| clock.describe(py)).transpose()?))
     }
 
+    /// The sum of the series that have been solved, unless that would mislead.
+    fn total<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let total = sum(&self.totals.lock().unwrap_or_else(PoisonError::into_inner)).filter(|_| self.loaded.has_total);
+        let mut answer = Answer::default();
+        answer.extend(total.map(Event::Done), &mut AsSolved);
+        total.map(|_| answer.take(py)).transpose()
+    }
+
     /// The Unix nanoseconds of the first tick.
     fn first_time(&self) -> PyResult<Option<i64>> {
         self.loaded.lookup(&self.loaded.series[0]).time(0).map_err(failed)
@@ -161,7 +171,7 @@ impl Reading {
             answer.rounded_count = reader.rounded_count;
             PyResult::Ok(answer)
         });
-        conclude(py, answer?)
+        self.conclude(py, answer?)
     }
 
     /// The encoded rules and include of a series, its batches of encoded ticks, and how many prices were rounded.
@@ -203,17 +213,18 @@ impl Reading {
                 }
             }
         }
-        conclude(py, answer)
+        self.conclude(py, answer)
     }
 }
 
-fn conclude(py: Python<'_>, mut answer: Answer) -> PyResult<Bound<'_, PyDict>> {
-    let result = answer.take(py)?;
-    answer.labels.map(|labels| result.set_item("labels", SeriesLabels(labels))).transpose()?;
-    Ok(result)
-}
-
 impl Reading {
+    fn conclude<'py>(&self, py: Python<'py>, mut answer: Answer) -> PyResult<Bound<'py, PyDict>> {
+        self.totals.lock().unwrap_or_else(PoisonError::into_inner).push(answer.totals);
+        let result = answer.take(py)?;
+        answer.labels.map(|labels| result.set_item("labels", SeriesLabels(labels))).transpose()?;
+        Ok(result)
+    }
+
     /// Puts a series' labels at its rows. When one was known is a time, or without times a row.
     fn place_labels(
         &self,

@@ -28,17 +28,24 @@ fn keyword(setting: &str, values: &[String]) -> String {
         "symbol_column" if values.iter().any(|value| value == "none") => return "symbol_column=\"none\"".into(),
         "sort" | "all_columns" => return format!("{setting}=True"),
         "symbol_column" => "by",
+        "fills_column" => "fills_columns",
+        "fills_side" => "fills_sides",
         "column" => "price",
         "from" => "from_",
         other => other.trim_end_matches("_column"),
     };
-    let literal = |value: &String| {
-        if value.starts_with('"') || value.parse::<f64>().is_ok() { value.clone() } else { format!("{value:?}") }
+    let literal = |value: &str| {
+        if value.starts_with('"') || value.parse::<f64>().is_ok() { value.to_owned() } else { format!("{value:?}") }
+    };
+    let pair = |value: &String| {
+        let (key, value) = value.split_once('=').filter(|_| name.starts_with("fills_"))?;
+        Some(format!("{}: {}", literal(key), literal(value)))
     };
     match values {
+        [only] if let Some(pair) = pair(only) => format!("{name}={{{pair}}}"),
         [] => format!("{name}="),
         [only] => format!("{name}={}", literal(only)),
-        _ => format!("{name}=[{}]", Vec::from_iter(values.iter().map(literal)).join(", ")),
+        _ => format!("{name}=[{}]", Vec::from_iter(values.iter().map(|value| literal(value))).join(", ")),
     }
 }
 

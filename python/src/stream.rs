@@ -30,7 +30,7 @@ pub struct Stream {
 }
 
 /// `Batch` of `_feed.py`.
-type Batch = (u64, usize, &'static str, Vec<u8>);
+type Batch = (u64, usize, String, Vec<u8>);
 
 struct State {
     feed: Feed,
@@ -74,10 +74,10 @@ impl Stream {
 
 #[pymethods]
 impl Stream {
-    /// A stored series goes on at `first_index`, after a tick of the time `last_time`.
+    /// A stored series goes on at `first_index`, after the tick in the encoded response `latest`.
     #[new]
-    #[pyo3(signature = (question, first_index=0, last_time=None))]
-    fn new(question: Py<Question>, first_index: u64, last_time: Option<i64>) -> Self {
+    #[pyo3(signature = (question, first_index=0, latest=b"".as_slice()))]
+    fn new(question: Py<Question>, first_index: u64, latest: &[u8]) -> PyResult<Self> {
         let mut asked = question.get().table.clone();
         if asked.scaling == Scaling::Usual {
             asked.scaling = Scaling::Fixed(DEFAULT_SCALE);
@@ -85,7 +85,7 @@ impl Stream {
         let state = State {
             answer: Answer::new(&asked.terms, None),
             is_stored: asked.purpose == Purpose::Store,
-            feed: Feed::new(asked).resuming(first_index, last_time),
+            feed: Feed::new(asked).resuming(first_index, messages::decode_latest(latest).map_err(unreadable)?),
             chosen_for: Default::default(),
             series: None,
             places: StreamPlaces::default(),
@@ -93,7 +93,7 @@ impl Stream {
             solver: None,
             has_finished: false,
         };
-        Self { question, state: state.into() }
+        Ok(Self { question, state: state.into() })
     }
 
     /// The rows so far, without those that have been skipped.
@@ -134,9 +134,8 @@ impl Stream {
                 data.py().detach(|| feed.take_batch(chunk?, state.is_stored, &mut ready)).map_err(refuse)?;
             }
             // Fills come with their ticks, so those cannot wait.
-            let fills = fills.map(|fills| {
-                feed.release(&mut ready).and_then(|()| fills.open(|file| options.opening().open_fills(file)))
-            });
+            let fills =
+                fills.map(|fills| feed.release(&mut ready).and_then(|()| fills.open(|file| options.open_fills(file))));
             check_is_one_series(state.series.as_ref(), &ready)?;
             fills.map(|fills| feed.place(fills?, &ready)).transpose().map_err(refuse)
         })?;

@@ -27,7 +27,10 @@ def arguments(case):
         data["time"] = np.array(ticks["times"], "datetime64[ns]")
     # The answers are for the numbers as they stand, as the API takes them.
     rules |= {name: name for name in data} | {"suspect_rows": "keep", "symbol_column": "none", "file_time_zone": "UTC"}
+    if ticks.keys() & {"fills", "positions"}:
+        rules = {"direction": "long"} | ({} if rules.get("objective") == "log_return" else {"max_position": 1}) | rules
     if "fills" in ticks:
+        rules["fills_costs"] = "positive"
         rules["fills"] = [{"tick_index": fill.pop("index"), **fill} for fill in ticks["fills"]]
     return data, rules
 

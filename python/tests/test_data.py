@@ -136,7 +136,7 @@ def test_fills_are_placed_by_time_and_key(place):
         {"Ticker": "b", "Date": DAYS[[4, 1]], "Side": ["Sell", "Buy"], "Qty": 59, "Price": [29.5, None]}
     )
     with pytest.warns(UserWarning, match="broke max_position"):
-        solutions = place.solve(frame.set_index(["symbol", "time"]), by="symbol", fills=fills)
+        solutions = place.solve(frame.set_index(["symbol", "time"]), by="symbol", fills=fills, max_position=1)
     assert (solutions["a"].achieved_profit, solutions["b"].achieved_profit) == (None, Decimal("1150.5"))
     assert "broken_rules=['max_position']" in repr(solutions["b"])
 
@@ -282,16 +282,19 @@ def test_a_bare_array_is_solved_as_any_other_column_is():
 @pytest.mark.parametrize(
     ("data", "arguments", "message"),
     [
-        (pd.Series(CALM, DAYS), {"fills": TWO_FILLS | {"quantity": [0.5, 0.5]}}, "every fill is a purchase"),
-        (pd.Series(CALM, DAYS), {"fills": TWO_FILLS | {"fee": [-1, -1]}}, "rebate"),
-        (pd.Series(CALM[:2], DAYS[:2]), {"fills": TWO_FILLS | {"time": DAYS[[0, 5]]}}, "row 1 is long after"),
+        (
+            pd.Series(CALM, DAYS),
+            {"fills": TWO_FILLS | {"quantity": [0.5, 0.5], "book": ["x", "y"]}},
+            'every fill would be a purchase.*fills_columns={"side": "none"}',
+        ),
+        (pd.Series(CALM, DAYS), {"fills": TWO_FILLS | {"fee": [-1, -1]}}, 'fills_costs="negative"'),
+        (pd.Series(CALM[:2], DAYS[:2]), {"fills": TWO_FILLS | {"time": DAYS[[0, 5]]}}, "row 1: .* long after"),
     ],
 )
-def test_doubtful_data_is_warned_of_once(data, arguments, message):
+def test_doubtful_fills_are_refused(data, arguments, message):
     for call in (profit.solve, profit.label):
-        with pytest.warns(UserWarning, match=message) as warned:
+        with pytest.raises(ValueError, match=message):
             call(data, **arguments)
-        assert [warning.filename for warning in warned] == [__file__]
 
 
 def test_one_sided_quotes_long_numbers_and_float_fees(place):

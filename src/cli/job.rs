@@ -20,7 +20,7 @@ pub struct Job {
     /// CSV, a plain list, JSON, Parquet or a workbook, compressed or not; - or nothing reads stdin
     pub file: Option<PathBuf>,
     /// Prices separated by commas, in place of a file
-    #[arg(long, value_name = "LIST", allow_hyphen_values = true, conflicts_with_all = ["file", "reading"])]
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, conflicts_with_all = ["file", "reading", "own_fills"])]
     prices: Option<String>,
     /// Print JSON, one object a line
     #[arg(long)]
@@ -45,7 +45,7 @@ impl Job {
         let terms = self.rules.over(&Terms::default());
         let scale = terms.scale.unwrap_or(terms.coarsest_scale());
         Terms { scale: Some(scale), ..terms.clone() }.check()?;
-        if terms.objective == Objective::LogReturn && terms.direction != Direction::Long {
+        if terms.objective == Objective::LogReturn && terms.sides() != Direction::Long {
             note("under log return a short is an inverse payoff: from 100 to 50 it doubles, where a cash short makes 1.5 times".into());
         }
         let periods = self.periods();

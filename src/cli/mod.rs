@@ -3,6 +3,7 @@
 mod client;
 mod feed;
 mod file;
+mod fills;
 mod health;
 mod input;
 mod interruption;

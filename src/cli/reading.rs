@@ -5,17 +5,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use encoding_rs::Encoding;
 use indicatif::ProgressBar;
 use jiff::tz::TimeZone;
 
-use super::spelling::{print_notes, spell};
+use super::{fills::FillFlags, spelling::print_notes};
 use crate::{
     formats::{self, Opening, Source},
-    model::Objective,
-    report::stderr::{hidden_progress, show_progress, warn},
+    report::stderr::{hidden_progress, show_progress},
     table::{
         self, Filter, Loaded, Options, Question, RangeEnd, SuspectRows, Table,
         cells::{number::Mark, time::DateOrder},
@@ -33,6 +32,8 @@ pub struct ReadingFlags {
     /// What to do with placeholders, prices in a wrong unit, splits and short rows [default: refuse those that matter]
     #[arg(long, value_name = "keep|skip", value_parser = one_of(SuspectRows::NAMES), hide_possible_values = true)]
     suspect_rows: Option<SuspectRows>,
+    #[command(flatten)]
+    fills: FillFlags,
 }
 
 /// The flags that mean nothing for a list of prices.
@@ -61,9 +62,6 @@ struct FileFlags {
     /// The column of what you held after each row, to score against the best; a blank is no change
     #[arg(long, value_name = "NAME|N")]
     position_column: Option<String>,
-    /// Your own trades, to score against the best: a table of time, quantity and optional side, price, fee and symbol
-    #[arg(long, value_name = "FILE", conflicts_with = "position_column")]
-    fills: Option<PathBuf>,
     /// The column that tells series apart; repeat it where that takes several; "none" says that no other column does
     #[arg(long, value_name = "NAME|N")]
     symbol_column: Vec<String>,
@@ -102,7 +100,7 @@ struct FileFlags {
     sort: bool,
 }
 
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     names: [(&'static str, T); N],
 ) -> impl TypedValueParser<Value = T> {
     let value_of =
@@ -120,7 +118,7 @@ pub fn source(path: &Path) -> anyhow::Result<Source> {
 
 impl ReadingFlags {
     pub fn fills(&self) -> Option<&PathBuf> {
-        self.file.fills.as_ref()
+        self.fills.fills.as_ref()
     }
 
     pub fn options(&self) -> Options {
@@ -144,6 +142,7 @@ impl ReadingFlags {
             to: file.to,
             sort: file.sort,
             suspect_rows: self.suspect_rows,
+            fills: self.fills.options(),
         }
     }
 
@@ -159,20 +158,15 @@ impl ReadingFlags {
     pub fn load(&self, path: &Path, question: &Question) -> anyhow::Result<Loaded> {
         let progress = hidden_progress();
         let prices = self.open(watched(source(path)?, &progress)?, false)?;
-        let fills = self.fills().map(|path| self.open_fills(path, question)).transpose()?;
+        let fills = self.fills().map(|path| self.open_fills(path)).transpose()?;
         let loaded = table::load(prices, fills, &self.options(), question)?;
         progress.finish_and_clear();
         print_notes(&loaded.notes);
-        loaded.warnings.iter().for_each(|wording| warn(spell(wording)));
         Ok(loaded)
     }
 
-    fn open_fills(&self, path: &Path, question: &Question) -> anyhow::Result<Table> {
-        ensure!(
-            question.terms.objective != Objective::LogReturn,
-            "--fills cannot go with log return; use --position-column"
-        );
-        Ok(self.opening(&self.options(), false).open_fills(source(path)?)?)
+    fn open_fills(&self, path: &Path) -> anyhow::Result<Table> {
+        Ok(self.opening(&self.options(), false).open_fills(source(path)?, self.fills.fills_sheet.as_deref())?)
     }
 }
 

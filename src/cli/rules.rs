@@ -2,17 +2,11 @@
 
 use jiff::tz::TimeZone;
 
+use super::reading::one_of;
 use crate::{
     model::{Calendar, Decimal, Direction, Objective, Terms},
     table::{self, Question},
 };
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum DirectionFlag {
-    Long,
-    Short,
-    Both,
-}
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum ObjectiveFlag {
@@ -35,15 +29,18 @@ pub struct RuleFlags {
     /// Ticks from an exit to the earliest next entry
     #[arg(long, value_name = "N")]
     reentry_delay: Option<u32>,
-    /// Which trades are allowed [default: long]
-    #[arg(long)]
-    direction: Option<DirectionFlag>,
+    /// Which trades are allowed [default: long, or the sides that you held]
+    #[arg(long, value_parser = one_of(Direction::NAMES))]
+    direction: Option<Direction>,
     /// Money on one unit, or growth with everything reinvested [default: profit]
     #[arg(long)]
     objective: Option<ObjectiveFlag>,
     /// The quantity that may be held, long or short [default: 1, or the most that you held]
     #[arg(long, value_name = "Q", allow_negative_numbers = true)]
     max_position: Option<Decimal>,
+    /// The money that one unit makes on a move of 1, such as 50 for an index future [default: 1, or your fills' own]
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    multiplier: Option<Decimal>,
     /// The least that a trade lasts: a number of ticks, or a span such as 30s, 5m or 2d; give it twice for both
     #[arg(long, value_name = "N|SPAN")]
     min_hold: Vec<String>,
@@ -70,11 +67,6 @@ pub struct RuleFlags {
 impl RuleFlags {
     /// `base` with every flag that was given in place of its own value.
     pub fn over(&self, base: &Terms) -> Terms {
-        let direction = self.direction.map(|flag| match flag {
-            DirectionFlag::Long => Direction::Long,
-            DirectionFlag::Short => Direction::Short,
-            DirectionFlag::Both => Direction::Both,
-        });
         let objective = self.objective.map(|flag| match flag {
             ObjectiveFlag::Profit => Objective::Profit,
             ObjectiveFlag::LogReturn => Objective::LogReturn,
@@ -86,7 +78,8 @@ impl RuleFlags {
             fee: self.fee.unwrap_or(base.fee),
             fee_rate: self.fee_rate.unwrap_or(base.fee_rate),
             reentry_delay: self.reentry_delay.unwrap_or(base.reentry_delay),
-            direction: direction.unwrap_or(base.direction),
+            direction: self.direction.or(base.direction),
+            multiplier: self.multiplier.or(base.multiplier),
             objective: objective.unwrap_or(base.objective),
             scale: self.scale.or(base.scale),
             min_hold: self.min_hold.iter().rev().find_map(|hold| hold.parse().ok()).unwrap_or(base.min_hold),
@@ -115,15 +108,8 @@ impl RuleFlags {
         self.time_zone.as_deref().map_or_else(|| session_zone(terms), |name| table::time_zone(name).ok())
     }
 
-    /// Where no flag says otherwise, the best is found for the size and the sides that the user really held.
     pub fn question(&self, terms: Terms) -> Question {
-        Question {
-            time_zone: self.zone(&terms),
-            takes_size_held: self.max_position.is_none(),
-            takes_sides_held: self.direction.is_none(),
-            terms,
-            ..Question::default()
-        }
+        Question { time_zone: self.zone(&terms), terms, ..Question::default() }
     }
 }
 

@@ -42,14 +42,15 @@ impl Solve {
                 periods: loaded.periods.clone(),
                 labels: false,
             };
+            let has_total = loaded.has_total && loaded.series.len() > 1 && self.job.reading.fills().is_some();
             let report: Box<dyn Report> = match loaded.series.len() {
-                _ if self.job.json => Box::new(JsonLines::new(include.clone())),
+                _ if self.job.json => Box::new(JsonLines::new(include.clone(), has_total)),
                 1 => Box::new(Table::new(include.clone())),
                 _ => {
                     if std::mem::take(&mut include.trades) && self.outputs.is_empty() {
                         note("--symbol shows one symbol's trades; --trades FILE or --json lists them all".into());
                     }
-                    Box::<Overview>::default()
+                    Box::new(Overview::new(has_total))
                 }
             };
             Printed { report, include, waits: true }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::setup::Setup;
 use crate::model::{
-    DEFAULT_SCALE, Error, Field, Objective, Prices, SMALL_PRICE, SmallPrices, Terms, Ticks, Trust, Wording,
-    mistaken_unit, wording,
+    DEFAULT_SCALE, Error, Field, Objective, Prices, SMALL_PRICE, SmallPrices, Terms, Ticks, Trust, mistaken_unit,
+    wording,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -13,7 +13,6 @@ pub struct History {
     first_index: u64,
     pub tick_count: u64,
     last_time: Option<i64>,
-    pub has_positions: bool,
     has_sizes: bool,
     small_prices: SmallPrices,
 }
@@ -36,11 +35,8 @@ impl History {
         let (times, positions) = (&*ticks.times, &*ticks.positions);
         let refuse =
             |name, at: usize, problem: String| Err(Error::invalid_tick(name, self.next_index() + at as u64, problem));
-        let columns = [
-            ("times", self.last_time.is_some(), times.len()),
-            ("positions", self.has_positions, positions.len()),
-            ("bid_sizes", self.has_sizes, ticks.sizes[0].len()),
-        ];
+        let columns =
+            [("times", self.last_time.is_some(), times.len()), ("bid_sizes", self.has_sizes, ticks.sizes[0].len())];
         for (name, sent_before, length) in columns {
             if self.tick_count > 0 && sent_before != (length > 0) {
                 return refuse(name, 0, format!("send {name} with every batch of a series, or with none"));
@@ -62,14 +58,10 @@ impl History {
                 return refuse(name, at, format!("{} is not a size; use 0 or more", sizes[at]));
             }
         }
-        if let Some(fill) = ticks.fills.first() {
-            let beside =
-                |rival: Wording| Err(Error::invalid_tick("fills", fill.index, wording!["cannot go with ", rival]));
-            if !positions.is_empty() {
-                return beside(wording![Field::Column("positions"), "; send one or the other"]);
-            } else if setup.rules.terms().objective == Objective::LogReturn {
-                return beside(wording!["log return; change ", Field::Rule("objective"), ", or send positions"]);
-            }
+        if let Some(fill) = ticks.fills.first().filter(|_| !positions.is_empty()) {
+            let problem =
+                wording!["cannot go with ", Field::Column("positions"), " in one batch; send one or the other"];
+            return Err(Error::invalid_tick("fills", fill.index, problem));
         }
         let step_back = match (self.last_time, times.first()) {
             (Some(last), Some(&first)) if first < last => Some((0, last)),
@@ -87,7 +79,7 @@ impl History {
         }
         self.check_small_prices(ticks, setup.rules.terms())?;
         self.last_time = times.last().copied();
-        (self.has_positions, self.has_sizes) = (!positions.is_empty(), ticks.has_sizes());
+        self.has_sizes = ticks.has_sizes();
         self.tick_count += ticks.len() as u64;
         Ok(())
     }

@@ -66,7 +66,7 @@ impl Labeler {
             return Err(Error::limit(format!("labels are limited to {MAX_TICKS} ticks; label the series in parts")));
         }
         let supervisor = &mut WithLabelBytes(supervisor, self.bytes());
-        let is_scored = state.score.is_some() || !ticks.positions.is_empty() || !ticks.fills.is_empty();
+        let is_scored = state.score.is_some() || ticks.has_own_trading();
         // Only the two tables give a profit for every tick without a batch for every tick.
         let needs_totals = self.quotes.is_none() || is_scored;
         let mut events =

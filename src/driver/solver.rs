@@ -119,10 +119,9 @@ impl Solver {
         self.state.history.next_index()
     }
 
-    /// What the caller's fills hold now.
+    /// What the caller holds now.
     pub(crate) fn position(&self) -> Decimal {
-        let score = self.state.score.as_ref().filter(|_| !self.state.history.has_positions);
-        score.map_or(quantity::from_units(self.state.carried), |score| score.position())
+        quantity::from_units(self.state.score.as_ref().map_or(self.state.carried, |score| score.position()))
     }
 
     /// For a solver with trades and no cap: whether it tells of those that settle from now on.

@@ -66,7 +66,7 @@ struct OpenPeriod {
 
 impl State {
     /// Names the serialised form. It changes whenever a saved state would be read differently.
-    pub const VERSION: u32 = 9;
+    pub const VERSION: u32 = 10;
 
     pub(super) fn new(setup: &Setup) -> Self {
         Self {
@@ -94,12 +94,6 @@ impl State {
         setup: &Setup,
         supervisor: &mut dyn Supervisor,
     ) -> Result<Events, Error> {
-        if self.carried != 0 && !ticks.is_empty() {
-            let opening = Fill::new(self.history.next_index(), quantity::from_units(std::mem::take(&mut self.carried)));
-            let fills = [&[opening], &*ticks.fills].concat();
-            ticks.check_shape(opening.index)?;
-            return self.feed(&ticks.slice(opening.index, 0..ticks.len()).with_fills(fills), setup, supervisor);
-        }
         let (first_index, counted) = (self.history.next_index(), self.history.tick_count);
         self.history.admit(ticks, setup)?;
         if setup.session.is_none() && setup.periods.is_none() {
@@ -168,15 +162,21 @@ impl State {
         if ticks.is_empty() {
             return Ok(());
         }
-        let Self { planner, score, rounded_count, .. } = self;
-        let (mut batch, mut fills) = (planner.begin_batch(setup.backend, supervisor), &*ticks.fills);
+        let Self { planner, score, rounded_count, carried, .. } = self;
+        let mut batch = planner.begin_batch(setup.backend, supervisor);
+        // Positions say what is held whatever came before, so nothing is carried into them.
+        let carried = Some(std::mem::take(carried)).filter(|&units| units != 0 && ticks.positions.is_empty());
+        let opening = carried.map(|units| Fill::new(first_index, quantity::from_units(units)));
+        let position = score.as_ref().map_or(0, |score| score.position());
+        let mut fills = (opening.is_some() || ticks.has_own_trading())
+            .then(|| opening.into_iter().chain(ticks.own_fills(first_index, position)).peekable());
         *rounded_count += to_grid(ticks, first_index, &setup.rules, setup.backend, |ticks| {
             planner.feed(ticks, &setup.rules, &mut batch)?;
-            let count = fills.partition_point(|fill| fill.index < ticks.first_index + ticks.bids.len() as u64);
-            let own = fills.split_off(..count).expect("they were counted");
-            if score.is_some() || !own.is_empty() || !ticks.positions.is_empty() {
-                score.get_or_insert_default().feed(ticks, own, planner.valuation())?;
+            let is_here = |fill: &Fill| fill.index < ticks.first_index + ticks.bids.len() as u64;
+            while let Some(fill) = fills.as_mut().and_then(|fills| fills.next_if(is_here)) {
+                score.get_or_insert_default().fill(&fill, ticks, planner.valuation(), &setup.rules)?;
             }
+            score.iter_mut().for_each(|score| score.note_last_quote(ticks));
             Ok(())
         })?;
         planner.end_batch(&mut batch)
@@ -201,10 +201,12 @@ impl State {
             rounded_count: self.rounded_count,
             ..Totals::default()
         };
-        let own_too_large = || too_large(Field::Column(if self.history.has_positions { "positions" } else { "fills" }));
+        let own_too_large = || too_large(Field::Column("fills"));
         if let Some(score) = &self.score {
             totals.achieved_profit = Some(score.achieved(self.planner.valuation()).ok_or_else(own_too_large)?);
             totals.broken_rules = score.broken_rules(&setup.rules);
+            totals.held = score.held();
+            totals.is_unlike = totals.held.is_some_and(|held| held.is_unlike(setup.rules.terms()));
         }
         if let Some(OpenPeriod { start_time, totals: before, .. }) = self.period.as_deref() {
             let achieved =
@@ -214,6 +216,7 @@ impl State {
                 tick_count: totals.tick_count - before.tick_count,
                 profit: totals.profit.plus(before.profit.negated()).ok_or_else(best_too_large)?,
                 achieved_profit: totals.achieved_profit.map(achieved).transpose()?,
+                is_unlike: totals.is_unlike,
             });
         }
         Ok(totals)

@@ -17,8 +17,6 @@ pub struct GridTicks<'a> {
     pub asks: &'a [i64],
     /// Empty when the series has none.
     pub times: &'a [i64],
-    /// Empty when the series has none.
-    pub positions: &'a [i32],
     /// At the bids and at the asks. Empty when the series has none.
     pub sizes: [&'a [f64]; 2],
     /// The columns of bids and asks, for errors.
@@ -34,7 +32,6 @@ impl GridTicks<'_> {
             asks: &self.asks[range.clone()],
             times: self.times.get(range.clone()).unwrap_or_default(),
             sizes: self.sizes.map(|column| column.get(range.clone()).unwrap_or_default()),
-            positions: self.positions.get(range).unwrap_or_default(),
             names: self.names,
         }
     }
@@ -63,7 +60,9 @@ pub fn to_grid(
     backend: Backend,
     mut consume: impl FnMut(GridTicks<'_>) -> Result<(), Error>,
 ) -> Result<u64, Error> {
-    let (names, times, positions, scale) = (ticks.column_names(), &*ticks.times, &*ticks.positions, rules.grid_scale());
+    let names = ticks.column_names();
+    let times = &*ticks.times;
+    let scale = rules.grid_scale();
     let sizes = ticks.sizes.each_ref().map(|column| &**column);
     let quotes = match &ticks.prices {
         Prices::Doubles(quotes) => quotes,
@@ -74,7 +73,7 @@ pub fn to_grid(
         }
         Prices::Fixed(quotes) => {
             let (bids, asks) = (&*quotes.bids, quotes.asks());
-            return consume(GridTicks { first_index, bids, asks, times, positions, sizes, names }).map(|()| 0);
+            return consume(GridTicks { first_index, bids, asks, times, sizes, names }).map(|()| 0);
         }
     };
     let (length, mut rounded_count) = (quotes.bids.len(), 0);
@@ -90,9 +89,8 @@ pub fn to_grid(
         }
         let (bids, asks) = (&units[..share.len()], &units[units.len() - width..][..share.len()]);
         let sizes = sizes.map(|column| column.get(share.clone()).unwrap_or_default());
-        let (times, positions) =
-            (times.get(share.clone()).unwrap_or_default(), positions.get(share).unwrap_or_default());
-        consume(GridTicks { first_index, bids, asks, times, positions, sizes, names })?;
+        let times = times.get(share).unwrap_or_default();
+        consume(GridTicks { first_index, bids, asks, times, sizes, names })?;
     }
     Ok(rounded_count)
 }

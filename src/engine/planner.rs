@@ -75,7 +75,7 @@ impl Planner {
             with_trades: include.trades,
             with_frontier: include.frontier,
             is_general: problem.needs_general(),
-            is_short_only: rules.terms().direction == Direction::Short,
+            is_short_only: rules.terms().sides() == Direction::Short,
             has_times: false,
             tick_count: 0,
         }

@@ -1,10 +1,10 @@
-//! What the caller's own positions or fills earned.
+//! What the caller's own fills earned.
 
 use serde::{Deserialize, Serialize};
 
 use super::{grid::GridTicks, valuation::Valuation};
 use crate::model::{
-    BrokenRules, Decimal, Direction, Error, Field, Fill, Rules, SavedDecimal, beyond_grid,
+    BrokenRules, Decimal, Direction, Error, Field, Fill, Held, Holding, Objective, Rules, SavedDecimal, beyond_grid,
     quantity::{self, MAX_UNITS, ONE_UNIT, Units},
 };
 
@@ -12,53 +12,99 @@ use crate::model::{
 pub struct Score {
     #[serde(with = "SavedDecimal")]
     cash: Decimal,
-    position: Units,
-    /// The least and the greatest position after any tick.
-    extremes: (Units, Units),
+    holding: Holding,
+    /// The same after each tick before that of the latest fill. Rules are about what is held from one tick to the next.
+    after_ticks: Holding,
+    latest_index: u64,
     held_into_a_session: bool,
     last_bid: i64,
     last_ask: i64,
 }
 
+/// A fill's quantity, and its price in grid units. `ticks` hold its tick, and `position` is what was held before it.
+pub fn priced(fill: &Fill, ticks: GridTicks<'_>, position: Units, rules: &Rules) -> Result<(Units, i64), Error> {
+    let refuse = |part, problem: &str| Err(Fill::refusal(fill.index, part, problem));
+    let units = quantity::to_units(fill.quantity).expect("it was checked");
+    if (position + units).abs() > MAX_UNITS {
+        return refuse("quantity", "it takes the position past 1e12; use a larger unit");
+    }
+    let at = (fill.index - ticks.first_index) as usize;
+    let price = match fill.price.map(|price| (price, price.to_grid(rules.grid_scale()))) {
+        Some((_, Some(on_grid))) => on_grid.units,
+        Some((price, None)) => return refuse("price", &format!("{price} is {}", beyond_grid(rules.grid_scale()))),
+        None if units > 0 => ticks.asks[at],
+        None => ticks.bids[at],
+    };
+    match rules.terms().objective {
+        Objective::Profit => Ok((units, price)),
+        Objective::LogReturn if ![-ONE_UNIT, 0, ONE_UNIT].contains(&(position + units)) => {
+            refuse("quantity", "log return reinvests everything, so a position is -1, 0 or 1")
+        }
+        Objective::LogReturn if fill.fee.is_some() => {
+            refuse("fee", "money has no meaning under log return; leave it out")
+        }
+        Objective::LogReturn if price <= 0 => refuse("price", "log return needs prices above 0"),
+        Objective::LogReturn => Ok((units, price)),
+    }
+}
+
 impl Score {
-    pub fn position(&self) -> Decimal {
-        quantity::from_units(self.position)
+    pub fn position(&self) -> Units {
+        self.holding.position
     }
 
-    /// `ticks` is not empty, and its prices are legal. `fills` are those that lie among them, and have been checked.
-    pub fn feed(&mut self, ticks: GridTicks<'_>, fills: &[Fill], valuation: &Valuation) -> Result<(), Error> {
-        for (at, &position) in ticks.positions.iter().enumerate() {
-            let change = Units::from(position) * ONE_UNIT - self.position;
-            if change != 0 {
-                let (price, index) =
-                    (if change > 0 { ticks.asks[at] } else { ticks.bids[at] }, ticks.first_index + at as u64);
-                self.trade(change, price, None, valuation)
-                    .ok_or_else(|| Error::total_too_large(Field::Column("positions"), index))?;
-                self.note_extremes();
+    pub fn held(&self) -> Option<Held> {
+        self.holding.held()
+    }
+
+    /// `ticks` hold the tick of `fill`, and their prices are legal.
+    #[inline]
+    pub fn fill(
+        &mut self,
+        fill: &Fill,
+        ticks: GridTicks<'_>,
+        valuation: &Valuation,
+        rules: &Rules,
+    ) -> Result<(), Error> {
+        let (units, price) = priced(fill, ticks, self.position(), rules)?;
+        let paid = match fill.fee {
+            Some(fee) => {
+                let each = valuation.price(price).times(rules.terms().point_value());
+                each.and_then(|each| each.times(fill.quantity)?.plus(fee))
             }
+            None => self.paid_by_the_rules(units, price, valuation),
+        };
+        let cash = paid.and_then(|paid| self.cash.plus(paid.negated()));
+        self.cash = cash.ok_or_else(|| Error::total_too_large(Field::Column("fills"), fill.index))?;
+        if std::mem::replace(&mut self.latest_index, fill.index) != fill.index {
+            self.after_ticks.move_to(self.position());
         }
-        for fills in fills.chunk_by(|a, b| a.index == b.index) {
-            fills.iter().try_for_each(|fill| self.fill(fill, ticks, valuation))?;
-            self.note_extremes();
-        }
-        (self.last_bid, self.last_ask) = (ticks.bids[ticks.bids.len() - 1], ticks.asks[ticks.asks.len() - 1]);
+        self.holding.move_to(self.position() + units);
         Ok(())
+    }
+
+    /// `ticks` are the latest, and are not empty.
+    pub fn note_last_quote(&mut self, ticks: GridTicks<'_>) {
+        self.last_bid = ticks.bids[ticks.bids.len() - 1];
+        self.last_ask = ticks.asks[ticks.asks.len() - 1];
     }
 
     /// The next tick is in a later session.
     pub fn begin_session(&mut self) {
-        self.held_into_a_session |= self.position != 0;
+        self.held_into_a_session |= self.position() != 0;
     }
 
     /// The result if the open position were closed at the last tick. `None` is past 37 digits.
     pub fn achieved(&self, valuation: &Valuation) -> Option<Decimal> {
-        let (mut closed, price) = (self.clone(), if self.position < 0 { self.last_ask } else { self.last_bid });
-        closed.trade(-self.position, price, None, valuation).map(|()| closed.cash)
+        let price = if self.position() < 0 { self.last_ask } else { self.last_bid };
+        self.cash.plus(self.paid_by_the_rules(-self.position(), price, valuation)?.negated())
     }
 
     pub fn broken_rules(&self, rules: &Rules) -> BrokenRules {
-        let (least, most) = self.extremes;
-        let direction = match rules.terms().direction {
+        let mut after_ticks = self.after_ticks;
+        after_ticks.move_to(self.position());
+        let Holding { least, most, .. } = after_ticks;
+        let direction = match rules.terms().sides() {
             Direction::Long => least < 0,
             Direction::Short => most > 0,
             Direction::Both => false,
@@ -66,39 +112,12 @@ impl Score {
         BrokenRules([direction, most.max(-least) > rules.position_units(), self.held_into_a_session])
     }
 
-    fn note_extremes(&mut self) {
-        self.extremes = (self.extremes.0.min(self.position), self.extremes.1.max(self.position));
-    }
-
-    fn fill(&mut self, fill: &Fill, ticks: GridTicks<'_>, valuation: &Valuation) -> Result<(), Error> {
-        let (at, scale) = ((fill.index - ticks.first_index) as usize, valuation.scale());
-        let units = quantity::to_units(fill.quantity).expect("it was checked");
-        if (self.position + units).abs() > MAX_UNITS {
-            return Err(Fill::refusal(fill.index, "quantity", "it takes the position past 1e12; use a larger unit"));
-        }
-        let beyond = |price| Fill::refusal(fill.index, "price", format_args!("{price} is {}", beyond_grid(scale)));
-        let price = match fill.price {
-            Some(price) => price.to_grid(scale).ok_or_else(|| beyond(price))?.units,
-            None if units > 0 => ticks.asks[at],
-            None => ticks.bids[at],
-        };
-        self.trade(units, price, fill.fee, valuation)
-            .ok_or_else(|| Error::total_too_large(Field::Column("fills"), fill.index))
-    }
-
-    /// Buys or sells `units` at `price`, for `fee` or else at the rules' costs.
+    /// What buying `units` at `price` costs, or selling if they are negative. The flat fee is due on what that closes.
     #[inline]
-    fn trade(&mut self, units: Units, price: i64, fee: Option<Decimal>, valuation: &Valuation) -> Option<()> {
-        let closed = if (units > 0) == (self.position > 0) { 0 } else { units.abs().min(self.position.abs()) };
-        let (each, fee) = match fee {
-            Some(fee) => (valuation.price(price), fee),
-            None => {
-                let worth = if units > 0 { valuation.buy(price) } else { valuation.sell(price) };
-                (valuation.money(worth), valuation.money(valuation.fee).times(quantity::from_units(closed))?)
-            }
-        };
-        let paid = each.times(quantity::from_units(units))?.plus(fee)?;
-        (self.cash, self.position) = (self.cash.plus(paid.negated())?, self.position + units);
-        Some(())
+    fn paid_by_the_rules(&self, units: Units, price: i64, valuation: &Valuation) -> Option<Decimal> {
+        let closed = if (units > 0) == (self.position() > 0) { 0 } else { units.abs().min(self.position().abs()) };
+        let worth = if units > 0 { valuation.buy(price) } else { valuation.sell(price) };
+        let money = |worth, units| valuation.money_on(worth, None)?.times(quantity::from_units(units));
+        money(worth, units)?.plus(money(valuation.fee, closed)?)
     }
 }

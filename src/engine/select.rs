@@ -64,7 +64,7 @@ impl Algorithm {
     /// The fastest machine that gives what is asked, under `cap` in place of the rules' own.
     pub fn new(problem @ Problem { rules, include, .. }: Problem<'_>, cap: Option<u32>, valuation: &Valuation) -> Self {
         let (fee, totals_only, terms) = (valuation.fee, !include.trades && !include.frontier, rules.terms());
-        let (both_sides, (hold, hold_time)) = (terms.direction == Direction::Both, rules.shortest_hold());
+        let (both_sides, (hold, hold_time)) = (terms.sides() == Direction::Both, rules.shortest_hold());
         let waits_briefly = rules.have_a_wait() && hold_time == 0 && hold.max(terms.reentry_delay) <= Lagged::MAX_LAG;
         let machine = match cap {
             _ if terms.order_limit().is_some() => AnyMachine::Lots(Box::new(Lots::new(rules, fee, include.trades))),
@@ -80,7 +80,7 @@ impl Algorithm {
             None if totals_only => AnyMachine::Uncapped(Uncapped::new(fee)),
             _ => AnyMachine::Swings(Box::new(Swings::new(cap, fee, include))),
         };
-        Self { machine, skipper: Skipper::new(terms.direction == Direction::Short, valuation) }
+        Self { machine, skipper: Skipper::new(terms.sides() == Direction::Short, valuation) }
     }
 
     pub fn feed(&mut self, ticks: GridTicks<'_>, context: &mut Context<'_>) -> Result<(), Error> {

@@ -10,7 +10,7 @@ use super::{
     supervisor::Supervisor,
     valuation::{Band, Valuation},
 };
-use crate::model::Error;
+use crate::model::{Error, Field, MAX_GRID_UNITS, wording};
 
 /// Ticks that matter come in clusters, so a sweep goes on for a while past the one that was found.
 const MIN_SWEEP_TICKS: usize = 16;
@@ -169,6 +169,10 @@ fn check_prices(ticks: GridTicks<'_>, valuation: &Valuation, backend: Backend) -
         let problem =
             format!("log return needs prices above 0, and this is {price} at scale {scale}; use the profit objective");
         return Err(Error::invalid_tick(name, index, problem));
+    }
+    if legal.high < MAX_GRID_UNITS {
+        let remedy = wording!["lower ", Field::Rule("scale"), ", or shorten ", Field::Rule("multiplier")];
+        return Err(Error::invalid_tick(name, index, wording![format!("{price} has too many digits; "), remedy]));
     }
     Err(out_of_range(name, index, price, scale))
 }

@@ -7,13 +7,15 @@ use super::{
     grid::GridTicks,
     scan::{Backend, Bounds},
 };
-use crate::model::{Decimal, MAX_GRID_UNITS, Objective, RATE_DECIMALS, Rules, Side};
+use crate::model::{Costs, Decimal, MAX_GRID_UNITS, Objective, RATE_DECIMALS, Rules, Side};
 
 /// Logarithms are rounded to this many decimals, after which all sums are exact.
 const LOG_DECIMALS: u32 = 12;
 const LOG_UNIT: f64 = 10_u64.pow(LOG_DECIMALS) as f64;
 /// Worths up to this size leave every machine room for its sums in 64 bits.
 const NARROW_WORTH: i64 = 1 << 56;
+/// Only a multiplier of many digits beside a fee makes a factor larger than this. Prices must then be smaller.
+const MAX_USUAL_FACTOR: i64 = 2_000_000_000;
 
 /// A tick changes nothing when buying costs at least `floor` and selling fetches at most `ceiling`.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +26,7 @@ pub struct Band {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Measure {
-    /// `1 + rate` and `1 - rate`, in units fine enough for both costs to be whole.
+    /// As in [`Costs`].
     Money { dear: i64, cheap: i64 },
     /// The logarithms of the same two factors.
     Log { dear: i64, cheap: i64 },
@@ -37,7 +39,8 @@ pub struct Valuation {
     /// The flat fee, as a worth.
     pub fee: i128,
     scale: u32,
-    worth_decimals: u32,
+    /// The money that a worth of 1 stands for: its digits and its exponent.
+    unit: (i64, i32),
 }
 
 impl Valuation {
@@ -47,17 +50,11 @@ impl Valuation {
             let one = 10_u64.pow(RATE_DECIMALS) as f64;
             let rate = rules.fee_rate.to_units(RATE_DECIMALS).expect("checked by Rules") as f64;
             let measure = Measure::Log { dear: log((one + rate) / one), cheap: log((one - rate) / one) };
-            return Self { measure, fee: 0, scale, worth_decimals: LOG_DECIMALS };
+            return Self { measure, fee: 0, scale, unit: (1, -(LOG_DECIMALS as i32)) };
         }
-        let extra = rules.fee_rate.decimals().max(rules.fee.decimals().saturating_sub(scale));
-        let (one, rate) = (10_i64.pow(extra), rules.fee_rate.to_units(extra).expect("checked by Rules") as i64);
-        let fee = rules.fee.to_units(scale + extra).expect("checked by Rules");
-        Self {
-            measure: Measure::Money { dear: one + rate, cheap: one - rate },
-            fee,
-            scale,
-            worth_decimals: scale + extra,
-        }
+        let Costs { dear, cheap, fee, unit } = Costs::of(rules).expect("checked by Rules");
+        let (digits, exponent) = unit.parts();
+        Self { measure: Measure::Money { dear, cheap }, fee, scale, unit: (digits as i64, exponent) }
     }
 
     /// What buying at `ask` costs. The rate is a cost at negative prices too.
@@ -100,8 +97,10 @@ impl Valuation {
         sell: &mut [i64],
         backend: Backend,
     ) -> bool {
-        if let Measure::Money { dear, cheap } = self.measure {
-            let bits = backend.multiply([ticks.asks, ticks.bids], [dear as u32, cheap as u32], [buy, sell]);
+        if let Measure::Money { dear, cheap } = self.measure
+            && let Ok(dear) = u32::try_from(dear)
+        {
+            let bits = backend.multiply([ticks.asks, ticks.bids], [dear, cheap as u32], [buy, sell]);
             if bits >= 0 && narrow.contains(bits) {
                 return true;
             }
@@ -162,8 +161,14 @@ impl Valuation {
 
     /// The prices that the rules accept.
     pub fn legal_prices(&self) -> Bounds {
-        let low = if matches!(self.measure, Measure::Log { .. }) { 1 } else { -MAX_GRID_UNITS };
-        Bounds { low, high: MAX_GRID_UNITS }
+        match self.measure {
+            Measure::Log { .. } => Bounds { low: 1, high: MAX_GRID_UNITS },
+            Measure::Money { dear: ..=MAX_USUAL_FACTOR, .. } => Bounds { low: -MAX_GRID_UNITS, high: MAX_GRID_UNITS },
+            Measure::Money { dear, .. } => {
+                let high = (i128::from(MAX_GRID_UNITS) * i128::from(MAX_USUAL_FACTOR) / i128::from(dear)) as i64;
+                Bounds { low: -high, high }
+            }
+        }
     }
 
     /// The legal prices for which 64-bit arithmetic is enough.
@@ -196,17 +201,14 @@ impl Valuation {
         Bounds { low: low.clamp(least, most + 1) as i64, high: high.clamp(least - 1, most) as i64 }
     }
 
-    pub fn money(&self, worth: i128) -> Decimal {
-        Decimal::new(worth, self.worth_decimals)
-    }
-
     /// What a worth for one unit makes on `quantity`. `None` is past 37 digits. Trailing zeros are not dropped to make
     /// it fit, so that whatever is less than a total that fits will fit too.
     #[inline]
     pub fn money_on(&self, worth: i128, quantity: Option<Decimal>) -> Option<Decimal> {
         let (digits, exponent) = quantity.map_or((1, 0), Decimal::parts);
+        let digits = digits * i128::from(self.unit.0);
         let digits = if digits == 1 { worth } else { worth.checked_mul(digits)? };
-        Some(Decimal::from_parts(digits, exponent - self.worth_decimals as i32)).filter(|money| money.fits_total())
+        Some(Decimal::from_parts(digits, exponent + self.unit.1)).filter(|money| money.fits_total())
     }
 
     pub fn price(&self, units: i64) -> Decimal {

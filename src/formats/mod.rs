@@ -29,10 +29,10 @@ pub use source::Source;
 use workbook::Workbook;
 
 use crate::table::{
-    Options, Result, Table,
+    Options, Refusal, Result, Table,
     input::{Body, Sample},
     refusal,
-    setting::{ENCODING, SHEET},
+    setting::{ENCODING, FILLS_SHEET, SHEET},
 };
 
 /// Such as a gzipped zip file of gzipped text. An archive can be made to hold itself.
@@ -51,9 +51,10 @@ pub struct Opening<'a> {
 
 impl Opening<'_> {
     /// For the table of fills that goes with these prices, in which their sheet and their columns mean nothing.
-    pub fn open_fills(self, source: Source) -> Result<Table> {
+    pub fn open_fills(self, source: Source, sheet: Option<&str>) -> Result<Table> {
         let options = &Options { decimal: self.options.decimal, ..Options::default() };
-        open(source, Opening { sheet: None, options, ..self })
+        let renamed = |refusal: Refusal| Refusal { problem: SHEET.replaced(refusal.problem, FILLS_SHEET), ..refusal };
+        open(source, Opening { sheet, options, ..self }).map_err(renamed)
     }
 }
 

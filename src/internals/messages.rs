@@ -4,8 +4,13 @@ use prost::Message;
 
 use crate::{
     driver::Event,
-    model::{Include, Labels, Rules, Terms, Ticks},
-    wire::{events::decode_piece, labels::add_piece, pb, rules, ticks::WireTicks},
+    model::{Decimal, Include, Labels, Rules, Terms, Ticks},
+    wire::{
+        events::decode_piece,
+        labels::add_piece,
+        pb, rules,
+        ticks::{WireTicks, time_and_position_after},
+    },
 };
 
 /// What a server sent cannot be read.
@@ -20,12 +25,18 @@ pub fn encode_include(include: &Include) -> Vec<u8> {
 }
 
 /// The prices go as doubles where those hold them exactly, since a stored series gives them back in that form.
-/// The name of their field comes with them.
-pub fn encode_ticks(mut ticks: Ticks<'_>, rules: &Rules) -> (&'static str, Vec<u8>) {
+/// With them comes the name of their form, since only batches of one form can be joined.
+pub fn encode_ticks(mut ticks: Ticks<'_>, rules: &Rules) -> (String, Vec<u8>) {
     if let Ok(doubles) = ticks.prices.to_doubles(rules.grid_scale()) {
         ticks.prices = doubles;
     }
-    (ticks.column_names()[0], WireTicks::from(ticks).encode_to_vec())
+    let form = format!("{} {}", ticks.column_names()[0], ticks.positions.is_empty());
+    (form, WireTicks::from(ticks).encode_to_vec())
+}
+
+/// The last time in a response of `ReadTicks`, and what the caller holds after it.
+pub fn decode_latest(bytes: &[u8]) -> Result<(Option<i64>, Decimal), Unreadable> {
+    Ok(time_and_position_after(pb::ReadTicksResponse::decode(bytes)?)?)
 }
 
 pub fn decode_terms(bytes: &[u8]) -> Result<Terms, Unreadable> {

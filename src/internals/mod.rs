@@ -9,7 +9,7 @@ pub mod messages;
 use crate::{
     driver::{Events, Solver},
     engine::{Limits, Supervisor},
-    model::{Calendar, Error, Rules, Ticks},
+    model::{Calendar, Error, Rules, Ticks, Totals},
 };
 pub use crate::{
     model::{DEFAULT_SCALE, Phrase, Terms, Wording},
@@ -26,6 +26,10 @@ pub mod table {
 
 pub fn terms(rules: &Rules) -> &Terms {
     rules.terms()
+}
+
+pub fn sum(all: &[Totals]) -> Option<Totals> {
+    Totals::sum(all)
 }
 
 /// Its length, its zone and the start of its day.

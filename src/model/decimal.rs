@@ -180,6 +180,16 @@ impl Decimal {
         Some(OnGrid { units: if self.is_negative() { -units } else { units }, rounded })
     }
 
+    /// Rounded half to even, if it is spelled with more decimals than that.
+    #[inline]
+    pub(crate) fn rounded(self, decimals: u32) -> Self {
+        let Some(dropped @ 1..) = self.written_decimals().checked_sub(decimals) else { return self };
+        let Some(&divisor) = POWERS_OF_TEN.get(dropped as usize) else { return Self::default() };
+        let whole = self.digits.div_euclid(divisor);
+        let rest = self.digits.rem_euclid(divisor);
+        Self::new(whole + i128::from(rest > divisor / 2 || (rest == divisor / 2 && whole % 2 != 0)), decimals)
+    }
+
     /// The same value with no trailing zeros in its digits.
     pub(crate) fn trimmed(mut self) -> Self {
         if self.digits == 0 {

@@ -1,16 +1,17 @@
 //! The vocabulary that every other module shares.
 
 mod calendar;
+mod costs;
 mod decimal;
 mod error;
 mod field;
 mod fill;
+mod held;
 mod include;
 mod labels;
 pub mod packing;
 pub mod quantity;
 mod rules;
-mod side_words;
 mod small_prices;
 mod solution;
 pub mod span;
@@ -18,11 +19,13 @@ mod ticks;
 pub mod words;
 
 pub use calendar::{Calendar, PERIOD_FIELDS, SESSION_FIELDS, Schedule};
+pub use costs::Costs;
 pub use decimal::{Decimal, MAX_GRID_UNITS, NotDecimal, SavedDecimal};
 pub(crate) use error::wording;
 pub use error::{Error, ErrorKind, Phrase, Wording};
 pub use field::Field;
 pub use fill::{Execution, Fill};
+pub use held::{Held, Holding};
 pub use include::Include;
 pub use labels::Labels;
 pub use rules::{

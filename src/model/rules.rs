@@ -2,6 +2,7 @@
 
 use super::{
     calendar::{Calendar, SESSION_FIELDS},
+    costs::Costs,
     decimal::Decimal,
     error::{Error, wording},
     field::Field,
@@ -17,6 +18,8 @@ pub const MAX_SCALE: u32 = 18;
 pub const RATE_DECIMALS: u32 = 8;
 /// A fee stays below `10^FEE_DIGITS` grid units, over a thousand times the widest possible move.
 const FEE_DIGITS: u32 = 22;
+/// 1e9, in units of its last decimal.
+const MAX_MULTIPLIER_UNITS: i128 = 10_i128.pow(9 + RATE_DECIMALS);
 
 /// Which trades are allowed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +31,16 @@ pub enum Direction {
     Short,
     /// Either, one at a time.
     Both,
+}
+
+impl Direction {
+    /// What the command line and Python call each.
+    #[doc(hidden)]
+    pub const NAMES: [(&str, Self); 3] = [("long", Self::Long), ("short", Self::Short), ("both", Self::Both)];
+
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
 }
 
 /// What a trade is worth.
@@ -49,7 +62,8 @@ pub struct Terms {
     pub fee: Decimal,
     pub fee_rate: Decimal,
     pub reentry_delay: u32,
-    pub direction: Direction,
+    /// `None` is long, but also says that the caller has not chosen.
+    pub direction: Option<Direction>,
     pub objective: Objective,
     pub scale: Option<u32>,
     pub max_position: Option<Decimal>,
@@ -58,9 +72,30 @@ pub struct Terms {
     pub min_hold_time: Option<String>,
     pub max_order: Option<Decimal>,
     pub limit_to_sizes: bool,
+    pub multiplier: Option<Decimal>,
 }
 
 impl Terms {
+    /// The trades that are allowed.
+    pub fn sides(&self) -> Direction {
+        self.direction.unwrap_or_default()
+    }
+
+    /// The money that one unit makes on a move of 1.
+    pub fn point_value(&self) -> Decimal {
+        self.multiplier.unwrap_or(1.into())
+    }
+
+    /// Whether both allow the same trades at the same costs, though one may state a default that the other leaves out.
+    pub fn mean_the_same(&self, other: &Self) -> bool {
+        let stated = |terms: &Self| Self {
+            direction: Some(terms.sides()),
+            multiplier: Some(terms.point_value()),
+            ..terms.clone()
+        };
+        stated(self) == stated(other)
+    }
+
     /// The lowest scale that allows the fee's decimals.
     pub fn coarsest_scale(&self) -> u32 {
         self.fee.decimals().saturating_sub(RATE_DECIMALS).min(MAX_SCALE)
@@ -101,6 +136,20 @@ impl Terms {
             return refuse("fee_rate", wording![format!("{fee_rate} is outside [0, 1); write 0.1% as 0.001")]);
         }
         check_quantity("max_position", self.max_position)?;
+        if let Some(multiplier) = self.multiplier {
+            if !multiplier.to_units(RATE_DECIMALS).is_some_and(|units| (1..=MAX_MULTIPLIER_UNITS).contains(&units)) {
+                let cause =
+                    format!("{multiplier:.40} is not above 0 and at most 1e9, with up to {RATE_DECIMALS} decimals");
+                return refuse("multiplier", wording![cause]);
+            }
+            if Costs::of(&self).is_none() {
+                let others = wording![Field::Rule("fee"), " and ", Field::Rule("fee_rate")];
+                return refuse(
+                    "multiplier",
+                    wording!["it has too many digits for this ", others, "; shorten one of them"],
+                );
+            }
+        }
         if self.objective == Objective::LogReturn && self.max_position.is_some() {
             return refuse(
                 "max_position",
@@ -196,18 +245,18 @@ impl Rules {
 
     /// The rules that give the same trades when time runs backwards.
     pub(crate) fn reversed(&self) -> Self {
-        let direction = match self.0.direction {
+        let direction = match self.0.sides() {
             Direction::Long => Direction::Short,
             Direction::Short => Direction::Long,
             Direction::Both => Direction::Both,
         };
-        Self(Terms { direction, ..self.0.clone() })
+        Self(Terms { direction: Some(direction), ..self.0.clone() })
     }
 }
 
 /// Collects rules, which [`RulesBuilder::build`] then checks.
 ///
-/// A trade earns `sold - bought - fee - fee_rate * (|sold| + |bought|)`.
+/// A trade earns `multiplier * (sold - bought - fee_rate * (|sold| + |bought|)) - fee` for each unit.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct RulesBuilder(Terms);
@@ -235,7 +284,7 @@ impl RulesBuilder {
 
     /// Which trades are allowed.
     pub fn direction(self, direction: Direction) -> Self {
-        Self(Terms { direction, ..self.0 })
+        Self(Terms { direction: Some(direction), ..self.0 })
     }
 
     /// What a trade is worth.
@@ -251,6 +300,12 @@ impl RulesBuilder {
     /// The quantity that may be held, long or short. The default is 1. The fee is for each unit.
     pub fn max_position(self, quantity: Decimal) -> Self {
         Self(Terms { max_position: Some(quantity), ..self.0 })
+    }
+
+    /// The money that one unit makes on a move of 1, such as 50 for an index future or 100 for an option. It is above 0
+    /// and at most 1e9, with up to 8 decimals. The default is 1, and log return ignores it.
+    pub fn multiplier(self, multiplier: Decimal) -> Self {
+        Self(Terms { multiplier: Some(multiplier), ..self.0 })
     }
 
     /// The trader is flat at the last tick of each period of `calendar`. The cap and the delay then start afresh.

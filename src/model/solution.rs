@@ -3,6 +3,7 @@
 use super::{
     decimal::Decimal,
     fill::{Execution, Fill},
+    held::Held,
     labels::Labels,
 };
 
@@ -13,6 +14,12 @@ pub enum Side {
     Long,
     /// Sold, then bought.
     Short,
+}
+
+impl Side {
+    pub(crate) fn opposite(self) -> Self {
+        if self == Self::Long { Self::Short } else { Self::Long }
+    }
 }
 
 /// One round trip.
@@ -52,14 +59,41 @@ pub struct Totals {
     pub achieved_profit: Option<Decimal>,
     /// The rules that the caller's own trading broke.
     pub broken_rules: BrokenRules,
+    /// What the caller has held, once that is anything.
+    pub held: Option<Held>,
     /// The period that is still open, where periods are included.
     pub current_period: Option<Period>,
+    /// Whether the rules leave the size or the sides at a default that is not what the caller held.
+    pub(crate) is_unlike: bool,
 }
 
 impl Totals {
-    /// Achieved over best, once both mean something.
+    /// The profits and counts of several series together. If any has the caller's own result, only those count.
+    /// `None` is past 37 digits.
+    pub(crate) fn sum(all: &[Self]) -> Option<Self> {
+        let is_scored = all.iter().any(|totals| totals.achieved_profit.is_some());
+        let mut sum = Self::default();
+        for totals in all.iter().filter(|totals| totals.achieved_profit.is_some() == is_scored) {
+            let add = |sum: Option<Decimal>, part: Option<Decimal>| match part {
+                Some(part) => sum.unwrap_or_default().plus(part).map(Some),
+                None => Some(sum),
+            };
+            sum.profit = sum.profit.plus(totals.profit)?;
+            sum.achieved_profit = add(sum.achieved_profit, totals.achieved_profit)?;
+            sum.volume = add(sum.volume, totals.volume)?;
+            sum.trade_count += totals.trade_count;
+            sum.tick_count += totals.tick_count;
+            sum.rounded_count += totals.rounded_count;
+            sum.broken_rules.0 = std::array::from_fn(|at| sum.broken_rules.0[at] || totals.broken_rules.0[at]);
+            sum.is_unlike |= totals.is_unlike;
+        }
+        Some(sum)
+    }
+
+    /// Achieved over best, once both mean something. There is none while the rules leave `max_position` or `direction`
+    /// unset and the default is not what the caller [held](Self::held).
     pub fn capture_ratio(&self) -> Option<f64> {
-        capture_ratio(self.achieved_profit, self.profit)
+        capture_ratio(self.achieved_profit.filter(|_| !self.is_unlike), self.profit)
     }
 }
 
@@ -96,12 +130,14 @@ pub struct Period {
     pub profit: Decimal,
     /// The growth of the caller's own result, once there is one.
     pub achieved_profit: Option<Decimal>,
+    /// As in the totals at its end.
+    pub(crate) is_unlike: bool,
 }
 
 impl Period {
-    /// Achieved over best. Trades cross boundaries, so it may pass 1.
+    /// Achieved over best. Trades cross boundaries, so it may pass 1. There is none where the totals had none.
     pub fn capture_ratio(&self) -> Option<f64> {
-        capture_ratio(self.achieved_profit, self.profit)
+        capture_ratio(self.achieved_profit.filter(|_| !self.is_unlike), self.profit)
     }
 }
 

@@ -6,6 +6,7 @@ use super::{
     decimal::Decimal,
     error::Error,
     fill::{Fill, check_fills},
+    quantity::{self, ONE_UNIT, Units},
 };
 
 /// Bids with asks, or one column of prices that stand for both.
@@ -148,8 +149,8 @@ impl<'a> Ticks<'a> {
         Self { trust: self.trust.max(Trust::Times), ..self }
     }
 
-    /// Adds what the caller really held after each tick, -1, 0 or 1, to be scored against the best. Give them with
-    /// every batch of a series, or with none.
+    /// Adds what the caller really held after each tick, -1, 0 or 1, to be scored against the best. Each change is a
+    /// fill at that tick's quote.
     #[must_use]
     pub fn with_positions(self, positions: impl Into<Cow<'a, [i32]>>) -> Self {
         Self { positions: positions.into(), ..self }
@@ -166,10 +167,31 @@ impl<'a> Ticks<'a> {
     }
 
     /// Adds what the caller really traded at these ticks, in order, to be scored against the best. Any batch may have
-    /// some, unless the series has positions.
+    /// some, unless it has positions.
     #[must_use]
     pub fn with_fills(self, fills: impl Into<Cow<'a, [Fill]>>) -> Self {
         Self { fills: fills.into(), ..self }
+    }
+
+    pub(crate) fn has_own_trading(&self) -> bool {
+        !self.fills.is_empty() || !self.positions.is_empty()
+    }
+
+    /// Its fills, or those that its positions stand for. It begins at `first_index`, where `before` was held.
+    pub(crate) fn own_fills(&self, first_index: u64, mut before: Units) -> impl Iterator<Item = Fill> {
+        let changes = (first_index..).zip(&*self.positions).filter_map(move |(index, &position)| {
+            let position = Units::from(position) * ONE_UNIT;
+            let change = position - std::mem::replace(&mut before, position);
+            // A fill of nothing starts the score, also where the caller begins flat.
+            (change != 0 || index == first_index).then(|| Fill::new(index, quantity::from_units(change)))
+        });
+        changes.chain(self.fills.iter().copied())
+    }
+
+    /// What is held after it, if `before` was held before it. Its fills have been checked.
+    pub(crate) fn position_after(&self, before: Decimal) -> Decimal {
+        let add = |position: Decimal, fill: &Fill| position.plus(fill.quantity).expect("quantities stay within 1e12");
+        self.positions.last().map_or_else(|| self.fills.iter().fold(before, add), |&last| i64::from(last).into())
     }
 
     pub(crate) fn new(prices: Prices<'a>) -> Self {
@@ -247,7 +269,7 @@ impl<'a> Ticks<'a> {
         self.extend_all_but_prices(later);
     }
 
-    /// Adds the other columns of `later`. Unlike the prices, they have one form throughout a series.
+    /// Adds the other columns of `later`, which has positions only if these ticks have.
     pub(crate) fn extend_all_but_prices(&mut self, later: &Ticks<'_>) {
         self.times.to_mut().extend(&*later.times);
         self.positions.to_mut().extend(&*later.positions);

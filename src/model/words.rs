@@ -73,7 +73,7 @@ pub fn headline(symbol: Option<&str>, rules: &Rules, totals: &Totals) -> String 
 
 /// The rules in a few words.
 pub fn describe(terms: &Terms) -> String {
-    let direction = match terms.direction {
+    let direction = match terms.sides() {
         Direction::Long => "long only",
         Direction::Short => "short only",
         Direction::Both => "long and short",
@@ -81,6 +81,7 @@ pub fn describe(terms: &Terms) -> String {
     let parts = [
         Some(direction.to_owned()),
         terms.max_position.map(|most| format!("position up to {most}")),
+        terms.multiplier.map(|multiplier| format!("multiplier {multiplier}")),
         terms.max_trades.map(|cap| format!("at most {}", counted(cap.into(), "trade"))),
         (!terms.fee.is_zero()).then(|| format!("fee {}", terms.fee)),
         (!terms.fee_rate.is_zero()).then(|| format!("fee rate {}", terms.fee_rate)),

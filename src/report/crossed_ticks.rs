@@ -20,7 +20,7 @@ pub struct CrossedTickWarning {
 impl CrossedTickWarning {
     /// Whether a plan under these terms can do that.
     pub fn is_possible(terms: &Terms) -> bool {
-        terms.order_limit().is_some() && terms.direction == Direction::Both
+        terms.order_limit().is_some() && terms.sides() == Direction::Both
     }
 }
 

@@ -96,6 +96,12 @@ impl From<&Period> for PeriodJson {
 }
 
 #[derive(Serialize)]
+struct HeldJson {
+    max_position: String,
+    direction: String,
+}
+
+#[derive(Serialize)]
 pub struct TotalsJson {
     profit: String,
     trade_count: u64,
@@ -111,6 +117,8 @@ pub struct TotalsJson {
     capture_ratio: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     broken_rules: Option<Vec<&'static str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held: Option<HeldJson>,
     #[serde(skip_serializing_if = "Option::is_none")]
     current_period: Option<PeriodJson>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -131,6 +139,10 @@ impl TotalsJson {
             achieved_profit: totals.achieved_profit.map(String::from),
             capture_ratio: totals.capture_ratio(),
             broken_rules: totals.achieved_profit.map(|_| totals.broken_rules.names().collect()),
+            held: totals.held.map(|held| HeldJson {
+                max_position: held.max_position.into(),
+                direction: format!("DIRECTION_{}", held.direction.name().to_uppercase()),
+            }),
             current_period: totals.current_period.as_ref().map(Into::into),
             periods: None,
             frontier: None,
@@ -162,11 +174,14 @@ pub struct JsonLines {
     trades: Option<BufWriter<SpooledTempFile>>,
     frontier: Vec<String>,
     periods: Vec<PeriodJson>,
+    /// Each series' totals, if their sum is to come last.
+    summed: Option<Vec<Totals>>,
 }
 
 impl JsonLines {
-    pub fn new(include: Include) -> Self {
-        Self { out: BufWriter::new(Staged::stdout()), include, trades: None, frontier: Vec::new(), periods: Vec::new() }
+    pub fn new(include: Include, has_total: bool) -> Self {
+        let out = BufWriter::new(Staged::stdout());
+        Self { out, include, trades: None, frontier: Vec::new(), periods: Vec::new(), summed: has_total.then(Vec::new) }
     }
 
     fn add_to_plan(&mut self, item: &impl Serialize) -> io::Result<()> {
@@ -180,6 +195,7 @@ impl JsonLines {
         let frontier = self.include.frontier.then(|| std::mem::take(&mut self.frontier));
         let periods = self.include.periods.as_ref().map(|_| std::mem::take(&mut self.periods));
         let body = TotalsJson { frontier, periods, ..TotalsJson::new(subject.rules, totals) };
+        self.summed.iter_mut().for_each(|summed| summed.push(*totals));
         let has_fills = totals.volume.is_some();
         let totals = Tagged { event: None, symbol: subject.symbol, body };
         if !self.include.trades {
@@ -215,7 +231,10 @@ impl Report for JsonLines {
         Ok(())
     }
 
-    fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
+    fn finish(mut self: Box<Self>) -> anyhow::Result<Option<Staged>> {
+        if let Some(total) = self.summed.as_deref().and_then(Totals::sum) {
+            write_line(&mut self.out, &serde_json::json!({ "total": TotalsJson::new(&Rules::default(), &total) }))?;
+        }
         Ok(Some(Staged::unbuffer(self.out)?))
     }
 }

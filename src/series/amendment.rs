@@ -40,7 +40,14 @@ impl Amendment {
         let mut cursor = reader.cursor(series, self.range(series)?);
         let sent = self.ticks;
         let mut kept = Ticks::default();
+        let mut index = self.offset;
         while let Some(stored) = cursor.next_batch().await? {
+            if index > self.offset && kept.positions.is_empty() != stored.ticks.positions.is_empty() {
+                let problem =
+                    format!("the series goes between positions and fills at tick {index}; amend each side apart");
+                return Err(Error::invalid(Field::Other("ticks"), problem).into());
+            }
+            index = cursor.index();
             lease.resize(2 * (sent.bytes() + kept.bytes()) + stored.ticks.bytes())?;
             kept.extend_all_but_prices(&stored.ticks);
         }

@@ -88,7 +88,23 @@ impl TryFrom<Row> for Series {
         let (totals, edition) = decode_totals(row.id, row.tick_count, &row.totals).map_err(unreadable)?;
         // Under order limits a new series has a volume of 0, though it has no totals record yet.
         let volume = rules.terms().order_limit().map(|_| totals.volume.unwrap_or_default());
-        Ok(Self { id: row.id, name, rules, totals: Totals { volume, ..totals }, edition, merges: row.merges })
+        let terms = rules.terms();
+        // Older totals do not say what was held, but a default that was broken shows it to be unlike.
+        let is_unset = |rule| match rule {
+            "direction" => terms.direction.is_none(),
+            "max_position" => terms.max_position.is_none(),
+            _ => false,
+        };
+        let is_unlike =
+            totals.held.map_or_else(|| totals.broken_rules.names().any(is_unset), |held| held.is_unlike(terms));
+        Ok(Self {
+            id: row.id,
+            name,
+            rules,
+            totals: Totals { volume, is_unlike, ..totals },
+            edition,
+            merges: row.merges,
+        })
     }
 }
 
@@ -122,7 +138,9 @@ impl Catalog {
             match self.get(name).await {
                 // It was deleted in between, so the name is free again.
                 Err(SeriesError::NotFound(_)) => {}
-                Ok(series) if series.rules != rules => return Err(SeriesError::OtherRules(series.name)),
+                Ok(series) if !series.rules.terms().mean_the_same(rules.terms()) => {
+                    return Err(SeriesError::OtherRules(series.name));
+                }
                 found => return Ok((found?, is_new)),
             }
         }

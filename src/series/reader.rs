@@ -222,7 +222,7 @@ impl Reader {
         Ok(self.cursor(series, index..index + 1).next_batch().await?.unwrap_or_default())
     }
 
-    /// What the caller's fills held before a stored tick, or before the next offset.
+    /// What the caller held before a stored tick, or before the next offset.
     pub async fn position_before(&self, series: &Series, index: u64) -> Result<Decimal, SeriesError> {
         match index > series.edition.first_index {
             true => Ok(self.tick(series, index - 1).await?.closing_position()),

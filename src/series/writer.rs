@@ -79,11 +79,20 @@ impl Writer {
 
     /// Refuses a batch whose first `count` ticks differ from the stored ones. Trimmed ticks are not compared.
     async fn compare(&self, series: &Series, offset: u64, ticks: &Ticks<'_>, count: usize) -> Result<(), SeriesError> {
-        let mut cursor =
-            self.opener.reader.cursor(series, offset.max(series.edition.first_index)..offset + count as u64);
+        let reader = &self.opener.reader;
+        let start = offset.max(series.edition.first_index);
+        let mut cursor = reader.cursor(series, start..offset + count as u64);
+        let mut position = None;
         while let (index, Some(stored)) = (cursor.index(), cursor.next_batch().await?) {
             let sent = ticks.slice(offset, (index - offset) as usize..(cursor.index() - offset) as usize);
-            if let Some(place) = first_difference(&stored.ticks, &sent, index, &series.rules)? {
+            if index == start && stored.ticks.positions.is_empty() {
+                position = Some(stored.opening_position);
+            } else if index == start && sent.positions.is_empty() && (start == 0 || start > series.edition.first_index)
+            {
+                position = Some(reader.position_before(series, start).await?);
+            }
+            let before = position.replace(stored.closing_position());
+            if let Some(place) = first_difference(&stored.ticks, &sent, index, before, &series.rules)? {
                 let (name, next_offset) = (series.name.clone(), series.totals.tick_count);
                 return Err(SeriesError::OtherTicks { name, index: index + place as u64, next_offset });
             }

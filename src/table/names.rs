@@ -28,26 +28,21 @@ pub const BOOK_SIDE: &str = "bids asks bid ask b a as bs buys sells offers level
 pub const KIND: &str = "type kind event action channel topic op method e ev t eventtype eventname msgtype messagetype \
                         updatetype recordtype ticktype rowtype";
 
-/// The columns of fills. Each list is in order of preference.
-pub const FILL_QUANTITY: &str = "filledqty filledquantity execqty executedqty executedquantity fillqty lastqty filled executed \
-                        quantity qty shares contracts units size amount volume vol";
-pub const FILL_PRICE: &str = "fillprice execprice executionprice tradeprice tprice lastpx avgprice averageprice avgfillprice \
-                     filledavgprice price px";
-pub const FILL_FEE: &str = "fee fees commission commissions comm commfee ibcommission";
-pub const TICK_INDEX: &str = "tickindex";
-pub const FILL_SIDE: &str = "side buysell bs action";
-
 /// Units and currencies, which do not change what a column is.
 const UNITS: &str = "usd usdt eur gbp jpy chf cad aud inr utc gmt ms ns us s in";
 
-/// The words of a name, without units, numbering ("4. close") or anything in brackets.
-pub fn words(name: &str) -> Vec<String> {
-    let bare = name.split(['(', '[']).find(|part| !part.trim().is_empty()).unwrap_or("");
+/// The words of a text in lower case. A capital after a small letter begins one.
+pub fn all_words(text: &str) -> Vec<String> {
     let mut spaced = String::new();
-    for c in bare.chars() {
+    for c in text.chars() {
         spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' ').into_iter().chain([c]));
     }
-    let all = spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase);
+    spaced.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+/// The words of a name, without units, numbering ("4. close") or anything in brackets.
+pub fn words(name: &str) -> Vec<String> {
+    let all = all_words(name.split(['(', '[']).find(|part| !part.trim().is_empty()).unwrap_or("")).into_iter();
     let numbering =
         |at: usize, word: &str| at == 0 && word.len() == 1 && word.bytes().all(|byte| byte.is_ascii_digit());
     all.enumerate()

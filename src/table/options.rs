@@ -6,6 +6,7 @@ use jiff::{fmt::temporal::DateTimeParser, tz::TimeZone};
 
 use super::{
     cells::{number::Mark, time::DateOrder},
+    fills::FillOptions,
     range::RangeEnd,
 };
 
@@ -32,6 +33,7 @@ pub struct Options {
     pub to: Option<RangeEnd>,
     pub sort: bool,
     pub suspect_rows: Option<SuspectRows>,
+    pub fills: FillOptions,
 }
 
 /// What to do with a row that looks like a mistake.

@@ -9,14 +9,13 @@ use super::{
     refusal,
 };
 use crate::model::{
-    Decimal, Fill, Objective,
+    Decimal, Fill, Holding, Objective,
     quantity::{self, ONE_UNIT, QUANTITY_DECIMALS, Units},
 };
 
 /// Rounds to the decimals that a quantity has, since backtests write sums such as 0.30000000000000004.
 pub fn units(quantity: Decimal) -> Result<Units, String> {
-    let rounded = quantity.to_grid(QUANTITY_DECIMALS).map(|on_grid| Ok(on_grid.units.into()));
-    rounded.unwrap_or_else(|| quantity::to_units(quantity))
+    quantity::to_units(quantity.rounded(QUANTITY_DECIMALS))
 }
 
 /// The first of `rows` and each later one that may differ from the one before, with its position. A blank is flat.
@@ -28,29 +27,22 @@ fn changes(column: &Numbers, rows: Range<usize>, mark: Mark) -> impl Iterator<It
 
 /// What a series' positions have been so far.
 #[derive(Clone, Copy, Default)]
-pub struct Held {
-    pub least: Units,
-    pub most: Units,
-    pub latest: Units,
+pub struct Positions {
+    pub holding: Holding,
     /// Whether any was other than -1, 0 or 1.
     pub has_other_sizes: bool,
 }
 
-impl Held {
-    pub fn note(&mut self, position: Units) {
-        self.least = self.least.min(position);
-        self.most = self.most.max(position);
-        self.latest = position;
-        self.has_other_sizes |= position != 0 && position.abs() != ONE_UNIT;
-    }
-
+impl Positions {
     /// Checks the positions of the next ticks, if they have any.
     pub fn observe(&mut self, ticks: &Batch, mark: Mark, objective: Objective) -> Result<()> {
         for (row, position) in
             ticks.extra(Extra::Position).into_iter().flat_map(|column| changes(column, 0..ticks.len(), mark))
         {
             let line = ticks.lines.get(row);
-            self.note(position.map_err(|problem| refusal!(at line; problem))?);
+            let position = position.map_err(|problem| refusal!(at line; problem))?;
+            self.holding.move_to(position);
+            self.has_other_sizes |= position != 0 && position.abs() != ONE_UNIT;
             if self.has_other_sizes && objective == Objective::LogReturn {
                 return Err(refusal!(at line; "under log return a position is -1, 0 or 1"));
             }
@@ -59,7 +51,7 @@ impl Held {
     }
 }
 
-/// The checked positions of `rows`, which are all -1, 0 or 1.
+/// The checked positions of `rows`, which are all -1, 0 or 1. A stored series keeps those in this form, at a byte each.
 pub fn as_signs(column: &Numbers, rows: Range<usize>, mark: Mark) -> Vec<i32> {
     let mut signs = Vec::with_capacity(rows.len());
     let mut sign = 0;

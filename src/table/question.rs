@@ -1,8 +1,11 @@
 //! What a table is read for, as far as that bears on how it is read.
 
+use std::collections::HashMap;
+
 use jiff::tz::TimeZone;
 
-use crate::model::{Calendar, Error, PERIOD_FIELDS, SESSION_FIELDS, Schedule, Terms};
+use super::{Refusal, refusal};
+use crate::model::{Calendar, Decimal, Error, PERIOD_FIELDS, SESSION_FIELDS, Schedule, Terms};
 
 #[derive(Clone, Debug, Default)]
 pub struct Question {
@@ -13,10 +16,13 @@ pub struct Question {
     /// How the grid is chosen if the terms state no scale.
     pub scaling: Scaling,
     pub purpose: Purpose,
-    /// Whether an unset `max_position` becomes the most that the user held.
-    pub takes_size_held: bool,
-    /// Whether `direction` becomes the sides that the user held.
-    pub takes_sides_held: bool,
+    /// The terms of each symbol, where they differ.
+    pub terms_by_symbol: HashMap<String, Terms>,
+    /// Whether the rules stand already, as those of a stored series or a feed do. Otherwise an unset size, direction or
+    /// multiplier is taken from the user's own trading.
+    pub keeps_rules: bool,
+    /// What a stored series holds before the first of these ticks.
+    pub position_before: Decimal,
     /// Whether a fill's `tick_index` is a place among the rows given, as every index is in Python.
     pub indexes_rows: bool,
     /// How many of the first ticks a series holds already. Those are never refused for their prices.
@@ -44,15 +50,23 @@ pub enum Purpose {
 }
 
 impl Question {
+    pub(super) fn terms_for(&self, symbol: Option<&str>) -> Result<&Terms, Refusal> {
+        let Some(symbol) = symbol.filter(|_| !self.terms_by_symbol.is_empty()) else { return Ok(&self.terms) };
+        let lack = || refusal!(format!("a rule is given by key, but not for {symbol:?}; give it a value, or None"));
+        self.terms_by_symbol.get(symbol).ok_or_else(lack)
+    }
+
     /// Whether the rules or the periods cannot do without times.
     pub fn needs_times(&self) -> bool {
-        self.terms.timed_rule().is_some() || self.periods.is_some()
+        self.terms_by_symbol.values().chain([&self.terms]).any(|terms| terms.timed_rule().is_some())
+            || self.periods.is_some()
     }
 
     /// Puts the calendars in the zone that the data names, unless the user gave one.
     pub(super) fn follow_zone(&mut self, zone: &TimeZone) {
         let Some(name) = zone.iana_name().filter(|_| self.time_zone.is_none()) else { return };
-        for calendar in self.terms.session.iter_mut().chain(&mut self.periods) {
+        let all_terms = self.terms_by_symbol.values_mut().chain([&mut self.terms]);
+        for calendar in all_terms.flat_map(|terms| &mut terms.session).chain(&mut self.periods) {
             calendar.time_zone = name.into();
         }
         self.time_zone = Some(zone.clone());
@@ -60,8 +74,8 @@ impl Question {
 
     /// The calendars that are cut in UTC only because nobody has named a zone.
     pub(super) fn schedules_without_a_zone(&self) -> Result<Vec<Schedule>, Error> {
-        let calendars = [(&self.terms.session, SESSION_FIELDS), (&self.periods, PERIOD_FIELDS)];
-        let unzoned = calendars.into_iter().filter(|_| self.time_zone.is_none());
+        let sessions = self.terms_by_symbol.values().chain([&self.terms]).map(|terms| (&terms.session, SESSION_FIELDS));
+        let unzoned = sessions.chain([(&self.periods, PERIOD_FIELDS)]).filter(|_| self.time_zone.is_none());
         unzoned.filter_map(|(calendar, fields)| Some(calendar.as_ref()?.check(fields))).collect()
     }
 }

@@ -39,6 +39,12 @@ impl Refusal {
         Self { problem: wording![words, self.problem], ..self }
     }
 
+    /// Puts `words` after the problem.
+    #[must_use]
+    pub fn before(self, words: Wording) -> Self {
+        Self { problem: wording![self.problem, words], ..self }
+    }
+
     /// The whole message: the table, the line and the problem.
     pub fn wording(&self) -> Wording {
         let table = if self.table.is_empty() { String::new() } else { format!("{}: ", self.table) };

@@ -14,6 +14,15 @@ impl Setting {
     pub fn to_each(self, values: Vec<String>) -> Wording {
         Phrase::Setting(self.0, values).into()
     }
+
+    /// `wording` with `other` in place of this setting.
+    pub fn replaced(self, wording: Wording, other: Self) -> Wording {
+        let replace = |phrase: &Phrase| match phrase {
+            Phrase::Setting(name, values) if *name == self.0 => other.to_each(values.clone()),
+            same => same.clone().into(),
+        };
+        wording.phrases().iter().map(replace).fold(Wording::default(), |all, next| Wording::join([all, next]))
+    }
 }
 
 impl From<Setting> for Wording {
@@ -34,8 +43,15 @@ pub const DIRECTION: Setting = Setting("direction");
 pub const ENCODING: Setting = Setting("encoding");
 pub const FILE_TIME_ZONE: Setting = Setting("file_time_zone");
 pub const FILLS: Setting = Setting("fills");
+pub const FILLS_COLUMN: Setting = Setting("fills_column");
+pub const FILLS_COSTS: Setting = Setting("fills_costs");
+pub const FILLS_SHEET: Setting = Setting("fills_sheet");
+pub const FILLS_SIDE: Setting = Setting("fills_side");
+pub const FILLS_TIME_ZONE: Setting = Setting("fills_time_zone");
+pub const FILLS_WHERE: Setting = Setting("fills_where");
 pub const FROM: Setting = Setting("from");
 pub const MAX_POSITION: Setting = Setting("max_position");
+pub const MULTIPLIER: Setting = Setting("multiplier");
 pub const POSITION_COLUMN: Setting = Setting("position_column");
 pub const SHEET: Setting = Setting("sheet");
 pub const SORT: Setting = Setting("sort");

@@ -36,6 +36,8 @@ pub struct Limit {
 #[derive(Clone)]
 pub struct Step {
     pub watch: Watch,
+    /// The rows with a price that lie before the range.
+    pub ticks_before_range: u64,
     moments: Moments,
     /// The latest value of the bid and of the ask, and of each extra column that is carried. Each has one row or none.
     latest_prices: [Numbers; 2],
@@ -44,7 +46,13 @@ pub struct Step {
 
 impl Step {
     pub fn new(watch: Watch) -> Self {
-        Self { watch, moments: Moments::default(), latest_prices: Default::default(), latest_extras: Vec::new() }
+        Self {
+            watch,
+            ticks_before_range: 0,
+            moments: Moments::default(),
+            latest_prices: Default::default(),
+            latest_extras: Vec::new(),
+        }
     }
 
     /// Returns the very same batch if all its rows are ticks as they stand, which is the usual case.
@@ -56,6 +64,7 @@ impl Step {
             rows = Arc::new(Batch { worked_moments: moments, ..Batch::clone(&rows) });
         }
         let within = in_range(&rows, reading);
+        self.ticks_before_range += (0..within.start).filter(|&row| rows.is_priced(row)).count() as u64;
         let has_blanks = rows.prices.iter().chain(rows.carried_extras()).any(Numbers::has_missing);
         let ticks = if has_blanks || within.len() < rows.len() {
             Arc::new(self.fill_blanks(&rows, within))

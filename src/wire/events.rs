@@ -3,7 +3,7 @@
 use super::pb;
 use crate::{
     driver::{Event, Events},
-    model::{BrokenRules, Decimal, Execution, NotDecimal, Period, Side, Totals, Trade},
+    model::{BrokenRules, Decimal, Execution, Held, NotDecimal, Period, Side, Totals, Trade},
 };
 
 /// The most events in one response: few enough to make without holding up other calls. The totals count as an event,
@@ -21,6 +21,10 @@ impl pb::Solution {
             achieved_profit: totals.achieved_profit.map(String::from).unwrap_or_default(),
             capture_ratio: totals.capture_ratio(),
             broken_rules: totals.broken_rules.names().map(String::from).collect(),
+            held: totals.held.map(|Held { max_position, direction }| pb::Held {
+                max_position: max_position.into(),
+                direction: pb::Direction::from(direction).into(),
+            }),
             current_period: totals.current_period.map(Into::into),
             ..self
         }
@@ -77,7 +81,13 @@ impl TryFrom<&pb::Solution> for Totals {
     type Error = NotDecimal;
 
     fn try_from(solution: &pb::Solution) -> Result<Self, NotDecimal> {
+        let held = |held: &pb::Held| {
+            let direction = Option::from(held.direction()).unwrap_or_default();
+            Ok(Held { max_position: held.max_position.parse()?, direction })
+        };
         Ok(Self {
+            held: solution.held.as_ref().map(held).transpose()?,
+            is_unlike: is_withheld(solution.capture_ratio, &solution.achieved_profit, &solution.profit),
             profit: solution.profit.parse()?,
             trade_count: solution.trade_count,
             volume: optional(&solution.volume)?,
@@ -143,8 +153,14 @@ impl TryFrom<&pb::Period> for Period {
             tick_count: period.tick_count,
             profit: period.profit.parse()?,
             achieved_profit: optional(&period.achieved_profit)?,
+            is_unlike: is_withheld(period.capture_ratio, &period.achieved_profit, &period.profit),
         })
     }
+}
+
+/// Whether a ratio is missing though both its parts are there.
+fn is_withheld(capture_ratio: Option<f64>, achieved_profit: &str, profit: &str) -> bool {
+    capture_ratio.is_none() && !achieved_profit.is_empty() && profit != "0"
 }
 
 fn optional(text: &str) -> Result<Option<Decimal>, NotDecimal> {

@@ -26,9 +26,7 @@ pub fn decode_terms(rules: &pb::Rules) -> Result<Terms, Error> {
     let unknown =
         |rule, value: i32, known: &str| Error::invalid(Field::Rule(rule), format!("{value} is unknown; use {known}"));
     let direction = match pb::Direction::try_from(rules.direction) {
-        Ok(pb::Direction::Unspecified | pb::Direction::Long) => Direction::Long,
-        Ok(pb::Direction::Short) => Direction::Short,
-        Ok(pb::Direction::Both) => Direction::Both,
+        Ok(direction) => direction.into(),
         Err(_) => {
             return Err(unknown("direction", rules.direction, "DIRECTION_LONG, DIRECTION_SHORT or DIRECTION_BOTH"));
         }
@@ -52,7 +50,29 @@ pub fn decode_terms(rules: &pb::Rules) -> Result<Terms, Error> {
         min_hold_time: Some(rules.min_hold_time.clone()).filter(|span| !span.is_empty()),
         max_order: decimal("max_order", &rules.max_order)?,
         limit_to_sizes: rules.limit_to_sizes,
+        multiplier: decimal("multiplier", &rules.multiplier)?,
     })
+}
+
+impl From<pb::Direction> for Option<Direction> {
+    fn from(direction: pb::Direction) -> Self {
+        match direction {
+            pb::Direction::Unspecified => None,
+            pb::Direction::Long => Some(Direction::Long),
+            pb::Direction::Short => Some(Direction::Short),
+            pb::Direction::Both => Some(Direction::Both),
+        }
+    }
+}
+
+impl From<Direction> for pb::Direction {
+    fn from(direction: Direction) -> Self {
+        match direction {
+            Direction::Long => Self::Long,
+            Direction::Short => Self::Short,
+            Direction::Both => Self::Both,
+        }
+    }
 }
 
 /// For every RPC but `MaxProfit`, which serves the curves itself.
@@ -95,11 +115,7 @@ impl From<&Rules> for pb::Rules {
     fn from(rules: &Rules) -> Self {
         let rules = rules.terms();
         let cost = |cost: Decimal| if cost.is_zero() { String::new() } else { cost.to_string() };
-        let direction = match rules.direction {
-            Direction::Long => pb::Direction::Unspecified,
-            Direction::Short => pb::Direction::Short,
-            Direction::Both => pb::Direction::Both,
-        };
+        let direction = rules.direction.map_or(pb::Direction::Unspecified, Into::into);
         let objective = match rules.objective {
             Objective::Profit => pb::Objective::Unspecified,
             Objective::LogReturn => pb::Objective::LogReturn,
@@ -118,6 +134,7 @@ impl From<&Rules> for pb::Rules {
             min_hold_time: rules.min_hold_time.clone().unwrap_or_default(),
             max_order: rules.max_order.map(String::from).unwrap_or_default(),
             limit_to_sizes: rules.limit_to_sizes,
+            multiplier: rules.multiplier.map(String::from).unwrap_or_default(),
         }
     }
 }

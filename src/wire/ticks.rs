@@ -6,8 +6,11 @@ use prost::{
     encoding::{self, DecodeContext, WireType, double, sfixed64},
 };
 
-use super::packed::{PackedFills, PackedIntegers};
-use crate::model::{Error, Field, Fill, Prices, Quotes, Ticks, Trust, mistaken_unit};
+use super::{
+    packed::{PackedFills, PackedIntegers},
+    pb,
+};
+use crate::model::{Decimal, Error, Field, Fill, Prices, Quotes, Ticks, Trust, mistaken_unit};
 
 /// The columns as they were sent.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -218,6 +221,13 @@ impl From<Ticks<'_>> for WireTicks {
             sizes: sizes.map(Vec::from),
         }
     }
+}
+
+/// The last time in a response of `ReadTicks`, and what the caller holds after it.
+pub fn time_and_position_after(response: pb::ReadTicksResponse) -> Result<(Option<i64>, Decimal), Error> {
+    let ticks = Ticks::try_from(response.ticks.unwrap_or_default())?;
+    ticks.check_shape(response.offset)?;
+    Ok((ticks.times.last().copied(), ticks.position_after(response.opening_position.parse().unwrap_or_default())))
 }
 
 #[cfg(test)]

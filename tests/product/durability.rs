@@ -119,8 +119,11 @@ async fn check_version_1(server: &Server) {
             (&*stored.profit, stored.tick_count, stored.rounded_count, &*stored.achieved_profit),
             (profit, tick_count, rounded_count, achieved)
         );
-        // Version 1 did not record which rules were broken.
-        assert_eq!(pb::Solution { broken_rules: Vec::new(), ..solve(server, whole(name)).await.unwrap() }, stored);
+        // Version 1 did not record what was held, nor which rules were broken.
+        assert_eq!(
+            pb::Solution { broken_rules: Vec::new(), held: None, ..solve(server, whole(name)).await.unwrap() },
+            stored
+        );
     }
     assert_eq!(append(server, "doubles", 5, prices([9, 11])).await.unwrap(), ("10".into(), 7));
     assert_eq!(append(server, "long", 70_000, prices([400])).await.unwrap(), ("1.38629436112".into(), 70_001));

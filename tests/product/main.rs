@@ -23,6 +23,7 @@ mod file_parquet;
 mod file_times;
 mod file_traps;
 mod files;
+mod fill_tables;
 mod full_disk;
 mod history;
 mod lifecycle;

@@ -9,7 +9,7 @@ use tonic::Code;
 use crate::{
     calls::{append, create, get, solve, whole},
     stores::{Store, on_both_stores},
-    support::{Server, assert_refused, drain, pb, prices, with_files},
+    support::{Server, assert_refused, drain, pb, prices, run, run_in, with_files},
 };
 
 on_both_stores!(fills_are_stored_with_their_ticks_and_carried_into_a_range);
@@ -100,8 +100,7 @@ fn trading_that_does_not_fit_is_warned_of_or_refused_by_its_line() {
 fn positions_may_be_any_quantity_and_a_blank_is_no_change() {
     let file = "price,held\n10,\n11,0.30000000000000004\n15,\n12,-2\n10,\n";
     for command in ["solve", "watch"] {
-        let answer =
-            crate::support::run(&format!("{command} --position-column held --json"), file).json().pop().unwrap();
+        let answer = run(&format!("{command} --position-column held --json"), file).json().pop().unwrap();
         assert_eq!(answer["achieved_profit"], "4.3", "{command}");
     }
 }
@@ -119,21 +118,71 @@ fn label_details_say_when_each_row_became_known() {
     }
 }
 
-#[test]
-fn fills_long_after_the_last_price_are_warned_of() {
-    for (fills, is_late) in [(FILLS.replace("02-01 11", "02-02 16"), false), (FILLS.replace("02-01", "03-01"), true)] {
-        let output = with_files(&[("p.csv", PRICES), ("f.csv", &fills)], "solve p.csv --fills f.csv").0;
-        assert_eq!((output.code, output.stderr.contains("line 3 is long after")), (0, is_late), "{output:?}");
+#[tokio::test(flavor = "multi_thread")]
+async fn no_ratio_is_given_between_unlike_things() {
+    let server = Server::start("");
+    let solve = async |rules: pb::Rules, fills: &[(u64, &str)]| {
+        let ticks = with_fills(&[10, 14, 10], fills).map(|ticks| pb::Ticks { times: vec![0, 1, 2], ..ticks });
+        let periods = Some(pb::Calendar { every: "1d".into(), ..Default::default() });
+        let include = Some(pb::Include { periods, ..Default::default() });
+        let request = pb::MaxProfitRequest { rules: Some(rules), ticks, include };
+        server.profit().max_profit(request).await.unwrap().into_inner().solution.unwrap()
+    };
+    for (fills, size, direction, ratio) in [
+        (&[(0, "100"), (1, "-100")][..], "100", pb::Direction::Long, 1.0),
+        (&[(0, "0.5"), (0, "-0.5")], "0.5", pb::Direction::Long, 0.0),
+        (&[(0, "1"), (1, "-2")], "1", pb::Direction::Both, 1.0),
+    ] {
+        let unlike = solve(pb::Rules::default(), fills).await;
+        assert_eq!((unlike.capture_ratio, unlike.periods[0].capture_ratio), (None, None));
+        assert_eq!(unlike.held, Some(pb::Held { max_position: size.into(), direction: direction.into() }));
+        let held = pb::Rules { max_position: size.into(), direction: direction.into(), ..Default::default() };
+        assert_eq!(solve(held, fills).await.capture_ratio, Some(ratio));
     }
+    let long = pb::Rules { direction: pb::Direction::Long.into(), ..Default::default() };
+    assert_eq!(solve(long, &[(1, "-1")]).await.capture_ratio, Some(1.0));
 }
 
 #[test]
-fn a_side_is_guessed_only_for_unsigned_quantities() {
-    for fills in [
-        "time,qty,strategy\n2024-01-31,1,short term\n2024-02-01,-1,short term\n",
-        "time,qty,book,type\n2024-01-31,1,Long,Buy\n2024-02-01,1,Long,Sell\n",
-    ] {
-        let output = with_files(&[("p.csv", PRICES), ("f.csv", fills)], "solve p.csv --fills f.csv --json").0;
-        assert_eq!(output.json()[0]["achieved_profit"], "4", "{fills}");
+fn positions_are_compared_with_the_size_and_the_sides_that_they_held() {
+    let solve = |flags: &str, rows: &str| {
+        let output = run(&format!("solve --position-column held --json {flags}"), format!("price,held\n{rows}"));
+        output.json().remove(0)
+    };
+    for (size, achieved) in [(1, "3"), (2, "6")] {
+        let answer = solve("", &format!("10,0\n12,-{size}\n9,0\n"));
+        assert_eq!((&answer["achieved_profit"], &answer["capture_ratio"]), (&json!(achieved), &json!(1.0)));
     }
+    assert_eq!(solve("--objective log-return", "10,0\n12,-1\n9,0\n")["capture_ratio"], 1.0);
+    // A position on a row without a price is taken at the next price.
+    assert_eq!(solve("", "10,0\n,1\n12,\n17,0\n")["achieved_profit"], "5");
+}
+
+#[test]
+fn a_file_of_positions_can_be_appended_again_after_its_sizes_have_grown() {
+    let server = Server::start("");
+    let append = |flags: &str, rows: &str| {
+        let arguments = format!("series append a --position-column held --json --server {} {flags}", server.address);
+        run(&arguments, format!("price,held\n{rows}"))
+    };
+    assert_eq!(append("", "10,0\n11,1\n").json()[0]["achieved_profit"], "0");
+    let grown = append("", "10,0\n11,1\n14,2\n15,2\n").json().remove(0);
+    assert_eq!((&grown["achieved_profit"], &grown["held"]["max_position"]), (&json!("5"), &json!("2")));
+    append("", "10,0\n11,-1\n14,2\n").assert_fails_naming(&["tick 1"]);
+    // A file that goes on from there starts from what is held.
+    assert_eq!(append("--offset 4", "17,2\n18,0\n").json()[0]["achieved_profit"], "11");
+    let (_, folder) = with_files(&[], &format!("series export a p.csv --fills f.csv --server {}", server.address));
+    assert_eq!(run_in(&folder, "solve p.csv --fills f.csv --json", "").json()[0]["achieved_profit"], "11");
+}
+
+#[test]
+fn a_stored_series_keeps_its_multiplier() {
+    let mut server = Server::start("");
+    let append = |server: &Server, flags: &str, prices: &str| {
+        run(&format!("series append a --json --server {} {flags}", server.address), prices).json().remove(0)
+    };
+    assert_eq!(append(&server, "--multiplier 50 --fee 60", "10\n11\n10\n14\n")["profit"], "140");
+    server.restart();
+    let later = append(&server, "--offset 4", "15\n");
+    assert_eq!((&later["profit"], &later["rules"]["multiplier"]), (&json!("190"), &json!("50")));
 }

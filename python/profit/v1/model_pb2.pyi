@@ -37,7 +37,7 @@ SIDE_LONG: Side
 SIDE_SHORT: Side
 
 class Rules(_message.Message):
-    __slots__ = ("max_trades", "fee", "fee_rate", "reentry_delay", "direction", "objective", "scale", "max_position", "session", "min_hold", "min_hold_time", "max_order", "limit_to_sizes")
+    __slots__ = ("max_trades", "fee", "fee_rate", "reentry_delay", "direction", "objective", "scale", "max_position", "session", "min_hold", "min_hold_time", "max_order", "limit_to_sizes", "multiplier")
     MAX_TRADES_FIELD_NUMBER: _ClassVar[int]
     FEE_FIELD_NUMBER: _ClassVar[int]
     FEE_RATE_FIELD_NUMBER: _ClassVar[int]
@@ -51,6 +51,7 @@ class Rules(_message.Message):
     MIN_HOLD_TIME_FIELD_NUMBER: _ClassVar[int]
     MAX_ORDER_FIELD_NUMBER: _ClassVar[int]
     LIMIT_TO_SIZES_FIELD_NUMBER: _ClassVar[int]
+    MULTIPLIER_FIELD_NUMBER: _ClassVar[int]
     max_trades: int
     fee: str
     fee_rate: str
@@ -64,7 +65,16 @@ class Rules(_message.Message):
     min_hold_time: str
     max_order: str
     limit_to_sizes: bool
-    def __init__(self, max_trades: _Optional[int] = ..., fee: _Optional[str] = ..., fee_rate: _Optional[str] = ..., reentry_delay: _Optional[int] = ..., direction: _Optional[_Union[Direction, str]] = ..., objective: _Optional[_Union[Objective, str]] = ..., scale: _Optional[int] = ..., max_position: _Optional[str] = ..., session: _Optional[_Union[Calendar, _Mapping]] = ..., min_hold: _Optional[int] = ..., min_hold_time: _Optional[str] = ..., max_order: _Optional[str] = ..., limit_to_sizes: _Optional[bool] = ...) -> None: ...
+    multiplier: str
+    def __init__(self, max_trades: _Optional[int] = ..., fee: _Optional[str] = ..., fee_rate: _Optional[str] = ..., reentry_delay: _Optional[int] = ..., direction: _Optional[_Union[Direction, str]] = ..., objective: _Optional[_Union[Objective, str]] = ..., scale: _Optional[int] = ..., max_position: _Optional[str] = ..., session: _Optional[_Union[Calendar, _Mapping]] = ..., min_hold: _Optional[int] = ..., min_hold_time: _Optional[str] = ..., max_order: _Optional[str] = ..., limit_to_sizes: _Optional[bool] = ..., multiplier: _Optional[str] = ...) -> None: ...
+
+class Held(_message.Message):
+    __slots__ = ("max_position", "direction")
+    MAX_POSITION_FIELD_NUMBER: _ClassVar[int]
+    DIRECTION_FIELD_NUMBER: _ClassVar[int]
+    max_position: str
+    direction: Direction
+    def __init__(self, max_position: _Optional[str] = ..., direction: _Optional[_Union[Direction, str]] = ...) -> None: ...
 
 class Calendar(_message.Message):
     __slots__ = ("every", "time_zone", "starts_at")
@@ -133,7 +143,7 @@ class Include(_message.Message):
     def __init__(self, trades: _Optional[bool] = ..., frontier: _Optional[bool] = ..., curves: _Optional[bool] = ..., periods: _Optional[_Union[Calendar, _Mapping]] = ...) -> None: ...
 
 class Solution(_message.Message):
-    __slots__ = ("profit", "trade_count", "tick_count", "rounded_count", "trades", "frontier", "forward", "reverse", "achieved_profit", "capture_ratio", "broken_rules", "periods", "current_period", "volume", "fills")
+    __slots__ = ("profit", "trade_count", "tick_count", "rounded_count", "trades", "frontier", "forward", "reverse", "achieved_profit", "capture_ratio", "broken_rules", "periods", "current_period", "volume", "fills", "held")
     PROFIT_FIELD_NUMBER: _ClassVar[int]
     TRADE_COUNT_FIELD_NUMBER: _ClassVar[int]
     TICK_COUNT_FIELD_NUMBER: _ClassVar[int]
@@ -149,6 +159,7 @@ class Solution(_message.Message):
     CURRENT_PERIOD_FIELD_NUMBER: _ClassVar[int]
     VOLUME_FIELD_NUMBER: _ClassVar[int]
     FILLS_FIELD_NUMBER: _ClassVar[int]
+    HELD_FIELD_NUMBER: _ClassVar[int]
     profit: str
     trade_count: int
     tick_count: int
@@ -164,7 +175,8 @@ class Solution(_message.Message):
     current_period: Period
     volume: str
     fills: _containers.RepeatedCompositeFieldContainer[Fill]
-    def __init__(self, profit: _Optional[str] = ..., trade_count: _Optional[int] = ..., tick_count: _Optional[int] = ..., rounded_count: _Optional[int] = ..., trades: _Optional[_Iterable[_Union[Trade, _Mapping]]] = ..., frontier: _Optional[_Iterable[str]] = ..., forward: _Optional[_Iterable[str]] = ..., reverse: _Optional[_Iterable[str]] = ..., achieved_profit: _Optional[str] = ..., capture_ratio: _Optional[float] = ..., broken_rules: _Optional[_Iterable[str]] = ..., periods: _Optional[_Iterable[_Union[Period, _Mapping]]] = ..., current_period: _Optional[_Union[Period, _Mapping]] = ..., volume: _Optional[str] = ..., fills: _Optional[_Iterable[_Union[Fill, _Mapping]]] = ...) -> None: ...
+    held: Held
+    def __init__(self, profit: _Optional[str] = ..., trade_count: _Optional[int] = ..., tick_count: _Optional[int] = ..., rounded_count: _Optional[int] = ..., trades: _Optional[_Iterable[_Union[Trade, _Mapping]]] = ..., frontier: _Optional[_Iterable[str]] = ..., forward: _Optional[_Iterable[str]] = ..., reverse: _Optional[_Iterable[str]] = ..., achieved_profit: _Optional[str] = ..., capture_ratio: _Optional[float] = ..., broken_rules: _Optional[_Iterable[str]] = ..., periods: _Optional[_Iterable[_Union[Period, _Mapping]]] = ..., current_period: _Optional[_Union[Period, _Mapping]] = ..., volume: _Optional[str] = ..., fills: _Optional[_Iterable[_Union[Fill, _Mapping]]] = ..., held: _Optional[_Union[Held, _Mapping]] = ...) -> None: ...
 
 class Period(_message.Message):
     __slots__ = ("start_time", "tick_count", "profit", "achieved_profit", "capture_ratio")

@@ -34,7 +34,11 @@ impl Append {
             found => Some(Stored::try_from(found.map_err(explain)?.into_inner().series)?),
         };
         let stored_ticks = existing.as_ref().map_or(0, |stored| stored.totals.tick_count.saturating_sub(self.offset));
-        let upload = self.file.load(existing.as_ref(), stored_ticks)?;
+        let position_before = match &existing {
+            Some(stored) => stored.position_before(client, self.offset).await?,
+            None => Default::default(),
+        };
+        let upload = self.file.load(existing.as_ref(), stored_ticks, position_before)?;
         let mut stored = match existing {
             Some(stored) => stored,
             None => {

@@ -13,7 +13,10 @@ use super::{
 };
 use crate::{
     cli::{client::explain, outputs::stage_file, rules::session_zone},
-    model::{Decimal, Fill, Prices, Rules, Ticks, quantity::MAX_SIZE},
+    model::{
+        Decimal, Fill, Prices, Rules, Ticks,
+        quantity::{self, MAX_SIZE},
+    },
     report::{
         OutputKind, Staged,
         stderr::{note, warn},
@@ -38,6 +41,14 @@ pub struct Export {
     range: RangeFlags,
 }
 
+/// A series may go over from one price to quotes, or between positions and fills. The export then starts again.
+#[derive(Default)]
+struct Form {
+    has_quotes: bool,
+    /// Whether the positions are written as fills too.
+    has_only_fills: bool,
+}
+
 pub fn time_text(time: i64) -> String {
     jiff::Timestamp::from_nanosecond(time.into()).expect("64 bits of nanoseconds are in range").to_string()
 }
@@ -45,15 +56,13 @@ pub fn time_text(time: i64) -> String {
 impl Export {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<()> {
         let rules = Stored::get(client, &self.name).await?.rules;
-        // A series may go over from one price to quotes. The export then starts again, with quotes throughout.
-        if !self.write(client, &rules, false).await? {
-            self.write(client, &rules, true).await?;
-        }
+        let mut form = Form::default();
+        while !self.write(client, &rules, &mut form).await? {}
         Ok(())
     }
 
-    /// Returns `false`, having written nothing, if quotes follow single prices and `as_quotes` is false.
-    async fn write(&self, client: &mut Client, rules: &Rules, mut as_quotes: bool) -> anyhow::Result<bool> {
+    /// Returns `false`, having written nothing, if later ticks need another `form`, which it then has.
+    async fn write(&self, client: &mut Client, rules: &Rules, form: &mut Form) -> anyhow::Result<bool> {
         let stage = |flag, path: &Option<PathBuf>, kind| {
             path.as_ref().map(|path| stage_file(flag, path, kind, self.overwrite)).transpose()
         };
@@ -69,22 +78,38 @@ impl Export {
             self.range.selection(session_zone(rules.terms()).as_ref())?;
         let request = pb::ReadTicksRequest { name: self.name.clone(), start_index, end_index, start_time, end_time };
         let mut responses = client.read_ticks(request).await.map_err(explain)?.into_inner();
-        let (mut first_index, mut has_fills, mut flags) = (None, false, String::new());
+        let mut first_index = None;
+        let mut has_fills = false;
+        let mut has_rebates = false;
+        let mut flags = String::new();
+        let mut has_positions = false;
+        let mut position = Decimal::default();
         while let Some(response) = responses.message().await.map_err(explain)? {
             let mut ticks = Ticks::try_from(response.ticks.unwrap_or_default())?;
             let has_quotes = ticks.column_lengths().1.is_some();
             if first_index.is_none() {
-                as_quotes |= has_quotes;
-                flags = write_heading(&mut out, &ticks, as_quotes)?;
+                form.has_quotes |= has_quotes;
+                has_positions = !ticks.positions.is_empty() && !form.has_only_fills;
+                flags = write_heading(&mut out, &ticks, form.has_quotes, has_positions)?;
                 let opening: Decimal =
                     response.opening_position.parse().context("the server sent no opening position")?;
                 if !opening.is_zero() && !ticks.is_empty() {
                     ticks.fills.to_mut().insert(0, Fill::new(response.offset, opening));
                 }
-            } else if has_quotes && !as_quotes {
+            } else if (has_quotes && !form.has_quotes) || (has_positions && ticks.positions.is_empty()) {
+                form.has_quotes |= has_quotes;
+                form.has_only_fills |= ticks.positions.is_empty();
                 return Ok(false);
             }
-            write_ticks(&mut out, &ticks, rules.grid_scale(), as_quotes)?;
+            let after = ticks.position_after(position);
+            if !has_positions && !ticks.positions.is_empty() {
+                let fills = ticks.own_fills(response.offset, quantity::to_units(position).unwrap_or_default());
+                let fills = Vec::from_iter(fills.filter(|fill| !fill.quantity.is_zero() || first_index.is_none()));
+                ticks = ticks.with_positions(Vec::new()).with_fills(fills);
+            }
+            position = after;
+            has_rebates |= ticks.fills.iter().any(|fill| fill.fee.is_some_and(Decimal::is_negative));
+            write_ticks(&mut out, &ticks, rules.grid_scale(), form.has_quotes)?;
             let first_index = *first_index.get_or_insert(response.offset);
             has_fills |= !ticks.fills.is_empty();
             for pb::Fill { index, quantity, price, fee, .. } in ticks.fills.iter().map(pb::Fill::from) {
@@ -94,6 +119,7 @@ impl Export {
             }
         }
         match self.fills.as_ref().filter(|_| has_fills) {
+            Some(path) if has_rebates => flags += &format!(" --fills {} --fills-costs positive", path.display()),
             Some(path) => flags += &format!(" --fills {}", path.display()),
             None if has_fills => warn("the series has fills, which --fills FILE would write".into()),
             None => {}
@@ -107,12 +133,17 @@ impl Export {
 }
 
 /// Returns the flags that would make the reader take the columns that it does not take by itself.
-fn write_heading(out: &mut impl Write, ticks: &Ticks<'_>, as_quotes: bool) -> std::io::Result<String> {
+fn write_heading(
+    out: &mut impl Write,
+    ticks: &Ticks<'_>,
+    as_quotes: bool,
+    has_positions: bool,
+) -> std::io::Result<String> {
     let columns = [
         ("time", "", !ticks.times.is_empty()),
         (if as_quotes { "bid,ask" } else { "price" }, "", true),
         ("bid_size,ask_size", " --bid-size-column bid_size", ticks.has_sizes()),
-        ("position", " --position-column position", !ticks.positions.is_empty()),
+        ("position", " --position-column position", has_positions),
     ];
     let present = || columns.iter().filter(|column| column.2);
     writeln!(out, "{}", Vec::from_iter(present().map(|column| column.0)).join(","))?;

@@ -33,7 +33,8 @@ pub struct Amend {
 impl Amend {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<Stored> {
         let stored = Stored::get(client, &self.name).await?;
-        let ticks = self.file.load(Some(&stored), 0)?.whole(self.offset)?;
+        let position_before = stored.position_before(client, self.offset).await?;
+        let ticks = self.file.load(Some(&stored), 0, position_before)?.whole(self.offset)?;
         let count = ticks.len() as u64;
         let request = pb::AmendTicksRequest {
             name: self.name.clone(),
@@ -74,7 +75,8 @@ pub struct Replace {
 impl Replace {
     pub async fn run(&self, client: &mut Client) -> anyhow::Result<Stored> {
         let stored = Stored::get(client, &self.name).await?;
-        let ticks = self.file.load(Some(&stored), 0)?.whole(self.offset)?;
+        let position_before = stored.position_before(client, self.offset).await?;
+        let ticks = self.file.load(Some(&stored), 0, position_before)?.whole(self.offset)?;
         let count = ticks.len() as u64;
         let expected_tick_count = self.expected_tick_count.unwrap_or(stored.totals.tick_count);
         let dropped = expected_tick_count.saturating_sub(self.offset);
@@ -86,12 +88,12 @@ impl Replace {
                 counted(dropped, "tick"),
                 self.offset
             );
-            if stored.totals.achieved_profit.is_some() && !has_own_trading(&ticks) {
+            if stored.totals.achieved_profit.is_some() && !ticks.has_own_trading() {
                 let later = pb::ReadTicksRequest { start_index: Some(self.offset), ..whole_of(&self.name) };
                 let mut responses = read(client, later).await?;
                 while let Some(ticks) = next_ticks(&mut responses).await? {
                     ensure!(
-                        !has_own_trading(&ticks),
+                        !ticks.has_own_trading(),
                         "these ticks have fills or positions, and the file none; {REMEDY}"
                     );
                 }
@@ -150,10 +152,6 @@ impl Trim {
         let request = pb::TrimSeriesRequest { name: self.name.clone(), before };
         client.trim_series(request).await.map_err(explain)?.into_inner().series.try_into()
     }
-}
-
-fn has_own_trading(ticks: &Ticks<'_>) -> bool {
-    !ticks.fills.is_empty() || !ticks.positions.is_empty()
 }
 
 fn whole_of(name: &str) -> pb::ReadTicksRequest {

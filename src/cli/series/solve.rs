@@ -94,7 +94,7 @@ impl Solve {
         };
         let report: Box<dyn Report> = match (follow, json) {
             (true, _) => Box::new(Screen::new(json, true)),
-            (false, true) => Box::new(JsonLines::new(include)),
+            (false, true) => Box::new(JsonLines::new(include, false)),
             (false, false) => Box::new(Table::new(include)),
         };
         let (mut reports, mut interrupted) = (Reports(vec![report]), pin!(interruption()?));

@@ -8,11 +8,11 @@ use serde::Serialize;
 use crate::{
     cli::client::{Link, explain},
     model::{
-        Rules, Terms, Totals,
+        Decimal, Rules, Terms, Totals,
         words::{describe, headline},
     },
     report::json::{TotalsJson, write_line},
-    wire::{pb, rules::decode_rules},
+    wire::{pb, rules::decode_rules, ticks::time_and_position_after},
 };
 
 pub type Client = pb::series_service_client::SeriesServiceClient<Link>;
@@ -52,6 +52,18 @@ impl Stored {
             .into_inner()
             .series
             .try_into()
+    }
+
+    /// What the caller holds before the tick `offset`.
+    pub async fn position_before(&self, client: &mut Client, offset: u64) -> anyhow::Result<Decimal> {
+        if offset == 0 || self.totals.achieved_profit.is_none() {
+            return Ok(Decimal::default());
+        }
+        let (start_index, end_index) = (Some(offset - 1), Some(offset));
+        let request = pb::ReadTicksRequest { name: self.name.clone(), start_index, end_index, ..Default::default() };
+        let response =
+            client.read_ticks(request).await.map_err(explain)?.into_inner().message().await.map_err(explain)?;
+        Ok(time_and_position_after(response.unwrap_or_default())?.1)
     }
 
     /// Its rules, with their scale stated.
@@ -99,9 +111,12 @@ impl Stored {
         if let Some(pb::Calendar { every, time_zone, starts_at }) = wire.session {
             rules["session"] = serde_json::json!({ "every": every, "time_zone": time_zone, "starts_at": starts_at });
         }
-        for (name, value) in
-            [("max_position", wire.max_position), ("min_hold_time", wire.min_hold_time), ("max_order", wire.max_order)]
-        {
+        for (name, value) in [
+            ("multiplier", wire.multiplier),
+            ("max_position", wire.max_position),
+            ("min_hold_time", wire.min_hold_time),
+            ("max_order", wire.max_order),
+        ] {
             if !value.is_empty() {
                 rules[name] = value.into();
             }

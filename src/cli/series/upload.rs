@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use super::stored::Stored;
 use crate::{
     cli::{reading::ReadingFlags, rules::RuleFlags},
-    model::{DEFAULT_SCALE, Terms, Ticks, words::describe},
+    model::{DEFAULT_SCALE, Decimal, Terms, Ticks, words::describe},
     report::stderr::note_rounding,
     table::{Loaded, Purpose, Question, Scaling, Series, TickReader, refusal},
 };
@@ -37,9 +37,14 @@ pub struct Upload {
 
 impl UploadFlags {
     /// Whatever is wrong with the file is found here, so that a refusal stores nothing. The series holds the file's
-    /// first `stored_ticks` already.
-    pub fn load(&self, existing: Option<&Stored>, stored_ticks: u64) -> anyhow::Result<Upload> {
-        let question = Question { purpose: Purpose::Store, stored_ticks, ..self.question(existing)? };
+    /// first `stored_ticks` already, and `position_before` before those.
+    pub fn load(
+        &self,
+        existing: Option<&Stored>,
+        stored_ticks: u64,
+        position_before: Decimal,
+    ) -> anyhow::Result<Upload> {
+        let question = Question { purpose: Purpose::Store, stored_ticks, position_before, ..self.question(existing)? };
         let loaded = self.reading.load(&self.file, &question)?;
         let [series] = &loaded.series[..] else { bail!("the file has several symbols; pick one with --symbol") };
         let with_times = loaded.has_times() && !self.no_times && series.tick_count() > 0;
@@ -68,11 +73,16 @@ impl UploadFlags {
         let Some(Stored { name, rules, .. }) = existing else {
             return Ok(Question { scaling: Scaling::Usual, ..self.rules.question(terms) });
         };
-        ensure!(terms == base, "series {name:?} has other rules ({}); leave the rule flags out", describe(&base));
+        ensure!(
+            terms.mean_the_same(&base),
+            "series {name:?} has other rules ({}); leave the rule flags out",
+            describe(&base)
+        );
         Ok(Question {
             time_zone: self.rules.zone(&base).or(base.session.as_ref().map(|_| TimeZone::UTC)),
             scaling: Scaling::Fixed(rules.grid_scale()),
             terms: self.rules.over(&Terms { scale: None, ..base }),
+            keeps_rules: true,
             ..Question::default()
         })
     }

@@ -49,7 +49,7 @@ pub fn case(random: &mut Rng, prices: Vec<i64>, caps: &[u32]) -> Case {
         fee: Decimal::new(if log { 0 } else { pick(random, &[0, 0, 10, 20, 5, 70]) * i128::from(unit) }, scale + 1),
         fee_rate: pick(random, &["0", "0", "0", "0.01", "0.25", "0.00000123"]).parse().unwrap(),
         reentry_delay: pick(random, &[0, 0, 0, 0, 1, 2, 3, 40, u32::MAX]),
-        direction: pick(random, &[Direction::Long, Direction::Long, Direction::Short, Direction::Both]),
+        direction: Some(pick(random, &[Direction::Long, Direction::Long, Direction::Short, Direction::Both])),
         objective: if log { Objective::LogReturn } else { Objective::Profit },
         scale: Some(scale),
         ..Terms::default()

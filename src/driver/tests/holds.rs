@@ -74,7 +74,7 @@ fn both_directions_agree_with_the_table_wherever_the_first_crossed_tick_is() {
             pick(&mut random, &[None, Some(1), Some(2), Some(3), Some(8), Some(65), Some(66), Some(3_000_000)]);
         let fee = Decimal::new(random.i128(0..3), 0);
         let case = Case {
-            terms: Terms { max_trades, fee, direction: Direction::Both, scale: Some(0), ..Terms::default() },
+            terms: Terms { max_trades, fee, direction: Some(Direction::Both), scale: Some(0), ..Terms::default() },
             bids,
             asks,
         };

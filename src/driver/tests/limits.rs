@@ -43,7 +43,7 @@ fn a_cap_just_below_half_a_million_trades_binds() {
 fn huge_caps_and_delays_allocate_only_what_the_ticks_need() {
     for (direction, reentry_delay) in [(Direction::Long, 0), (Direction::Both, 0), (Direction::Long, u32::MAX)] {
         for max_trades in [Some(10_000), Some(1_000_000_000), None] {
-            let terms = Terms { max_trades, direction, reentry_delay, ..Terms::default() };
+            let terms = Terms { max_trades, direction: Some(direction), reentry_delay, ..Terms::default() };
             assert!(run(terms, TRADES, zigzag(3), Limits::DEFAULT).unwrap().heap_bytes() < 4096);
         }
     }
@@ -69,7 +69,8 @@ fn state_past_the_limit_is_refused() {
 
 #[test]
 fn a_cap_past_the_limits_is_refused_only_when_it_binds() {
-    let both = |cap| Terms { max_trades: Some(cap), direction: Direction::Both, reentry_delay: 1, ..Terms::default() };
+    let both =
+        |cap| Terms { max_trades: Some(cap), direction: Some(Direction::Both), reentry_delay: 1, ..Terms::default() };
     let solver = run(both(30_000), TRADES, zigzag(10_000), Limits::DEFAULT).unwrap();
     assert_eq!(totals(&solver), ("10000".into(), 10_000));
     assert_limit(run(both(10_001), TRADES, zigzag(20_000), Limits::DEFAULT), "10000 trades");
@@ -82,7 +83,7 @@ fn a_cap_past_the_limits_is_refused_only_when_it_binds() {
 
 #[test]
 fn a_cap_that_binds_after_the_backlog_was_replayed_is_still_exact() {
-    let terms = Terms { max_trades: Some(70), direction: Direction::Both, reentry_delay: 1, ..Terms::default() };
+    let terms = Terms { max_trades: Some(70), direction: Some(Direction::Both), reentry_delay: 1, ..Terms::default() };
     let mut solver = run(terms, TRADES, (0..2_200_000).map(|at| 1 + 9 * i64::from(at == 5)), Limits::DEFAULT).unwrap();
     assert!(solver.heap_bytes() < 100_000);
     solver.feed(&Ticks::fixed_prices(Vec::from_iter(zigzag(100)))).unwrap();

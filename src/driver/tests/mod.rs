@@ -108,7 +108,7 @@ fn long_runs_agree_with_the_textbook_recurrence_on_every_back_end() {
         let prices = shape(&mut random, number % cases::SHAPES, 1500);
         let mut case = cases::case(&mut random, prices, &[0]);
         let direction = pick(&mut random, &[Direction::Long, Direction::Short]);
-        case.terms = Terms { max_trades: None, reentry_delay: 0, direction, ..case.terms };
+        case.terms = Terms { max_trades: None, reentry_delay: 0, direction: Some(direction), ..case.terms };
         let (profit, fewest) = case.uncapped();
         for (backend, trades) in
             Backend::supported().into_iter().flat_map(|backend| [(backend, false), (backend, true)])
@@ -187,7 +187,12 @@ fn in_one_direction_a_trade_settles_at_the_earliest_possible_tick() {
     for _ in 0..40 {
         let prices = shape(&mut random, 0, 60);
         let direction = pick(&mut random, &[Direction::Long, Direction::Short]);
-        let terms = Terms { fee: Decimal::new(random.i128(0..4), 0), direction, scale: Some(0), ..Terms::default() };
+        let terms = Terms {
+            fee: Decimal::new(random.i128(0..4), 0),
+            direction: Some(direction),
+            scale: Some(0),
+            ..Terms::default()
+        };
         let case = Case { terms, bids: prices.clone(), asks: prices };
         for (number, trade) in case.solve(EVERYTHING).trades.into_iter().enumerate() {
             let mut other = case.slice(0..trade.settled_index.map_or(60, |index| index as usize));

@@ -31,7 +31,7 @@ impl Case {
     }
 
     pub fn sides(&self) -> &'static [Side] {
-        match self.terms.direction {
+        match self.terms.sides() {
             Direction::Long => &[Side::Long],
             Direction::Short => &[Side::Short],
             Direction::Both => &[Side::Long, Side::Short],

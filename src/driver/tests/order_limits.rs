@@ -38,7 +38,7 @@ impl Market {
             max_order: max_order.map(quarters),
             limit_to_sizes,
             fee: fee.into(),
-            direction: pick(random, &[Direction::Long, Direction::Short, Direction::Both]),
+            direction: Some(pick(random, &[Direction::Long, Direction::Short, Direction::Both])),
             scale: Some(0),
             ..Terms::default()
         };
@@ -53,7 +53,7 @@ impl Market {
     }
 
     fn positions(&self) -> std::ops::RangeInclusive<i64> {
-        let side = |barred| if self.terms.direction == barred { 0 } else { self.most };
+        let side = |barred| if self.terms.sides() == barred { 0 } else { self.most };
         -side(Direction::Long)..=side(Direction::Short)
     }
 
@@ -62,7 +62,7 @@ impl Market {
         let mut best = std::collections::HashMap::from([(0, (0, 0))]);
         for (&[bid, ask], &[to_sell, to_buy]) in self.quotes.iter().zip(&self.limits) {
             let mut steps = [(-to_sell..=0, bid - self.fee), (0..=to_buy, ask)];
-            steps.rotate_left(usize::from(self.terms.direction == Direction::Short));
+            steps.rotate_left(usize::from(self.terms.sides() == Direction::Short));
             for (changes, price) in steps {
                 for (position, (cash, volume)) in best.clone() {
                     for change in changes.clone().filter(|change| self.positions().contains(&(position + change))) {

@@ -98,3 +98,32 @@ fn a_total_past_37_digits_names_its_field_and_tick() {
         );
     }
 }
+
+#[test]
+fn a_multiplier_does_what_scaling_the_prices_does() {
+    let mut random = Rng::with_seed(32);
+    for _ in 0..300 {
+        let multiplier = decimal(pick(&mut random, &["50", "0.1", "12.5", "0.00673421", "999999999"]));
+        let prices = Vec::from_iter((0..40).map(|_| random.i64(-20..200)));
+        let positions = Vec::from_iter(prices.iter().map(|_| random.i32(-1..=1)));
+        let fee =
+            multiplier.times(decimal(pick(&mut random, &["0", "3", "41"]))).unwrap().plus(decimal("0.07")).unwrap();
+        let rules = Rules::builder().fee(fee).fee_rate(decimal(pick(&mut random, &["0", "0.0005"])));
+        let rules = rules.direction(crate::Direction::Both).reentry_delay(random.u32(..2));
+        let (digits, exponent) = multiplier.parts();
+        let scaled = Vec::from_iter(prices.iter().map(|price| price * digits as i64));
+        let answer = |rules: crate::RulesBuilder, prices: &[i64]| {
+            let ticks = Ticks::fixed_prices(prices).with_positions(&positions);
+            let solution =
+                solve(&rules.build().unwrap(), &Include::default().with_trades().with_labels(), &ticks).unwrap();
+            let profits = Vec::from_iter(solution.trades.iter().map(|trade| trade.profit));
+            (solution.totals, profits, format!("{:?}", solution.labels))
+        };
+        let expected = answer(rules.clone().scale(exponent.unsigned_abs()), &scaled);
+        assert_eq!(
+            answer(rules.scale(0).multiplier(multiplier), &prices),
+            expected,
+            "{multiplier} with a fee of {fee}"
+        );
+    }
+}

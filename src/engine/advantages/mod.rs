@@ -68,7 +68,7 @@ impl Advantages<'_> {
         valuation: &Valuation,
         labels: &mut Labels,
     ) -> Option<()> {
-        match self.rules.terms().direction {
+        match self.rules.terms().sides() {
             Direction::Long => self.add_sides::<W, true, false>(first, buy, sell, valuation, labels),
             Direction::Short => self.add_sides::<W, false, true>(first, buy, sell, valuation, labels),
             Direction::Both => self.add_sides::<W, true, true>(first, buy, sell, valuation, labels),
@@ -159,8 +159,8 @@ struct Money<'a> {
 
 impl<'a> Money<'a> {
     fn new(valuation: &'a Valuation, quantity: Option<Decimal>) -> Self {
-        let (digits, exponent) = valuation.money_on(1, quantity).expect("a quantity has 20 digits").parts();
-        let factor = digits * 10_i128.pow(exponent.max(0).unsigned_abs());
+        let (digits, exponent) = valuation.money_on(1, quantity).map_or((i128::MAX, 0), Decimal::parts);
+        let factor = digits.saturating_mul(10_i128.pow(exponent.max(0).unsigned_abs()));
         let exact_below = if exponent >= -22 { (1 << 53) / factor.unsigned_abs() } else { 0 };
         let divisor = 10_i128.pow(exponent.clamp(-22, 0).unsigned_abs()) as f64;
         Self { valuation, quantity, exact_below, factor: factor as f64, divisor }

@@ -109,7 +109,7 @@ impl General {
             min_hold: Some(rules.shortest_hold()).filter(|&hold| hold != (1, 0)),
             tree: with_trades.then(|| PlanTree::new(cap.is_none())),
             cap,
-            sides: 1 + usize::from(rules.terms().direction == Direction::Both),
+            sides: 1 + usize::from(rules.terms().sides() == Direction::Both),
             delay: rules.terms().reentry_delay,
             fee,
         }

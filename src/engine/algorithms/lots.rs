@@ -50,7 +50,7 @@ pub struct Lots {
 impl Lots {
     pub fn new(rules: &Rules, fee: i128, with_fills: bool) -> Self {
         let (terms, most) = (rules.terms(), rules.position_units());
-        let widths = [if terms.direction == Direction::Both { most } else { 0 }, most];
+        let widths = [if terms.sides() == Direction::Both { most } else { 0 }, most];
         let max_order = terms.max_order.map_or(Units::MAX, |most| quantity::to_units(most).expect("it was checked"));
         Self {
             halves: [(CHEAP, -UNREACHED), (DEAR, UNREACHED)]

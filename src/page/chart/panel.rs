@@ -56,7 +56,6 @@ pub struct Panel {
     ticks_seen: usize,
     /// The tick count and the place on the axis after each batch.
     batch_ends: Vec<(u64, i64)>,
-    position: i32,
 }
 
 impl Panel {
@@ -76,7 +75,6 @@ impl Panel {
             stretch_ticks: tick_count.div_ceil(STRETCHES).max(1),
             ticks_seen: 0,
             batch_ends: Vec::new(),
-            position: 0,
         }
     }
 
@@ -103,9 +101,6 @@ impl Panel {
                 Some([_, high]) if point.1 > high.1 => *high = point,
                 Some(_) => {}
                 None => self.prices.push([point; 2]),
-            }
-            if let Some(&position) = ticks.positions.get(at).filter(|&&position| position != self.position) {
-                self.own_fills.add(point, position > std::mem::replace(&mut self.position, position));
             }
         }
         for fill in ticks.fills.iter().filter(|fill| !fill.quantity.is_zero()) {

@@ -27,7 +27,8 @@ const SIZES: u8 = 32;
 pub struct Contents<'a> {
     /// In the form in which they were sent.
     pub ticks: Ticks<'a>,
-    /// What the caller's fills held before the first of these ticks, so that a range can start anywhere.
+    /// What the caller held before the first of these ticks, so that a range can start anywhere. Beside
+    /// positions, formats 1 and 2 left it at 0.
     pub opening_position: Decimal,
 }
 
@@ -38,10 +39,9 @@ impl Contents<'_> {
         Contents { ticks: self.ticks.slice(first_index, range), opening_position: earlier.closing_position() }
     }
 
-    /// What the caller's fills hold after the last of its ticks.
+    /// What the caller holds after the last of its ticks.
     pub fn closing_position(&self) -> Decimal {
-        let add = |position: Decimal, fill: &Fill| position.plus(fill.quantity).expect("positions stay within 1e12");
-        self.ticks.fills.iter().fold(self.opening_position, add)
+        self.ticks.position_after(self.opening_position)
     }
 }
 

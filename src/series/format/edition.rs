@@ -12,7 +12,7 @@ pub struct Edition {
     pub revision: u64,
     /// The first tick that is stored.
     pub first_index: u64,
-    /// What the caller's fills held before the first tick.
+    /// What the caller held before the first tick.
     pub opening_position: Decimal,
     /// Revisions, each with the first tick that has changed since the one before. Both rise.
     pub corrections: Vec<(u64, u64)>,

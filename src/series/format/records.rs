@@ -8,10 +8,19 @@ use super::{
 };
 use crate::{
     driver::State,
-    model::{BrokenRules, Calendar, Decimal, Direction, Objective, Rules, Terms, Totals},
+    model::{BrokenRules, Calendar, Decimal, Direction, Held, Objective, Rules, Terms, Totals},
 };
 
-const DIRECTIONS: [Direction; 3] = [Direction::Long, Direction::Short, Direction::Both];
+/// Formats 1 and 2 wrote 0 for long, whether it was stated or not.
+const DIRECTIONS: [Option<Direction>; 4] = [None, Some(Direction::Short), Some(Direction::Both), Some(Direction::Long)];
+
+fn encode_direction(direction: Option<Direction>) -> u32 {
+    DIRECTIONS.iter().take_while(|&&other| other != direction).count() as u32
+}
+
+fn decode_direction(number: u32) -> Result<Option<Direction>, Unreadable> {
+    DIRECTIONS.get(number as usize).copied().ok_or(Unreadable::Newer)
+}
 
 #[derive(Message)]
 struct RulesRecord {
@@ -42,6 +51,8 @@ struct RulesRecord {
     max_order: Option<String>,
     #[prost(bool, tag = "13")]
     limit_to_sizes: bool,
+    #[prost(string, optional, tag = "14")]
+    multiplier: Option<String>,
 }
 
 #[derive(Message)]
@@ -67,6 +78,10 @@ struct TotalsRecord {
     /// Pairs of a revision and an index.
     #[prost(uint64, repeated, tag = "10")]
     corrections: Vec<u64>,
+    #[prost(string, optional, tag = "11")]
+    most_held: Option<String>,
+    #[prost(uint32, tag = "12")]
+    sides_held: u32,
 }
 
 /// Why a record cannot be used.
@@ -96,7 +111,8 @@ pub fn encode_rules(name: &str, rules: &Rules) -> Vec<u8> {
         fee: rules.fee.into(),
         fee_rate: rules.fee_rate.into(),
         reentry_delay: rules.reentry_delay,
-        direction: DIRECTIONS.iter().take_while(|&&direction| direction != rules.direction).count() as u32,
+        direction: encode_direction(rules.direction),
+        multiplier: rules.multiplier.map(String::from),
         log_return: rules.objective == Objective::LogReturn,
         scale: rules.scale,
         min_hold: rules.min_hold,
@@ -122,7 +138,8 @@ pub fn decode_rules(name: &str, bytes: &[u8]) -> Result<Rules, Unreadable> {
         fee: parse(&record.fee)?,
         fee_rate: parse(&record.fee_rate)?,
         reentry_delay: record.reentry_delay,
-        direction: *DIRECTIONS.get(record.direction as usize).ok_or(Unreadable::Newer)?,
+        direction: decode_direction(record.direction)?,
+        multiplier: record.multiplier.as_deref().map(parse).transpose()?,
         objective: if record.log_return { Objective::LogReturn } else { Objective::Profit },
         scale: record.scale,
         min_hold: record.min_hold,
@@ -152,11 +169,13 @@ pub fn encode_totals(series_id: i64, totals: &Totals, edition: &Edition) -> Vec<
         rounded_count: totals.rounded_count,
         achieved_profit: totals.achieved_profit.map(String::from),
         broken_rules: totals.broken_rules.names().map(String::from).collect(),
+        most_held: totals.held.map(|held| held.max_position.into()),
+        sides_held: encode_direction(totals.held.map(|held| held.direction)),
     };
     seal(&place(series_id, totals.tick_count), record.encode_to_vec())
 }
 
-/// A new series has no record.
+/// A new series has no record. Whether what was held is unlike the rules is for the caller to say.
 pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<(Totals, Edition), Unreadable> {
     if tick_count == 0 && bytes.is_empty() {
         return Ok(Default::default());
@@ -168,7 +187,10 @@ pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<(T
         opening_position: record.opening_position.as_deref().map(parse).transpose()?.unwrap_or_default(),
         corrections: record.corrections.as_chunks().0.iter().map(|&[revision, index]| (revision, index)).collect(),
     };
+    let held = record.most_held.as_deref().map(parse).transpose()?.zip(decode_direction(record.sides_held)?);
     let totals = Totals {
+        held: held.map(|(max_position, direction)| Held { max_position, direction }),
+        is_unlike: false,
         profit: parse(&record.profit)?,
         trade_count: record.trade_count,
         volume: record.volume.as_deref().map(parse).transpose()?,
@@ -225,7 +247,7 @@ mod tests {
             saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
         for terms in [
-            Terms { direction: Direction::Both, max_trades: Some(2), ..Terms::default() },
+            Terms { direction: Some(Direction::Both), max_trades: Some(2), ..Terms::default() },
             Terms { max_order: Some(1.into()), ..Terms::default() },
             Terms { min_hold_time: Some("2ns".into()), ..Terms::default() },
         ] {
@@ -235,6 +257,6 @@ mod tests {
             solver.feed(&ticks).unwrap();
             saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
-        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (9, 2_333_300_927));
+        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (10, 1_736_272_071));
     }
 }

@@ -30,6 +30,10 @@ pub async fn run(
             responder.backlog.set(Level::Large);
             return Ok(());
         }
+        // Positions say themselves what is held, so a client that copies them must open nothing.
+        if !ticks.positions.is_empty() && !opening_position.is_empty() {
+            opening_position = "0".into();
+        }
         // Fills can make any part of a batch the large one, so it is halved until each piece fits.
         let mut parts = Vec::from_iter(std::iter::once(0..ticks.len()));
         while let Some(part) = parts.pop() {

@@ -64,6 +64,20 @@ impl Numbers {
         self.push_entry(entry);
     }
 
+    #[inline]
+    pub fn push_exact(&mut self, value: Option<Decimal>) {
+        self.push(value.map(|value| Number { value, evidence: Evidence::Neither }));
+    }
+
+    pub fn append(&mut self, later: &Self) {
+        if later.long.is_empty() && later.lent.is_none() {
+            self.digits.extend(&later.digits);
+            self.forms.extend(&later.forms);
+        } else {
+            (0..later.len()).for_each(|row| self.push_from(later, row));
+        }
+    }
+
     /// Adds a finite double as it is.
     pub(super) fn push_double(&mut self, value: f64) {
         self.push_entry((value.to_bits().cast_signed(), DOUBLE));

@@ -5,7 +5,7 @@ use crate::{
     engine::Backend,
     model::Decimal,
     table::{
-        cells::number::{self, Evidence, Number},
+        cells::number::{self, Evidence},
         input::{NULL, Values},
     },
 };
@@ -39,7 +39,7 @@ impl Numbers {
             }
             Values::Exact { digits, decimals } => {
                 let exact = |&digits: &i64| (digits != NULL).then(|| Decimal::new(digits.into(), (*decimals).into()));
-                digits.iter().for_each(|digits| read.add_exact(exact(digits)));
+                digits.iter().for_each(|digits| read.numbers.push_exact(exact(digits)));
             }
             other => other.as_text(row_count).iter().enumerate().for_each(|(row, cell)| read.add_text(row, cell)),
         }
@@ -60,10 +60,6 @@ impl ReadNumbers {
             Some(_) => {}
         }
         self.numbers.push(number);
-    }
-
-    fn add_exact(&mut self, value: Option<Decimal>) {
-        self.numbers.push(value.map(|value| Number { value, evidence: Evidence::Neither }));
     }
 
     /// NaN is a missing value, and an infinity is no number.
@@ -89,7 +85,7 @@ impl ReadNumbers {
             }
             for &value in values {
                 match Decimal::from_double(value) {
-                    Some(exact) => self.add_exact(Some(exact)),
+                    Some(exact) => self.numbers.push_exact(Some(exact)),
                     None => self.add_non_finite(value),
                 }
             }

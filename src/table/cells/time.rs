@@ -243,7 +243,7 @@ impl Parser {
                 Some(self.epoch((billionths / SECOND).try_into().ok()?, (billionths % SECOND) as i64))
             }
             None => iso(cell).or_else(|| stamp(self.days(cell), None)).or_else(|| {
-                let (date, time) = cell.split_at(cell.iter().rposition(|byte| b" T_".contains(byte))?);
+                let (date, time) = cell.split_at(cell.iter().rposition(|byte| b" T_;".contains(byte))?);
                 if time.contains(&b'.') || time.ends_with(b"M") {
                     let with_colons = str::from_utf8(time).ok()?.replacen('.', ":", 2).replace('-', ":00 ");
                     return self

@@ -18,7 +18,7 @@ use super::{
     batch::{Batch, Extra},
     cells::number::Mark,
     decode::decode,
-    fills::{FillTable, PlacedFills, Placer},
+    fills::{FillTable, Market, Numbered, PlacedFills, Placer},
     input::{Chunk, Sample},
     layout::{self, Layout},
     refusal,
@@ -26,7 +26,7 @@ use super::{
     setting::{FROM, SORT, SYMBOL_COLUMN, TO},
     survey::{Checked, Survey},
 };
-use crate::model::{Calendar, DEFAULT_SCALE, Rules, Terms, Wording};
+use crate::model::{Calendar, DEFAULT_SCALE, Decimal, Rules, Terms, Wording};
 
 pub struct Feed {
     state: State,
@@ -56,7 +56,7 @@ impl Feed {
         let layout = Arc::<Layout>::default();
         let state = State {
             options: Arc::default(),
-            question: question.into(),
+            question: Question { keeps_rules: true, ..question }.into(),
             survey: Survey::new(&layout),
             layout,
             mark: Mark::Point,
@@ -67,9 +67,10 @@ impl Feed {
         Self { state, replays: Replays::default(), hindsight: Hindsight::default(), notes: Vec::new() }
     }
 
-    /// For a feed that continues a stored series, whose last tick had the time `last_time`.
+    /// For a feed that continues a stored series, whose tick before `first_index` had this time and left this position.
     #[must_use]
-    pub fn resuming(mut self, first_index: u64, last_time: Option<i64>) -> Self {
+    pub fn resuming(mut self, first_index: u64, (last_time, position): (Option<i64>, Decimal)) -> Self {
+        Arc::make_mut(&mut self.state.question).position_before = position;
         self.state.start = (first_index, last_time);
         self.state.survey.row_count = first_index;
         self
@@ -176,10 +177,16 @@ impl Feed {
     /// Puts a table of fills on the ticks of `ready`, which are of one series.
     pub fn place(&self, fills: Table, ready: &[Delivery]) -> Result<Option<PlacedFills>> {
         let State { options, question, layout, series, start, .. } = &self.state;
-        let FillTable { name, mut groups, .. } = FillTable::read(fills, options, question, layout)?;
+        let names = [ready.first().and_then(|first| first.symbol.as_deref().map(String::from))];
+        let mut market = Market::new(&names);
+        market.zone = question.time_zone.clone().or(layout.time.data_zone.clone());
+        let FillTable { name, mut groups, strays, .. } = FillTable::read(fills, options, question, &market)?;
+        if let Some(stray) = strays.first() {
+            return Err(refusal!(format!("{stray:?} is not the prices' symbol; give each symbol its own stream"))
+                .in_table(&name));
+        }
         let Some(fills) = groups.pop() else { return Ok(None) };
         let problem = match () {
-            _ if !groups.is_empty() => "the fills have several symbols; give each symbol its own stream",
             _ if layout.column_of(Extra::Position).is_some() => "give either positions or fills",
             _ if fills.are_timed && !layout.has_times() => {
                 "the fills have times, but the prices have none; give them, or a tick_index column"
@@ -187,12 +194,19 @@ impl Feed {
             _ => {
                 let next_index = series.first().map_or(start.0, |series| series.next_index);
                 let first_index = ready.first().map_or(next_index, |first| first.piece.first_index);
-                let placer = Placer { first_index, rows: Some(self.row_count()), carries_earlier: false, end: None };
-                let mut batches = ready.iter().map(|delivery| Ok(delivery.piece.batch.clone()));
-                return placer
-                    .place(fills, &mut batches, &mut Vec::new())
-                    .map(Some)
-                    .map_err(|refusal| refusal.in_table(&name));
+                let placer = Placer {
+                    batches: &|| Box::new(ready.iter().map(|delivery| Ok(delivery.piece.batch.clone()))),
+                    time: &layout.time,
+                    mark: self.state.mark,
+                    first_index,
+                    numbered: Numbered::Rows { count: self.row_count() },
+                    has_start: false,
+                    end: None,
+                    is_whole: false,
+                    // One batch shows too little of the market to judge a price by.
+                    checks_prices: false,
+                };
+                return placer.place(fills).map(Some).map_err(|refusal| refusal.in_table(&name));
             }
         };
         Err(refusal!(problem).in_table(&name))

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use crate::{
-    model::{Objective, Phrase, Wording, wording},
+    model::{Holding, Phrase, Wording, quantity, wording},
     table::{
         Options, Purpose, Question, Refusal, Result, SuspectRows,
         batch::{Batch, Extra, NO_MOMENT},
@@ -12,7 +12,7 @@ use crate::{
         grid::{Grid, Piece},
         layout::Layout,
         order::{Order, TimeDoubt, Verdict, goes_back},
-        positions::Held,
+        positions::Positions,
         refusal,
         setting::TIME_COLUMN,
         step::{Reading, Step},
@@ -55,7 +55,7 @@ pub struct Followed {
     order: Order,
     step: Step,
     grid: Grid,
-    held: Held,
+    positions: Positions,
     waiting: VecDeque<Arc<Batch>>,
     /// How many of the step's ticks no longer wait, and the ranges of the others that are to be skipped.
     released_count: u64,
@@ -77,13 +77,14 @@ impl Followed {
         context: &Context<'_>,
     ) -> Self {
         let terms = &context.question.terms;
+        let position = quantity::to_units(context.question.position_before).unwrap_or_default();
         Self {
             number,
             symbol: symbol.map(Into::into),
             order: Order::default(),
             step: Step::new(Watch::new(context.options.suspect_rows != Some(SuspectRows::Keep), true)),
             grid: Grid::new(scale, terms.objective, terms.scale.is_some()),
-            held: Held::default(),
+            positions: Positions { holding: Holding { position, ..Holding::default() }, has_other_sizes: false },
             waiting: VecDeque::new(),
             released_count: 0,
             skipped: Vec::new(),
@@ -212,13 +213,9 @@ impl Followed {
             return Err(refusal!(at line; format!("the {} {problem}", ["time", "size", "position"][at])));
         }
         self.grid.check(&ticks, mark, 0)?;
-        let position_before = self.held.latest;
-        self.held.observe(&ticks, mark, question.terms.objective)?;
-        // Later positions may be of any size, so all are given as fills, except where the solver takes none.
-        let takes_fills = question.terms.objective != Objective::LogReturn && question.purpose != Purpose::Store;
-        if self.held.has_other_sizes && !takes_fills {
-            return Err(refusal!(at line; "a stored feed's position is -1, 0 or 1; for other sizes, give fills"));
-        }
+        let position_before = self.positions.holding.position;
+        self.positions.observe(&ticks, mark, question.terms.objective)?;
+        let takes_fills = question.purpose != Purpose::Store || self.positions.has_other_sizes;
         let untimed = if is_timed { self.keep_times_rising(&mut ticks, question)? } else { Vec::new() };
         let fills_from = takes_fills.then_some(position_before);
         let piece =

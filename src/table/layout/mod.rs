@@ -13,15 +13,15 @@ use std::collections::HashSet;
 
 pub use chosen::Layout;
 pub use columns::{Column, list, resolve};
-pub use filters::RowFilter;
+pub use filters::{RowFilter, prefer};
 use messages::PricedRows;
 pub use messages::{has_a_price, means_trade};
 use prices::Choice;
 pub use symbols::by_name as symbol_by_name;
-pub use times::{Clock, TimeColumns};
+pub use times::{Clock, TimeColumns, holds_clocks, holds_dates};
 
 use super::{
-    Options, Question, Refusal, Result, Scaling,
+    Options, Question, Result, Scaling,
     batch::Extra,
     cells::kind::Kind,
     input::{Sample, Texts},
@@ -44,8 +44,8 @@ pub fn detect(sample: &Sample, options: &Options, question: &mut Question, notes
     let filters = RowFilter::all(&options.filters, &headings, WHERE)?;
     let priced = PricedRows::new(&headings, options);
     let mut rows = Vec::from_iter(&sample.rows);
-    filters::prefer(&mut rows, |row| RowFilter::all_accept(&filters, row));
-    filters::prefer(&mut rows, |row| priced.has_price(row));
+    prefer(&mut rows, |row| RowFilter::all_accept(&filters, row));
+    prefer(&mut rows, |row| priced.has_price(row));
     let columns = Column::all(sample, &rows);
     // A record may hold the same facts again further in, as its sender wrote them.
     let filled_prices = priced.named.iter().map(|&at| &columns[at]).filter(|column| column.kind == Kind::Number);
@@ -60,7 +60,7 @@ pub fn detect(sample: &Sample, options: &Options, question: &mut Question, notes
         ..Layout::default()
     };
     let mut chooser = Chooser { layout, columns: &columns, rows: &rows, options, depth };
-    chooser.choose(question, notes).map_err(|refusal| hint_at_encoding(refusal, sample))?;
+    chooser.choose(question, notes).map_err(|refusal| refusal.before(encoding_hint(sample)))?;
     let mut layout = chooser.layout;
     layout.time.settle_zone(&columns, &rows, options.file_time_zone.as_ref(), question.time_zone.as_ref(), notes);
     layout.time.data_zone.iter().for_each(|zone| question.follow_zone(zone));
@@ -86,13 +86,12 @@ pub fn least_fields(rows: &[&Texts]) -> usize {
 }
 
 /// Headings in another encoding match no name, which is then the real cause.
-pub fn hint_at_encoding(refusal: Refusal, sample: &Sample) -> Refusal {
+pub fn encoding_hint(sample: &Sample) -> Wording {
     let is_garbled = sample.headings.iter().flat_map(|heading| &heading.parts).any(|part| part.contains('\u{fffd}'));
     if !is_garbled && sample.rows.iter().flat_map(Texts::iter).all(|cell| str::from_utf8(cell).is_ok()) {
-        return refusal;
+        return Wording::default();
     }
-    let hint = wording!["; the file is not UTF-8, so it may need ", ENCODING, ", such as windows-1252 or shift_jis"];
-    Refusal { problem: wording![refusal.problem, hint], ..refusal }
+    wording!["; the file is not UTF-8, so it may need ", ENCODING, ", such as windows-1252 or shift_jis"]
 }
 
 /// The columns that have a role.

@@ -60,6 +60,8 @@ pub struct TimeColumns {
     pub zone: Option<TimeZone>,
     /// The zone that the table is in, as its types, its headings, its cells or the user say.
     pub data_zone: Option<TimeZone>,
+    /// Whether any of those names a zone, even if that is UTC.
+    pub names_a_zone: bool,
     pub clock: Option<Clock>,
     /// Whether each time is when a bar began, so that its price came later.
     pub mark_bar_starts: bool,
@@ -78,7 +80,7 @@ fn clock_start(text: &[u8]) -> Option<usize> {
 }
 
 /// Whether all of a column's times are dates, or midnights that stand for dates.
-pub(super) fn holds_dates(column: &Column<'_>) -> bool {
+pub fn holds_dates(column: &Column<'_>) -> bool {
     let is_midnight = |stamp: &Stamp| {
         let shown = (0..3).find_map(|reading| stamp.shown(reading));
         let local = column.heading.zone.as_ref().map_or(shown, |zone| zone::local_time(zone, shown?));
@@ -87,7 +89,7 @@ pub(super) fn holds_dates(column: &Column<'_>) -> bool {
     column.has_times(is_midnight)
 }
 
-fn holds_clocks(column: &Column<'_>) -> bool {
+pub fn holds_clocks(column: &Column<'_>) -> bool {
     let is_on_a_dummy_day =
         |stamp: &Stamp| stamp.plain().is_some_and(|time| DUMMY_DAYS.contains(&i128::from(time).div_euclid(DAY)));
     column.has_times(|stamp| stamp.shape.is_time_of_day() || (stamp.shape.clocked && is_on_a_dummy_day(stamp)))

@@ -44,6 +44,7 @@ impl TimeColumns {
         if let Some(name) = assumed.and_then(TimeZone::iana_name) {
             notes.push(wording![format!("times are taken as {name}, from "), TIME_ZONE]);
         }
+        self.names_a_zone = own.is_some();
         self.data_zone = own.filter(|zone| *zone != TimeZone::UTC);
         self.zone = given.or(self.data_zone.as_ref()).or(assumed).cloned();
         let count = number::parse(&first).filter(|_| !self.parser.reads_compact_dates());

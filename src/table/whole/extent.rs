@@ -34,6 +34,10 @@ impl Extent {
         self.first_size = self.first_size.or_else(|| sizes.find(|&size| size > 0.0));
     }
 
+    pub fn bounds(&self) -> impl Iterator<Item = f64> {
+        self.bounds.into_iter().flatten().map(approximately)
+    }
+
     /// Whether `grid` has nothing against the least price or the greatest.
     pub fn fits(&self, grid: &Grid) -> bool {
         self.bounds.iter().flatten().all(|&price| grid.problem(price).is_none())
@@ -43,7 +47,10 @@ impl Extent {
     pub fn scale(&self, terms: &Terms, scaling: Scaling, fill_decimals: u32) -> u32 {
         let wanted = match (terms.scale, scaling) {
             (Some(scale), _) | (None, Scaling::Fixed(scale)) => return scale,
-            (None, Scaling::AsWritten) => self.written_decimals.max(fill_decimals),
+            // A backtester's prices end in the noise of doubles, which must not take the digits that the totals need.
+            (None, Scaling::AsWritten) => {
+                self.written_decimals.max(fill_decimals.min(DEFAULT_SCALE.max(self.written_decimals + 6)))
+            }
             (None, Scaling::Usual) => DEFAULT_SCALE + self.leading_zeros(terms.objective),
         };
         let coarsest = terms.coarsest_scale();

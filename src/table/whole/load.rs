@@ -17,12 +17,12 @@ use super::{
     trading,
 };
 use crate::{
-    model::{Calendar, Rules, Wording, wording},
+    model::{Calendar, Objective, Rules, Wording, wording},
     table::{
         Clock, Options, Purpose, Question, Refusal, Result, Table,
         batch::Extra,
         decode::decode,
-        fills::FillTable,
+        fills::{FillTable, Market},
         input::side_by_side,
         layout::{self, Layout},
         refusal,
@@ -41,8 +41,8 @@ pub struct Loaded {
     pub series: Vec<Series>,
     /// What was chosen.
     pub notes: Vec<Wording>,
-    /// Reasons to doubt the score of the fills.
-    pub warnings: Vec<Wording>,
+    /// Whether the results of its series add up to that of the user's fills, or without fills to a sum of money.
+    pub has_total: bool,
     /// The question's periods, in the zone that the table names if the user gave none.
     pub periods: Option<Calendar>,
     /// The zone that the user or the table names.
@@ -94,7 +94,7 @@ impl Loaded {
         let spool = std::mem::replace(&mut gatherer.spool, Spool::new(None));
         let periods = question.periods.clone();
         Ok((
-            Self { series: Vec::new(), notes, warnings: Vec::new(), periods, time_zone, spool, survey, layout, rows },
+            Self { series: Vec::new(), notes, has_total: false, periods, time_zone, spool, survey, layout, rows },
             gatherer,
         ))
     }
@@ -106,7 +106,7 @@ impl Loaded {
         options: &Options,
         question: &Question,
     ) -> Result<Self> {
-        let Self { series: all, spool, survey, layout, notes, .. } = &mut self;
+        let Self { series: all, spool, survey, layout, notes, time_zone, has_total, .. } = &mut self;
         let mut gathered = join_twins(gatherer.series, survey, spool, layout)?;
         if survey.wanted_row_count > 0 && gathered.iter().all(|(_, series)| series.rows.row_count() == 0) {
             return Err(refusal!("the price is missing in every row; name another column with ", COLUMN));
@@ -131,17 +131,33 @@ impl Loaded {
                 row_order: Default::default(),
                 time_doubt: None,
                 findings: Vec::new(),
-                held: Default::default(),
+                positions: Default::default(),
+                fills_from: None,
+                multiplier: None,
+                ticks_before_range: 0,
                 fills: None,
                 numbers,
             };
             series_notes.about(&mut series, |series, notes| settler.make_ticks(series, &rows.order, notes))?;
             all.push(series);
         }
-        let fills = fills.map(|table| FillTable::read(table, options, question, layout)).transpose()?;
-        let fill_decimals = fills.as_ref().map_or(0, FillTable::price_decimals);
+        let names = Vec::from_iter(all.iter().map(|series| survey.name_of(series.numbers[0], layout, true)));
+        let prices = || all.iter().flat_map(|series| series.extent.bounds());
+        let mut market = Market::new(&names);
+        market.symbol_labels = layout.labels_of(&layout.symbols);
+        market.zone.clone_from(time_zone);
+        market.bounds = prices().reduce(f64::min).zip(prices().reduce(f64::max)).map(Into::into);
+        market.is_whole = true;
+        let fills = fills.map(|table| FillTable::read(table, options, question, &market)).transpose()?;
+        let mut fill_decimals = vec![0; all.len()];
+        for own in fills.iter().flat_map(|fills| &fills.groups) {
+            fill_decimals[own.series] = own.price_decimals;
+            all[own.series].multiplier = own.multiplier;
+        }
+        *has_total = question.terms.objective != Objective::LogReturn
+            && fills.as_ref().is_none_or(|fills| fills.strays.is_empty());
         let has_own_trading = fills.is_some() || layout.column_of(Extra::Position).is_some();
-        for series in all {
+        for ((series, name), fill_decimals) in all.iter_mut().zip(&names).zip(fill_decimals) {
             series_notes.about(series, |series, notes| {
                 // A placeholder may be why the prices fit no grid.
                 let doubt = series
@@ -150,19 +166,23 @@ impl Loaded {
                     .filter(|_| question.stored_ticks == 0)
                     .map(|finding| finding.refusal(layout, ""));
                 settler
-                    .choose_grid(series, fill_decimals)
+                    .choose_grid(series, question.terms_for(name.as_deref())?, fill_decimals)
                     .map_err(|refusal| doubt.filter(|doubt| doubt.line == refusal.line).unwrap_or(refusal))?;
                 suspects::check(series, settler.spool, layout, question, has_own_trading, notes)
             })?;
         }
         series_notes.tell(&mut self.notes);
         if let Some(fills) = fills {
-            let names = Vec::from_iter(self.series.iter().map(|series| self.name(series)));
-            self.notes.extend(fills.notes.iter().cloned());
             let end = options.to.as_ref().map(|to| to.moments(self.time_zone.as_ref())[1]);
-            let placing =
-                trading::Placing { spool: &self.spool, options, question, end, row_count: self.survey.row_count };
-            self.warnings = placing.attach(fills, &mut self.series, &names)?;
+            let placing = trading::Placing {
+                spool: &self.spool,
+                layout: &self.layout,
+                options,
+                question,
+                end,
+                row_count: self.survey.row_count,
+            };
+            placing.attach(fills, &mut self.series, &mut self.notes)?;
         }
         for series in &mut self.series {
             series_notes.about(series, |series, notes| trading::compare_with_what_was_held(series, question, notes))?;

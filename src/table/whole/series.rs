@@ -2,13 +2,13 @@
 
 use super::{extent::Extent, spool::Batches};
 use crate::{
-    model::{Rules, Wording},
+    model::{Decimal, Rules, Wording, quantity::Units},
     table::{
         cells::number::Mark,
         doubts::Finding,
         fills::PlacedFills,
         order::{RowOrder, TimeDoubt},
-        positions::Held,
+        positions::Positions,
     },
 };
 
@@ -28,7 +28,12 @@ pub struct Series {
     /// The suspect ticks that are still among the ticks, in order.
     pub(super) findings: Vec<Finding>,
     /// What the user's positions or fills held.
-    pub(super) held: Held,
+    pub(super) positions: Positions,
+    /// What was held before its first tick, if a column of positions is given to the solver as fills.
+    pub(super) fills_from: Option<Units>,
+    /// The one that its table of fills gives.
+    pub(super) multiplier: Option<Decimal>,
+    pub(super) ticks_before_range: u64,
     pub(super) fills: Option<PlacedFills>,
     /// The numbers that the survey gave to its spellings.
     pub(super) numbers: Vec<usize>,

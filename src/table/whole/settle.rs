@@ -9,16 +9,16 @@ use super::{
     spool::{Batches, Parked, Spool},
 };
 use crate::{
-    model::{Phrase, Terms, Wording, wording, words::counted},
+    model::{Phrase, Terms, Wording, quantity, wording, words::counted},
     table::{
-        Options, Question, Result, Scaling, SuspectRows,
+        Options, Purpose, Question, Result, Scaling, SuspectRows,
         batch::{Batch, NO_MOMENT},
         cells::number::Mark,
         doubts::{Watch, without_findings},
         grid::Grid,
         layout::Layout,
         order::{Order, RowOrder, TimeDoubt, Verdict},
-        positions::Held,
+        positions::Positions,
         refusal,
         setting::{FROM, TO},
         step::{Limit, Reading, Step},
@@ -53,6 +53,7 @@ impl Settler<'_> {
             step.take(if is_reversed { rows.reversed().into() } else { rows }, reading)
         })?;
         step.watch.finish(layout)?;
+        series.ticks_before_range = step.ticks_before_range;
         series.findings = step.watch.findings;
         series.findings.sort_by_key(|finding| finding.ticks.start);
         if options.suspect_rows == Some(SuspectRows::Skip) {
@@ -98,12 +99,13 @@ impl Settler<'_> {
             list.reverse();
         }
         let mut ticks = Batches::default();
-        (series.extent, series.held) = (Extent::default(), Held::default());
+        series.extent = Extent::default();
+        series.positions = Positions::default();
         for parked in list {
             let before = self.spool.fetch(&parked)?;
             let after = change(before.clone())?;
             series.extent.observe(&after, self.mark);
-            series.held.observe(&after, self.mark, self.question.terms.objective)?;
+            series.positions.observe(&after, self.mark, self.question.terms.objective)?;
             if after.worked_moments.contains(&NO_MOMENT) {
                 series.time_doubt.get_or_insert(TimeDoubt::OutOfRange);
             }
@@ -141,8 +143,8 @@ impl Settler<'_> {
     }
 
     /// Gives a series its rules, on a grid that all its prices have been found to fit.
-    pub fn choose_grid(&self, series: &mut Series, fill_decimals: u32) -> Result<()> {
-        let Question { terms, scaling, stored_ticks, .. } = self.question;
+    pub fn choose_grid(&self, series: &mut Series, terms: &Terms, fill_decimals: u32) -> Result<()> {
+        let Question { scaling, stored_ticks, .. } = self.question;
         let scale = series.extent.scale(terms, *scaling, fill_decimals);
         let is_chosen = terms.scale.is_some() || !matches!(scaling, Scaling::Fixed(_));
         let mut grid = Grid::new(scale, terms.objective, is_chosen);
@@ -152,7 +154,11 @@ impl Settler<'_> {
             let stored_count = (*stored_ticks as usize).saturating_sub(parked.rows.start);
             grid.check(&*self.spool.fetch_values(parked)?, self.mark, stored_count)?;
         }
-        series.rules = Terms { scale: Some(scale), ..terms.clone() }.check()?;
+        series.rules =
+            Terms { scale: Some(scale), multiplier: terms.multiplier.or(series.multiplier), ..terms.clone() }
+                .check()?;
+        let stays_as_signs = self.question.purpose == Purpose::Store && !series.positions.has_other_sizes;
+        series.fills_from = quantity::to_units(self.question.position_before).ok().filter(|_| !stays_as_signs);
         Ok(())
     }
 }

@@ -56,7 +56,7 @@ impl<'a> TickReader<'a> {
                 scale: series.rules.grid_scale(),
                 is_timed: self.is_timed,
                 first_index: parked.rows.start as u64,
-                fills_from: self.piece.as_ref().map_or(series.held.has_other_sizes.then_some(0), Piece::position_after),
+                fills_from: self.piece.as_ref().map_or(series.fills_from, Piece::position_after),
             });
         }
         Ok(self.piece.as_ref().expect("it has just been fetched"))

@@ -2,18 +2,22 @@
 
 use super::{series::Series, spool::Spool};
 use crate::{
-    model::{Direction, Wording, quantity, wording},
+    model::{Direction, Objective, Wording, quantity, wording, words::counted},
     table::{
-        Options, Question, Result,
-        fills::{FillTable, Placer},
-        positions::Held,
+        Options, Question, Result, SuspectRows,
+        fills::{FillTable, Fills, Numbered, Placer},
+        layout::Layout,
         refusal,
-        setting::{DIRECTION, FILLS, MAX_POSITION, SYMBOL},
+        setting::{DIRECTION, FILLS, MAX_POSITION, MULTIPLIER},
     },
 };
 
+/// A note names the positions of this many symbols at most.
+const MAX_LISTED: usize = 5;
+
 pub struct Placing<'a> {
     pub spool: &'a Spool,
+    pub layout: &'a Layout,
     pub options: &'a Options,
     pub question: &'a Question,
     /// The first moment after the range of time, if that has an end.
@@ -22,71 +26,80 @@ pub struct Placing<'a> {
 }
 
 impl Placing<'_> {
-    /// `names` are what the table of prices calls each series. Returns the reasons to doubt the score.
-    pub fn attach(&self, table: FillTable, all: &mut [Series], names: &[Option<String>]) -> Result<Vec<Wording>> {
-        let FillTable { name, mut groups, mut warnings, .. } = table;
-        if let Some(wanted) = &self.options.symbol {
-            groups.retain(|group| group.symbol.as_ref().is_none_or(|symbol| symbol.eq_ignore_ascii_case(wanted)));
-        }
-        let are_named = groups.iter().any(|group| group.symbol.is_some());
-        if !are_named && !groups.is_empty() && all.len() > 1 {
-            let cause = "the prices have several symbols, so the fills need a column named symbol; or pick one with ";
-            return Err(refusal!(cause, SYMBOL).in_table(&name));
-        }
-        for (series, own_name) in all.iter_mut().zip(names) {
-            let place = match own_name.as_ref().filter(|_| are_named) {
-                Some(own) => groups
-                    .iter()
-                    .position(|group| group.symbol.as_ref().is_some_and(|symbol| symbol.eq_ignore_ascii_case(own))),
-                None if groups.len() > 1 => {
-                    return Err(refusal!("the fills have several symbols; say which the prices are with ", SYMBOL)
-                        .in_table(&name));
-                }
-                None => (!groups.is_empty()).then_some(0),
-            };
-            let Some(fills) = place.map(|place| groups.swap_remove(place)).filter(|_| series.tick_count() > 0) else {
-                continue;
-            };
-            if let Some(doubt) = series.time_doubt.filter(|_| fills.are_timed) {
-                return Err(refusal!(FILLS, " needs the dates and times of the prices, but ", doubt));
+    pub fn attach(&self, table: FillTable, all: &mut [Series], notes: &mut Vec<Wording>) -> Result<()> {
+        for fills in table.groups {
+            let series = &mut all[fills.series];
+            if series.tick_count() > 0 {
+                self.place(fills, series).map_err(|refusal| refusal.after(series.subject()).in_table(&table.name))?;
             }
-            let rows = self.question.indexes_rows.then_some(self.row_count);
-            let placer = Placer { first_index: 0, rows, carries_earlier: self.options.from.is_some(), end: self.end };
-            let mut batches = series.ticks.iter().map(|parked| self.spool.fetch(parked));
-            let placed = placer.place(fills, &mut batches, &mut warnings).map_err(|refusal| refusal.in_table(&name))?;
-            series.held = Held { has_other_sizes: true, ..placed.held };
-            series.fills = Some(placed);
         }
-        if let Some(group) = groups.first() {
-            let symbol = group.symbol.as_deref().unwrap_or_default();
-            warnings.push(
-                format!("symbols with fills but no prices are left out: {}, such as {symbol:?}", groups.len()).into(),
+        notes.extend(table.notes);
+        let count: usize = all.iter().filter_map(|series| series.fills.as_ref()).map(|fills| fills.count()).sum();
+        let open = all.iter().filter(|series| series.fills.is_some() && series.positions.holding.position != 0);
+        let describe = |series: &Series| {
+            format!("{}{}", series.subject(), quantity::from_units(series.positions.holding.position))
+        };
+        let mut listed = Vec::from_iter(open.take(MAX_LISTED + 1).map(describe));
+        listed.get_mut(MAX_LISTED).into_iter().for_each(|last| *last = "and others".into());
+        let closing = if listed.is_empty() { "0".into() } else { listed.join(", ") };
+        let mut told: Wording =
+            format!("{}, with a closing position of {closing}", counted(count as u64, "fill")).into();
+        for (at, aside) in table.asides.into_iter().enumerate() {
+            told = wording![told, if at == 0 { "; left out: " } else { "; " }, aside];
+        }
+        notes.push(told);
+        if let Some(first) = table.strays.first() {
+            let symbols = counted(table.strays.len() as u64, "symbol");
+            notes.push(
+                format!("there is no total, since the prices lack {symbols} of the fills, such as {first:?}").into(),
             );
         }
-        Ok(warnings)
+        Ok(())
+    }
+
+    fn place(&self, fills: Fills, series: &mut Series) -> Result<()> {
+        if let Some(doubt) = series.time_doubt.filter(|_| fills.are_timed) {
+            return Err(refusal!(FILLS, " needs the dates and times of the prices, but ", doubt));
+        }
+        let ticks = &series.ticks;
+        let placer = Placer {
+            batches: &|| Box::new(ticks.iter().map(|parked| self.spool.fetch(parked))),
+            time: &self.layout.time,
+            mark: series.mark,
+            first_index: 0,
+            numbered: match self.question.indexes_rows {
+                true => Numbered::Rows { count: self.row_count },
+                false => Numbered::Ticks { before_range: series.ticks_before_range },
+            },
+            has_start: self.options.from.is_some(),
+            end: self.end,
+            is_whole: true,
+            checks_prices: self.options.suspect_rows != Some(SuspectRows::Keep),
+        };
+        let placed = placer.place(fills)?;
+        series.positions.holding = placed.holding;
+        series.fills = Some(placed);
+        Ok(())
     }
 }
 
 /// Where the user has not said otherwise, the best is found for the size and the sides that they really held.
 pub fn compare_with_what_was_held(series: &mut Series, question: &Question, notes: &mut Vec<Wording>) -> Result<()> {
-    let Held { least, most, has_other_sizes, .. } = series.held;
-    if least == most || !has_other_sizes {
-        return Ok(());
-    }
+    let Some(held) = series.positions.holding.held().filter(|_| !question.keeps_rules) else { return Ok(()) };
     let mut terms = series.rules.terms().clone();
+    let is_plain = series.fills.is_none() && !series.positions.has_other_sizes;
     let mut told = Wording::default();
-    if question.takes_size_held {
-        let size = terms.max_position.insert(quantity::from_units(most.max(-least)));
-        told = wording![" ", MAX_POSITION.to(*size)];
+    if terms.max_position.is_none() && !is_plain && terms.objective != Objective::LogReturn {
+        terms.max_position = Some(held.max_position);
+        told = wording![" ", MAX_POSITION.to(held.max_position)];
     }
-    if question.takes_sides_held {
-        let name;
-        (terms.direction, name) = match (least, most) {
-            (0, _) => (Direction::Long, "long"),
-            (_, 0) => (Direction::Short, "short"),
-            _ => (Direction::Both, "both"),
-        };
-        told = wording![told, " ", DIRECTION.to(name)];
+    if terms.direction.is_none() && !(is_plain && held.direction == Direction::Long) {
+        // Long stays unset, so that a stored series which goes short later gives no ratio to it.
+        terms.direction = Some(held.direction).filter(|&sides| sides != Direction::Long);
+        told = wording![told, " ", DIRECTION.to(held.direction.name())];
+    }
+    if let Some(multiplier) = series.multiplier {
+        told = wording![told, " ", MULTIPLIER.to(multiplier)];
     }
     if told != Wording::default() {
         notes.push(wording!["the best is for what you held:", told]);
