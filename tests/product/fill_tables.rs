@@ -39,6 +39,7 @@ fn only_fills_and_their_costs_count() {
         ("Date,Type,Side,Qty,Price,Fee|@13,Trade,Buy,10,100,0|@14,Funding,Buy,10,104,3|@16,Trade,Sell,10,110,0", "97"),
         ("Date,Action,Qty,Price,Amount|@13,Buy,10,100,-1000|@14,Borrow Fee,,,-4|@16,Sell,10,110,1100", "96"),
         ("Trade ID,Date,Qty,Price|7,@13,10,100|8,@16,-10,110|8,@16,-10,110", "100"),
+        ("Date,Side,Qty,Price,Fee|,,-,$,-|@13,Buy,10,100,1|@16,Sell,10,110,1|Total,,20,210,2", "98"),
         ("time,qty,strategy|@14,1,short term|@15,-1,short term", "-2"),
     ] {
         assert_achieves(fills, "", expected);
@@ -87,6 +88,7 @@ fn each_doubt_names_the_flag_that_settles_it() {
         ("Date,Qty,Price|@13,10,100|2024-07-01,-10,110", "long after", "--to 2024-05-17", "80"),
         ("Date,Qty,Price|2024-04-01,10,90|@16,-10,110", "before the first", "--from 2024-05-13", "100"),
         ("Date,Qty,Price,Book|@13,10,100,X|@16,10,110,Y", "\"Book\" may hold sides", "--fills-column side=none", "60"),
+        ("Date,Side,Qty,Price|@13,,10,100|@16,,10,110", "\"Side\" may hold sides", "--fills-column side=none", "60"),
         ("Date,Side,Qty,Price|@13,Buy,10,100|@16,Gift,10,110", "Gift", "--fills-side gift=skip", "80"),
         ("Date,Qty,Paid|@13,10,101|@16,-10,109", "Paid", "--fills-column price=Paid", "80"),
         ("Date,Qty,Status|@13,10,Filled|@16,-10,Partly filled", "line 3", "--fills-where Status=Filled", "80"),

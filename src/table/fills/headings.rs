@@ -90,7 +90,9 @@ pub fn is_about_costs(column: &Column<'_>) -> bool {
 }
 
 pub fn is_fee(column: &Column<'_>) -> bool {
-    let last = column.heading.parts.last().map_or("", String::as_str);
+    // Of a path only the end counts, but a second row of headings may be only a unit.
+    let last =
+        &column.heading.parts.last().filter(|_| column.heading.is_path).map_or(column.full_name(), String::clone);
     is_about_costs(column)
         && !last.contains('%')
         && !names::has_word(last, NO_AMOUNT)

@@ -276,7 +276,8 @@ impl Roles {
             values.sort_unstable();
             values.dedup();
             let is_code = |cell: &&[u8]| cell.len() == 1 || holds_words(column);
-            (2..=4).contains(&values.len()) && values.iter().all(is_code) && !column.has_name(names::is_id)
+            column.is_named(heading::SIDE)
+                || ((2..=4).contains(&values.len()) && values.iter().all(is_code) && !column.has_name(names::is_id))
         };
         let has_no_side = self.side.is_none() && !picker.is_asked(Role::Side);
         self.possible_side = picker.free().find(has_few_values).filter(|_| has_no_side).map(|column| column.index);
