@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta, tzinfo
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 
 from ._native import Question
 
 Number = int | float | Decimal | str
 T = TypeVar("T")
-ByKey = T | Mapping[Any, T | None] | None
+ByKey: TypeAlias = T | Mapping[Any, T | None] | None
 # These bear on how the whole table is read.
 SHARED_RULES = {"objective", "time_zone", "day_starts", "limit_to_sizes"}
 
@@ -92,14 +92,15 @@ def ask(labels: bool, by: Any = None, /, **arguments: Any) -> Question:
         return _ask(labels, **arguments)
     if unfit := keyed.keys() & SHARED_RULES if by is not None else keyed.keys():
         raise ValueError(f"{min(unfit)}: it cannot be given by key{' without by=' * (by is None)}")
-    include = {name: arguments.pop(name) for name in ("trades", "frontier", "periods") if name in arguments}
+    include: dict[str, Any] = {"trades": True}
+    include |= {name: arguments.pop(name) for name in ("trades", "frontier", "periods") if name in arguments}
     by_symbol = {
         " ".join(map(str, key)) if isinstance(key, tuple) else str(key): arguments | {n: keyed[n][key] for n in keyed}
         for key in set.intersection(*map(set, keyed.values()))
     }
     if not by_symbol:
         raise ValueError(f"{' and '.join(keyed)}: give a value for each key")
-    return Question(arguments | dict.fromkeys(keyed), labels=labels, by_symbol=by_symbol, **{"trades": True} | include)
+    return Question(arguments | dict.fromkeys(keyed), labels=labels, by_symbol=by_symbol, **include)
 
 
 @lru_cache(maxsize=256, typed=True)
