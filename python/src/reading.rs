@@ -31,7 +31,17 @@ use crate::{
 /// A batch of this many ticks with every column stays under gRPC's usual 4 MiB.
 pub const BATCH_TICKS: usize = 1 << 15;
 
-const LABEL_COLUMNS: [&str; 5] = ["position", "long_advantage", "short_advantage", "profit", "achieved_profit"];
+type LabelColumn = fn(&Labels) -> &[f64];
+
+const LABEL_COLUMNS: [(&str, LabelColumn); 7] = [
+    ("position", |labels| &labels.positions),
+    ("long_advantage", |labels| &labels.long_advantages),
+    ("short_advantage", |labels| &labels.short_advantages),
+    ("profit", |labels| &labels.profits),
+    ("achieved_profit", |labels| &labels.achieved_profits),
+    ("long_entry_advantage", |labels| &labels.long_entry_advantages),
+    ("short_entry_advantage", |labels| &labels.short_entry_advantages),
+];
 
 /// One series' labels, until all are put together.
 #[pyclass(frozen)]
@@ -136,8 +146,8 @@ impl Reading {
             let labels = &labels.get().0;
             py.detach(|| self.place_labels(series, labels, &mut doubles, &mut known_at)).map_err(failed)?;
         }
-        let mut columns =
-            Vec::from_iter(LABEL_COLUMNS.into_iter().zip(doubles.map(|column| column.into_pyarray(py).into_any())));
+        let names = LABEL_COLUMNS.into_iter().map(|(name, _)| name);
+        let mut columns = Vec::from_iter(names.zip(doubles.map(|column| column.into_pyarray(py).into_any())));
         columns.insert(3, ("known_at", known_at.into_pyarray(py).into_any()));
         Ok((columns.into_py_dict(py)?, self.clock.as_ref().map(|clock| clock.describe(py)).transpose()?))
     }
@@ -230,17 +240,14 @@ impl Reading {
         &self,
         series: &Series,
         labels: &Labels,
-        doubles: &mut [Vec<f64>; 5],
+        doubles: &mut [Vec<f64>],
         known_at: &mut [i64],
     ) -> table::Result<()> {
         let mut lookup = self.loaded.lookup(series);
         let rows =
             (0..series.tick_count()).map(|tick| Lookup::row(&mut lookup, tick)).collect::<table::Result<Vec<_>>>()?;
-        let Labels { positions, long_advantages, short_advantages, profits, achieved_profits, .. } = labels;
-        for (column, values) in
-            doubles.iter_mut().zip([positions, long_advantages, short_advantages, profits, achieved_profits])
-        {
-            rows.iter().zip(values).for_each(|(&row, &value)| column[row as usize] = value);
+        for (column, (_, values)) in doubles.iter_mut().zip(LABEL_COLUMNS) {
+            rows.iter().zip(values(labels)).for_each(|(&row, &value)| column[row as usize] = value);
         }
         for (&row, &index) in rows.iter().zip(&labels.known_indices) {
             known_at[row as usize] = match (&self.clock, self.loaded.known_tick(series, index)) {

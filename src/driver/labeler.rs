@@ -14,7 +14,7 @@ use crate::{
 };
 
 const MAX_TICKS: u64 = 200_000_000;
-/// The six columns and the prices. While the labels are made, the two tables take the place of unused columns.
+/// The prices and the usual columns. The others exist only for a moment at the end, which the budget leaves room for.
 const BYTES_A_TICK: usize = 64;
 
 #[derive(Clone, Debug, Default)]

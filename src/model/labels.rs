@@ -11,6 +11,11 @@ pub struct Labels {
     pub long_advantages: Vec<f64>,
     /// The same for being short.
     pub short_advantages: Vec<f64>,
+    /// The best total from this tick on for a trader who arrives flat and is long after it, less the best for one who
+    /// stays flat. Earlier prices cannot change it. It is NaN or empty where `long_advantages` is.
+    pub long_entry_advantages: Vec<f64>,
+    /// The same for being short.
+    pub short_entry_advantages: Vec<f64>,
     /// The tick from which no later input, nor its end, can change this row. The tick count if only the end did.
     pub known_indices: Vec<u64>,
     /// The best profit up to this tick.
@@ -22,8 +27,15 @@ pub struct Labels {
 impl Labels {
     /// The memory that the columns take.
     pub(crate) fn bytes(&self) -> usize {
-        let doubles =
-            [&self.positions, &self.long_advantages, &self.short_advantages, &self.profits, &self.achieved_profits];
+        let doubles = [
+            &self.positions,
+            &self.long_advantages,
+            &self.short_advantages,
+            &self.long_entry_advantages,
+            &self.short_entry_advantages,
+            &self.profits,
+            &self.achieved_profits,
+        ];
         8 * (doubles.map(Vec::len).iter().sum::<usize>() + self.known_indices.len())
     }
 }

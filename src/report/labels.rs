@@ -24,6 +24,12 @@ const DETAILS: [(&str, Column); 4] = [
     ("achieved_profit", |labels| &labels.achieved_profits),
 ];
 
+/// Those that follow the known index and time.
+const LAST_DETAILS: [(&str, Column); 2] = [
+    ("long_entry_advantage", |labels| &labels.long_entry_advantages),
+    ("short_entry_advantage", |labels| &labels.short_entry_advantages),
+];
+
 #[derive(Default)]
 struct SeriesLabels {
     /// Each tick at which the plan's position changes, and that position.
@@ -72,8 +78,10 @@ impl Report for LabelTable<'_> {
     fn finish(self: Box<Self>) -> anyhow::Result<Option<Staged>> {
         let Self { out, input, has_details, series, .. } = *self;
         let Outline { has_times, has_quotes, .. } = *input;
-        let mut details = DETAILS.to_vec();
-        details.retain(|(_, column)| series.iter().any(|series| !column(&series.details).is_empty()));
+        let [details, last_details] = [DETAILS.to_vec(), LAST_DETAILS.to_vec()].map(|mut details| {
+            details.retain(|(_, column)| series.iter().any(|series| !column(&series.details).is_empty()));
+            details
+        });
         let mut writer = csv::Writer::from_writer(out);
         let first = heading([
             ("symbol", input.series[0].symbol.is_some()),
@@ -82,8 +90,9 @@ impl Report for LabelTable<'_> {
             ("bid,ask", has_quotes),
             ("position", true),
         ]);
-        let last = heading([("known_index", has_details), ("known_time", has_details && has_times)]);
-        writer.write_record(first.chain(details.iter().map(|detail| detail.0)).chain(last))?;
+        let known = heading([("known_index", has_details), ("known_time", has_details && has_times)]);
+        let [names, last_names] = [&details, &last_details].map(|details| details.iter().map(|detail| detail.0));
+        writer.write_record(first.chain(names).chain(known).chain(last_names))?;
         input.rows.for_each(&mut |row| {
             let symbol = input.series[row.series].symbol.map(str::as_bytes);
             let labels = &series[row.series];
@@ -93,10 +102,11 @@ impl Report for LabelTable<'_> {
             let position = row.tick.map_or(0, |tick| labels.position_after(tick as u64));
             writer.write_field(String::from(quantity::from_units(position)))?;
             let tick = row.tick.filter(|_| row.is_tick);
-            for (_, column) in &details {
+            let cell = |(_, column): &(&str, Column)| {
                 let value = tick.and_then(|tick| column(&labels.details).get(tick)).filter(|value| !value.is_nan());
-                writer.write_field(value.map(f64::to_string).unwrap_or_default())?;
-            }
+                value.map(f64::to_string).unwrap_or_default()
+            };
+            details.iter().try_for_each(|detail| writer.write_field(cell(detail)))?;
             if has_details {
                 let known = tick.map(|tick| labels.details.known_indices[tick]);
                 writer.write_field(known.map(|index| index.to_string()).unwrap_or_default())?;
@@ -105,7 +115,7 @@ impl Report for LabelTable<'_> {
                         .write_field(as_text(known.map(row.known_time).transpose()?.unwrap_or_default().as_bytes()))?;
                 }
             }
-            Ok(writer.write_record(None::<&[u8]>)?)
+            Ok(writer.write_record(last_details.iter().map(cell))?)
         })?;
         Ok(Some(writer.into_inner().map_err(csv::IntoInnerError::into_error)?))
     }

@@ -45,7 +45,7 @@ impl OutputKind {
             }
             Self::Labels => has_heading(
                 "symbol? time? price|bid,ask position long_advantage? short_advantage? profit? achieved_profit? \
-                 known_index? known_time?",
+                 known_index? known_time? long_entry_advantage? short_entry_advantage?",
             ),
             Self::Chart => chart::is_ours(start),
             // Many files of prices have this heading, so the way that times are written must match too.

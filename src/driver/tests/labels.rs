@@ -17,9 +17,27 @@ fn labels(case: &Case) -> Labels {
 }
 
 /// As bits, so that NaN equals itself.
-fn row(labels: &Labels, at: usize) -> [Option<u64>; 4] {
-    [&labels.positions, &labels.long_advantages, &labels.short_advantages, &labels.profits]
+fn row(labels: &Labels, at: usize) -> [Option<u64>; 6] {
+    let Labels { long_entry_advantages: long_entries, short_entry_advantages: short_entries, .. } = labels;
+    [&labels.positions, &labels.long_advantages, &labels.short_advantages, &labels.profits, long_entries, short_entries]
         .map(|column| column.get(at).map(|value| value.to_bits()))
+}
+
+/// On its first tick every plan arrives flat, so there the advantages, which the search checks, are the entry's.
+#[test]
+fn an_entry_advantage_is_the_advantage_with_no_past() {
+    let mut random = Rng::with_seed(23);
+    for _ in 0..500 {
+        let mut case = short_case(&mut random);
+        case.terms.max_trades = None;
+        case.terms.reentry_delay = 0;
+        let whole = labels(&case);
+        let length = whole.positions.len();
+        for at in 0..length {
+            let [_, long, short, ..] = row(&labels(&case.slice(at..length)), 0);
+            assert_eq!(row(&whole, at)[4..], [long, short], "at {at}: {case:?}");
+        }
+    }
 }
 
 #[test]

@@ -11,6 +11,8 @@
 //!            long  = max(long - entry, sell - fee)
 //!            short = max(short - entry, -buy - fee)
 //! ```
+//!
+//! An entry advantage is the backward table with the cost of entering, so no earlier price bears on it.
 
 mod horizon;
 
@@ -103,12 +105,16 @@ impl Advantages<'_> {
             }
         }
 
-        let Labels { long_advantages, short_advantages, profits, known_indices, .. } = labels;
+        let Labels {
+            long_advantages, short_advantages, long_entry_advantages, short_entry_advantages, profits, known_indices, ..
+        } = labels;
         let (mut long, mut short, mut total, mut profit) = (never, never, 0, self.profit.to_double());
         let mut has_tie = Vec::with_capacity(length);
         profits.reserve(length);
         long_advantages.reserve(backward[0].len());
         short_advantages.reserve(backward[1].len());
+        long_entry_advantages.reserve(backward[0].len());
+        short_entry_advantages.reserve(backward[1].len());
         for at in 0..length {
             let gain = best(long + sell[at] - fee, short - buy[at] - fee);
             (long, short) = ((long - gain).max(-buy[at]), (short - gain).max(sell[at]));
@@ -126,9 +132,11 @@ impl Advantages<'_> {
             let double = |worth: W| if at + 1 < length { money.nearest(worth.into()) } else { Some(f64::NAN) };
             if LONG {
                 long_advantages.push(double(ahead[0])?);
+                long_entry_advantages.push(double(backward[0][at] - buy[at])?);
             }
             if SHORT {
                 short_advantages.push(double(ahead[1])?);
+                short_entry_advantages.push(double(backward[1][at] + sell[at])?);
             }
             has_tie.push((ahead[0].max(ahead[1]) == zero) | (ahead[0] == ahead[1]));
         }
