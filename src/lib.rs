@@ -18,6 +18,8 @@
 //! - [`Include`] asks for trades, the frontier, [`Period`]s or [`Labels`].
 //! - [`solve`] answers for a whole series.
 //! - A [`Solver`] takes a series batch by batch, and tells of each trade as an [`Event`] once it can no longer change.
+//! - [`review()`] says whether your own trading was skill and what would have helped, and [`compare`] whether the best
+//!   of many variants is luck.
 //! - An [`Error`] names its field and its tick.
 //!
 //! # Features
@@ -34,6 +36,9 @@ mod model;
 mod engine;
 
 mod driver;
+
+#[allow(missing_docs, reason = "only `internals` exposes what has none")]
+mod review;
 
 #[allow(missing_docs, reason = "only `internals` exposes it")]
 mod table;
@@ -77,3 +82,4 @@ pub use model::{
     BrokenRules, Calendar, Decimal, Direction, Error, ErrorKind, Execution, Field, Fill, Held, Include, Labels,
     NotDecimal, Objective, Period, Rules, RulesBuilder, Side, Solution, Ticks, Totals, Trade,
 };
+pub use review::{Change, Evidence, Inquiry, Review, RoundTrip, Standing, WhatIf, compare, review, review_portfolio};

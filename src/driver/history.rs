@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::setup::Setup;
 use crate::model::{
-    DEFAULT_SCALE, Error, Field, Objective, Prices, SMALL_PRICE, SmallPrices, Terms, Ticks, Trust, mistaken_unit,
-    wording,
+    DEFAULT_SCALE, Error, Field, Include, Objective, Prices, Rules, SMALL_PRICE, SmallPrices, Terms, Ticks, Trust,
+    mistaken_unit, wording,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -115,5 +115,18 @@ impl History {
             }
         }
         Ok(())
+    }
+}
+
+/// A solver's checks on each batch, for a caller that keeps the ticks and solves them later.
+pub struct Admission(History, Setup);
+
+impl Admission {
+    pub fn new(rules: &Rules, include: &Include) -> Result<Self, Error> {
+        Ok(Self(History::default(), Setup::new(rules, include)?))
+    }
+
+    pub fn admit(&mut self, ticks: &Ticks<'_>) -> Result<(), Error> {
+        self.0.admit(ticks, &self.1)
     }
 }

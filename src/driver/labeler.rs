@@ -6,7 +6,7 @@ use super::{
     state::{Boundary, State},
 };
 use crate::{
-    engine::{Advantages, GridTicks, Supervisor, to_grid},
+    engine::{Advantages, Beside, GridTicks, Supervisor, to_grid},
     model::{
         Decimal, Error, Field, Labels, Rules, Ticks,
         quantity::{self, Units},
@@ -28,19 +28,6 @@ pub struct Labeler {
     quotes: Option<[Vec<i64>; 2]>,
     session_end: Boundary,
     session_starts: Vec<usize>,
-}
-
-/// Adds the labels' memory to what a supervisor is told of.
-struct WithLabelBytes<'a>(&'a mut dyn Supervisor, usize);
-
-impl Supervisor for WithLabelBytes<'_> {
-    fn max_work(&self) -> u64 {
-        self.0.max_work()
-    }
-
-    fn allow(&mut self, state_bytes: usize) -> Result<(), Error> {
-        self.0.allow(state_bytes + self.1)
-    }
 }
 
 impl Labeler {
@@ -65,7 +52,7 @@ impl Labeler {
         if self.tick_count as u64 > MAX_TICKS {
             return Err(Error::limit(format!("labels are limited to {MAX_TICKS} ticks; label the series in parts")));
         }
-        let supervisor = &mut WithLabelBytes(supervisor, self.bytes());
+        let supervisor = &mut Beside(supervisor, self.bytes());
         let is_scored = state.score.is_some() || ticks.has_own_trading();
         // Only the two tables give a profit for every tick without a batch for every tick.
         let needs_totals = self.quotes.is_none() || is_scored;
@@ -115,11 +102,7 @@ impl Labeler {
         let Some([bids, asks]) = self.quotes.as_mut().filter(|_| !ticks.is_empty()) else { return Ok(()) };
         bids.reserve(ticks.len());
         let keep = |ticks: GridTicks<'_>| {
-            if !ticks.has_one_price() || !asks.is_empty() {
-                asks.extend(&bids[asks.len()..]);
-                asks.extend(ticks.asks);
-            }
-            bids.extend(ticks.bids);
+            ticks.append_to(bids, asks);
             Ok(())
         };
         to_grid(ticks, first as u64, &setup.rules, setup.backend, keep).map(drop)

@@ -17,5 +17,6 @@ mod tests;
 pub use curves::{Curves, curves};
 pub use drive::{Host, OneBatch, PART_TICKS, Sink, Source, catch_up, drive};
 pub use events::{Event, Events};
+pub use history::Admission;
 pub use solver::{Solver, solve};
-pub use state::State;
+pub use state::{Boundary, State};

@@ -2,7 +2,7 @@
 
 use crate::{
     engine::{Backend, Planner},
-    model::{Error, Field, Include, PERIOD_FIELDS, Rules, SESSION_FIELDS, Schedule, wording},
+    model::{Error, Field, Include, PERIOD_FIELDS, Rules, Schedule, wording},
 };
 
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ impl Setup {
             check_is_one_plan(rules, Field::Include("frontier"))?;
         }
         Ok(Self {
-            session: rules.terms().session.as_ref().map(|calendar| calendar.check(SESSION_FIELDS)).transpose()?,
+            session: rules.session_schedule()?,
             periods: include.periods.as_ref().map(|calendar| calendar.check(PERIOD_FIELDS)).transpose()?,
             rules: rules.clone(),
             include: include.clone(),

@@ -58,8 +58,7 @@ impl Solver {
     /// Takes the next batch. The events are the trades that it settled and the periods that it closed, where those are
     /// included, and then the totals.
     pub fn feed(&mut self, ticks: &Ticks<'_>) -> Result<Events, Error> {
-        // A library's caller owns its process, so only the work is limited.
-        self.feed_supervised(ticks, &mut Limits { state_bytes: usize::MAX, ..Limits::DEFAULT })
+        self.feed_supervised(ticks, &mut { Limits::OWN_PROCESS })
     }
 
     /// Ends the input. The events are all else that was included, and then the totals.

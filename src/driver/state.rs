@@ -203,18 +203,19 @@ impl State {
         };
         let own_too_large = || too_large(Field::Column("fills"));
         if let Some(score) = &self.score {
-            totals.achieved_profit = Some(score.achieved(self.planner.valuation()).ok_or_else(own_too_large)?);
+            totals.achieved_profit =
+                Some(score.achieved(self.planner.valuation(), &setup.rules).ok_or_else(own_too_large)?);
             totals.broken_rules = score.broken_rules(&setup.rules);
             totals.held = score.held();
             totals.is_unlike = totals.held.is_some_and(|held| held.is_unlike(setup.rules.terms()));
         }
         if let Some(OpenPeriod { start_time, totals: before, .. }) = self.period.as_deref() {
             let achieved =
-                |now: Decimal| now.plus(before.achieved_profit.unwrap_or_default().negated()).ok_or_else(own_too_large);
+                |now: Decimal| now.minus(before.achieved_profit.unwrap_or_default()).ok_or_else(own_too_large);
             totals.current_period = Some(Period {
                 start_time: *start_time,
                 tick_count: totals.tick_count - before.tick_count,
-                profit: totals.profit.plus(before.profit.negated()).ok_or_else(best_too_large)?,
+                profit: totals.profit.minus(before.profit).ok_or_else(best_too_large)?,
                 achieved_profit: totals.achieved_profit.map(achieved).transpose()?,
                 is_unlike: totals.is_unlike,
             });

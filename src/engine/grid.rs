@@ -40,6 +40,15 @@ impl GridTicks<'_> {
         std::ptr::eq(self.bids, self.asks)
     }
 
+    /// Adds its prices to two columns. `asks` stays empty for as long as every ask is its bid.
+    pub fn append_to(&self, bids: &mut Vec<i64>, asks: &mut Vec<i64>) {
+        if !self.has_one_price() || !asks.is_empty() {
+            asks.extend(&bids[asks.len()..]);
+            asks.extend(self.asks);
+        }
+        bids.extend(self.bids);
+    }
+
     /// The first tick with a price outside `bounds`.
     #[inline]
     pub fn first_outside(&self, bounds: Bounds, backend: Backend) -> Option<usize> {
@@ -101,7 +110,7 @@ pub fn out_of_range(column: &'static str, index: u64, price: impl Display, scale
     Error::invalid_tick(column, index, wording![format!("{price} is {}; ", beyond_grid(scale)), remedy])
 }
 
-fn bad_double(column: &'static str, index: u64, value: f64, scale: u32) -> Error {
+pub fn bad_double(column: &'static str, index: u64, value: f64, scale: u32) -> Error {
     match Decimal::from_double(value) {
         Some(_) => out_of_range(column, index, format_args!("{value:?}"), scale),
         None => Error::invalid_tick(column, index, format!("{value} is not a price; leave the tick out")),

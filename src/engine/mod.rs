@@ -20,9 +20,11 @@ mod supervisor;
 mod valuation;
 
 pub use advantages::Advantages;
-pub use grid::{GridTicks, to_grid};
+pub use grid::{GridTicks, bad_double, to_grid};
 pub use plan::Plan;
 pub use planner::{Planner, Steps};
 pub use scan::Backend;
-pub use score::Score;
-pub use supervisor::{Limits, Supervisor};
+pub use score::{Score, paid, priced};
+pub use skipper::check_prices;
+pub use supervisor::{Beside, Limits, Supervisor};
+pub use valuation::Valuation;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{grid::GridTicks, valuation::Valuation};
 use crate::model::{
-    BrokenRules, Decimal, Direction, Error, Field, Fill, Held, Holding, Objective, Rules, SavedDecimal, beyond_grid,
+    BrokenRules, Decimal, Error, Field, Fill, Held, Holding, Objective, Rules, SavedDecimal, beyond_grid,
     quantity::{self, MAX_UNITS, ONE_UNIT, Units},
 };
 
@@ -48,6 +48,27 @@ pub fn priced(fill: &Fill, ticks: GridTicks<'_>, position: Units, rules: &Rules)
     }
 }
 
+/// What buying `units` at `price` costs with `position` held, or selling if they are negative. Without a `fee` of its
+/// own it pays the rules' costs, of which the flat fee is due on what it closes. `None` is past 37 digits.
+#[inline]
+pub fn paid(
+    units: Units,
+    price: i64,
+    fee: Option<Decimal>,
+    position: Units,
+    valuation: &Valuation,
+    rules: &Rules,
+) -> Option<Decimal> {
+    let quantity = quantity::from_units(units);
+    if let Some(fee) = fee {
+        return valuation.price(price).times(rules.terms().point_value())?.times(quantity)?.plus(fee);
+    }
+    let closed = if (units > 0) == (position > 0) { 0 } else { units.abs().min(position.abs()) };
+    let worth = if units > 0 { valuation.buy(price) } else { valuation.sell(price) };
+    let flat_fee = valuation.money_on(valuation.fee, None)?.times(quantity::from_units(closed))?;
+    valuation.money_on(worth, None)?.times(quantity)?.plus(flat_fee)
+}
+
 impl Score {
     pub fn position(&self) -> Units {
         self.holding.position
@@ -67,14 +88,8 @@ impl Score {
         rules: &Rules,
     ) -> Result<(), Error> {
         let (units, price) = priced(fill, ticks, self.position(), rules)?;
-        let paid = match fill.fee {
-            Some(fee) => {
-                let each = valuation.price(price).times(rules.terms().point_value());
-                each.and_then(|each| each.times(fill.quantity)?.plus(fee))
-            }
-            None => self.paid_by_the_rules(units, price, valuation),
-        };
-        let cash = paid.and_then(|paid| self.cash.plus(paid.negated()));
+        let cash =
+            paid(units, price, fill.fee, self.position(), valuation, rules).and_then(|paid| self.cash.minus(paid));
         self.cash = cash.ok_or_else(|| Error::total_too_large(Field::Column("fills"), fill.index))?;
         if std::mem::replace(&mut self.latest_index, fill.index) != fill.index {
             self.after_ticks.move_to(self.position());
@@ -95,29 +110,15 @@ impl Score {
     }
 
     /// The result if the open position were closed at the last tick. `None` is past 37 digits.
-    pub fn achieved(&self, valuation: &Valuation) -> Option<Decimal> {
+    pub fn achieved(&self, valuation: &Valuation, rules: &Rules) -> Option<Decimal> {
         let price = if self.position() < 0 { self.last_ask } else { self.last_bid };
-        self.cash.plus(self.paid_by_the_rules(-self.position(), price, valuation)?.negated())
+        self.cash.minus(paid(-self.position(), price, None, self.position(), valuation, rules)?)
     }
 
     pub fn broken_rules(&self, rules: &Rules) -> BrokenRules {
         let mut after_ticks = self.after_ticks;
         after_ticks.move_to(self.position());
-        let Holding { least, most, .. } = after_ticks;
-        let direction = match rules.terms().sides() {
-            Direction::Long => least < 0,
-            Direction::Short => most > 0,
-            Direction::Both => false,
-        };
-        BrokenRules([direction, most.max(-least) > rules.position_units(), self.held_into_a_session])
-    }
-
-    /// What buying `units` at `price` costs, or selling if they are negative. The flat fee is due on what that closes.
-    #[inline]
-    fn paid_by_the_rules(&self, units: Units, price: i64, valuation: &Valuation) -> Option<Decimal> {
-        let closed = if (units > 0) == (self.position() > 0) { 0 } else { units.abs().min(self.position().abs()) };
-        let worth = if units > 0 { valuation.buy(price) } else { valuation.sell(price) };
-        let money = |worth, units| valuation.money_on(worth, None)?.times(quantity::from_units(units));
-        money(worth, units)?.plus(money(valuation.fee, closed)?)
+        let [direction, max_position] = after_ticks.breaks(rules);
+        BrokenRules([direction, max_position, self.held_into_a_session])
     }
 }

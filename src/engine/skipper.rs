@@ -158,7 +158,7 @@ fn valued<'a, W>(ticks: GridTicks<'a>, buy: &'a [W], sell: &'a [W], backend: Bac
     }
 }
 
-fn check_prices(ticks: GridTicks<'_>, valuation: &Valuation, backend: Backend) -> Result<(), Error> {
+pub fn check_prices(ticks: GridTicks<'_>, valuation: &Valuation, backend: Backend) -> Result<(), Error> {
     let legal = valuation.legal_prices();
     let Some(at) = ticks.first_outside(legal, backend) else { return Ok(()) };
     let column = usize::from(legal.contains(ticks.bids[at]));

@@ -11,6 +11,19 @@ pub trait Supervisor {
     fn allow(&mut self, state_bytes: usize) -> Result<(), Error>;
 }
 
+/// Adds some bytes that are held beside the state to what a supervisor is told of.
+pub struct Beside<'a>(pub &'a mut dyn Supervisor, pub usize);
+
+impl Supervisor for Beside<'_> {
+    fn max_work(&self) -> u64 {
+        self.0.max_work()
+    }
+
+    fn allow(&mut self, state_bytes: usize) -> Result<(), Error> {
+        self.0.allow(state_bytes + self.1)
+    }
+}
+
 /// Fixed limits on one solver.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -23,6 +36,8 @@ pub struct Limits {
 impl Limits {
     /// The limits of `profit solve`, and of a server that was given no others.
     pub const DEFAULT: Self = Self { state_bytes: 1 << 30, work: 10_000_000_000 };
+    /// For a caller who owns the process, so that only the work is limited.
+    pub const OWN_PROCESS: Self = Self { state_bytes: usize::MAX, ..Self::DEFAULT };
 }
 
 impl Supervisor for Limits {
@@ -43,7 +58,7 @@ impl Supervisor for Limits {
                 Field::Rule("max_position"),
                 ", the delay or the minimum hold"
             ],
-            ", or ask for no trades, frontier or labels",
+            ", ask for no trades, frontier or labels, or review fewer ticks",
         ]))
     }
 }

@@ -75,6 +75,12 @@ impl Valuation {
         }
     }
 
+    /// What closing one unit of a long or a short position at `price` fetches, after the flat fee.
+    #[inline]
+    pub fn closing(&self, is_long: bool, price: i64) -> i128 {
+        (if is_long { self.sell(price) } else { -self.buy(price) }) - self.fee
+    }
+
     /// Fills `buy` and `sell` with the worths of `ticks`. `fit` converts each to the integer in use.
     pub fn worths<W>(&self, ticks: GridTicks<'_>, buy: &mut [W], sell: &mut [W], fit: impl Fn(i128) -> W) {
         for ((buy, sell), (&ask, &bid)) in buy.iter_mut().zip(sell).zip(ticks.asks.iter().zip(ticks.bids)) {

@@ -104,6 +104,39 @@ impl Decimal {
         })
     }
 
+    #[inline]
+    pub(crate) fn minus(self, other: Self) -> Option<Self> {
+        self.plus(other.negated())
+    }
+
+    #[inline]
+    pub(crate) fn is_less(self, other: Self) -> bool {
+        self.minus(other).map_or_else(|| self.to_double() < other.to_double(), Self::is_negative)
+    }
+
+    #[inline]
+    pub(crate) fn least(self, other: Self) -> Self {
+        if other.is_less(self) { other } else { self }
+    }
+
+    #[inline]
+    pub(crate) fn greatest(self, other: Self) -> Self {
+        if self.is_less(other) { other } else { self }
+    }
+
+    /// The value times `part` over `whole`, rounded half to even. Both are quantities, and `part` is the smaller.
+    pub(crate) fn share(self, part: i128, whole: i128, decimals: u32) -> Option<Self> {
+        let exact_decimals = decimals.max(self.decimals()) + 1;
+        let size = self.to_units(exact_decimals)?.abs();
+        // The remainder times `part` may pass 128 bits, so that is multiplied in two halves.
+        let high = size % whole * (part >> 32);
+        let low = ((high % whole) << 32) + size % whole * (part & 0xffff_ffff);
+        let quotient = size / whole * part + ((high / whole) << 32) + low / whole;
+        // One more digit records a remainder, so that the value is rounded only once.
+        let digits = quotient.checked_mul(10)?.checked_add((low % whole).signum())?;
+        Some(Self::new(digits * self.digits.signum(), exact_decimals + 1).rounded(decimals))
+    }
+
     /// The exact product, if it has at most 37 digits.
     #[inline]
     pub(crate) fn times(self, other: Self) -> Option<Self> {
@@ -326,6 +359,19 @@ mod tests {
         assert_eq!(parsed("0.1").plus(parsed("-2e3")), Some(parsed("-1999.9")));
         assert_eq!(parsed("1.500000000000000000000").times(parsed("2.000000000000000000000")), Some(3.into()));
         assert_eq!(parsed("1e30").plus(parsed("1e-8")), None);
+    }
+
+    #[test]
+    fn a_share_is_rounded_once_whatever_the_quantities() {
+        let large = 10_i128.pow(20);
+        for (value, part, whole, share) in [
+            ("1", 1, 3, "0.33"),
+            ("-0.05", 1, 2, "-0.02"),
+            ("0.050000001", 1, 2, "0.03"),
+            ("123456789012345678901", large - 1, large, "123456789012345678899.77"),
+        ] {
+            assert_eq!(parsed(value).share(part, whole, 2), Some(parsed(share)), "{value}");
+        }
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use super::{
     decimal::Decimal,
     quantity::{self, Units},
-    rules::{Direction, Terms},
+    rules::{Direction, Rules, Terms},
 };
 
 /// The size and the sides that the caller held. As rules, they make the best comparable with the caller's own result.
@@ -36,6 +36,16 @@ impl Holding {
     #[inline]
     pub fn move_to(&mut self, position: Units) {
         *self = Self { position, least: self.least.min(position), most: self.most.max(position) };
+    }
+
+    /// Whether it has gone against the direction of `rules`, and whether beyond their size.
+    pub fn breaks(&self, rules: &Rules) -> [bool; 2] {
+        let direction = match rules.terms().sides() {
+            Direction::Long => self.least < 0,
+            Direction::Short => self.most > 0,
+            Direction::Both => false,
+        };
+        [direction, self.most.max(-self.least) > rules.position_units()]
     }
 
     /// `None` while nothing has been held.

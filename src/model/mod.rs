@@ -24,7 +24,7 @@ pub use decimal::{Decimal, MAX_GRID_UNITS, NotDecimal, SavedDecimal};
 pub(crate) use error::wording;
 pub use error::{Error, ErrorKind, Phrase, Wording};
 pub use field::Field;
-pub use fill::{Execution, Fill};
+pub use fill::{Execution, Fill, check_fills};
 pub use held::{Held, Holding};
 pub use include::Include;
 pub use labels::Labels;
@@ -33,4 +33,4 @@ pub use rules::{
 };
 pub use small_prices::{SMALL_PRICE, SmallPrices};
 pub use solution::{BrokenRules, Period, Side, Solution, Totals, Trade};
-pub use ticks::{Prices, Quotes, Ticks, Trust, mistaken_unit};
+pub use ticks::{BAR_COLUMNS, Prices, Quotes, Ticks, Trust, mistaken_unit};

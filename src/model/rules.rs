@@ -1,7 +1,7 @@
 //! What the trader may do, and what it costs.
 
 use super::{
-    calendar::{Calendar, SESSION_FIELDS},
+    calendar::{Calendar, SESSION_FIELDS, Schedule},
     costs::Costs,
     decimal::Decimal,
     error::{Error, wording},
@@ -226,6 +226,10 @@ impl Rules {
     /// The decimals of the price grid.
     pub(crate) fn grid_scale(&self) -> u32 {
         self.0.scale.unwrap_or(DEFAULT_SCALE)
+    }
+
+    pub(crate) fn session_schedule(&self) -> Result<Option<Schedule>, Error> {
+        self.0.session.as_ref().map(|calendar| calendar.check(SESSION_FIELDS)).transpose()
     }
 
     /// The least that a trade lasts, in ticks and in nanoseconds.

@@ -98,6 +98,9 @@ pub fn mistaken_unit(time: i64) -> Option<&'static str> {
     units.into_iter().find_map(|(unit, in_a_second)| is_recent(in_a_second).then_some(unit))
 }
 
+/// What the API calls the columns of bars.
+pub const BAR_COLUMNS: [&str; 3] = ["opens", "highs", "lows"];
+
 /// Consecutive ticks, oldest first, as columns of equal length.
 ///
 /// Each column is a slice, which is borrowed, or a `Vec`, which is moved in. Neither is copied. The values are checked
@@ -112,6 +115,8 @@ pub struct Ticks<'a> {
     /// At the bids and at the asks, or empty.
     pub(crate) sizes: [Cow<'a, [f64]>; 2],
     pub(crate) fills: Cow<'a, [Fill]>,
+    /// The opens, the highs and the lows. Only a review reads and checks them, so a slice has none.
+    pub(crate) bars: Option<Box<[Cow<'a, [f64]>; 3]>>,
     pub(crate) trust: Trust,
 }
 
@@ -160,6 +165,14 @@ impl<'a> Ticks<'a> {
     #[must_use]
     pub fn with_sizes(self, bid_sizes: impl Into<Cow<'a, [f64]>>, ask_sizes: impl Into<Cow<'a, [f64]>>) -> Self {
         Self { sizes: [bid_sizes.into(), ask_sizes.into()], ..self }
+    }
+
+    /// Says that each tick is the close of a bar with this open, high and low. Only a [`review`](crate::review()) uses
+    /// them, for the best and the worst moment of each round trip.
+    #[must_use]
+    pub fn with_bars<C: Into<Cow<'a, [f64]>>>(self, opens: C, highs: C, lows: C) -> Self {
+        let bars = [opens, highs, lows].map(Into::into);
+        Self { bars: bars.iter().any(|column| !column.is_empty()).then(|| Box::new(bars)), ..self }
     }
 
     pub(crate) fn has_sizes(&self) -> bool {
@@ -249,6 +262,7 @@ impl<'a> Ticks<'a> {
         8 * (bids + asks.unwrap_or(0) + self.times.len() + self.sizes[0].len() + self.sizes[1].len())
             + 4 * self.positions.len()
             + size_of_val(&*self.fills)
+            + self.bars.iter().flat_map(|bars| &**bars).map(|column| 8 * column.len()).sum::<usize>()
     }
 
     /// Whether `other` has the same columns, so that the two can be joined.
@@ -275,6 +289,9 @@ impl<'a> Ticks<'a> {
         self.positions.to_mut().extend(&*later.positions);
         self.sizes.iter_mut().zip(&later.sizes).for_each(|(column, later)| column.to_mut().extend(&**later));
         self.fills.to_mut().extend(&*later.fills);
+        if let Some((bars, later)) = self.bars.as_deref_mut().zip(later.bars.as_deref()) {
+            bars.iter_mut().zip(later).for_each(|(column, later)| column.to_mut().extend(&**later));
+        }
     }
 
     /// Borrows some ticks of a batch that is in shape, and whose own first tick is `first_index` of its series.
@@ -295,6 +312,7 @@ impl<'a> Ticks<'a> {
             positions: part(&self.positions, &range).into(),
             sizes: self.sizes.each_ref().map(|column| part(column, &range).into()),
             fills,
+            bars: None,
             trust: self.trust,
         }
     }
@@ -311,6 +329,7 @@ impl<'a> Ticks<'a> {
             positions: self.positions.to_vec().into(),
             sizes: self.sizes.each_ref().map(|column| column.to_vec().into()),
             fills: self.fills.to_vec().into(),
+            bars: self.bars.as_ref().map(|bars| Box::new(bars.each_ref().map(|column| column.to_vec().into()))),
             trust: self.trust,
         }
     }

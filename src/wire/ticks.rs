@@ -197,7 +197,7 @@ impl TryFrom<WireTicks> for Ticks<'static> {
 }
 
 impl From<Ticks<'_>> for WireTicks {
-    fn from(Ticks { prices, times, positions, sizes, fills: own, trust }: Ticks<'_>) -> Self {
+    fn from(Ticks { prices, times, positions, sizes, fills: own, trust, .. }: Ticks<'_>) -> Self {
         fn columns<T: Copy>(Quotes { bids, asks }: Quotes<'_, T>) -> [Vec<T>; 3] {
             match asks {
                 None => [bids.into(), Vec::new(), Vec::new()],

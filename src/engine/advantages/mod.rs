@@ -106,7 +106,13 @@ impl Advantages<'_> {
         }
 
         let Labels {
-            long_advantages, short_advantages, long_entry_advantages, short_entry_advantages, profits, known_indices, ..
+            long_advantages,
+            short_advantages,
+            long_entry_advantages,
+            short_entry_advantages,
+            profits,
+            known_indices,
+            ..
         } = labels;
         let (mut long, mut short, mut total, mut profit) = (never, never, 0, self.profit.to_double());
         let mut has_tie = Vec::with_capacity(length);
