@@ -212,6 +212,7 @@ impl Decoded {
             (Extra::Contract, _) => {
                 Ok(from_text(|cell| whole((hash([cell]) >> 16) as i64).filter(|_| !number::is_missing(cell))))
             }
+            (Extra::Open | Extra::High | Extra::Low, _) => self.numbers(layout, chunk, column, |_| false, |_| true),
             (Extra::Close | Extra::Adjusted, _) => self.numbers(layout, chunk, column, |_| false, |_| false),
             (Extra::Position, Values::Text(texts)) if texts.iter().all(|cell| cell.is_empty() || is_truth(cell)) => {
                 Ok(from_text(|cell| cell.first().and_then(|first| whole(first.eq_ignore_ascii_case(&b't').into()))))

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use super::{
-    Result,
+    Result, bars,
     batch::{Batch, Extra},
     cells::number::{Mark, approximately},
     positions, refusal,
@@ -109,6 +109,9 @@ impl Piece {
             let [bids, asks] = [bids, asks]
                 .map(|sizes| Vec::from_iter(rows.clone().map(|row| sizes.nearest_double(row, mark).unwrap_or(0.0))));
             ticks = ticks.with_sizes(bids, asks);
+        }
+        if let Some([opens, highs, lows]) = bars::columns(batch, rows.clone(), mark) {
+            ticks = ticks.with_bars(opens, highs, lows);
         }
         let ticks = match (batch.extra(Extra::Position), self.fills_from) {
             (Some(column), Some(before)) => {

@@ -8,6 +8,7 @@
 //! [`whole`] keeps the batches until the table has ended, so it can turn rows round and choose the scale. A [`feed`]
 //! decides as it goes.
 
+mod bars;
 mod batch;
 pub mod cells;
 mod decode;
@@ -44,4 +45,4 @@ pub use range::RangeEnd;
 pub(crate) use refusal::refusal;
 pub use refusal::{Refusal, Result, quoted};
 pub use survey::not_a_row;
-pub use whole::{Loaded, Lookup, Series, TickReader, load};
+pub use whole::{Loaded, Lookup, Series, TickReader, load, load_variants};

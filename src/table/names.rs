@@ -5,6 +5,12 @@ pub const CLOSE: &str = "close closelast closeprice closingprice closing schluss
 pub const PRICE: &str = "price kurs preis prix cours precio prezzo preço koers tradeprice px cena цена курс ціна fiyat pris harga giá 价格 価格 가격";
 pub const LAST: &str =
     "last lastprice pxlast ltp lasttrade lasttradedprice zuletzt letzter dernier último ultimo последняя";
+/// The open, the high and the low of a bar.
+pub const BAR: [&str; 3] = [
+    "open o openprice openingprice eröffnung erster ouverture apertura abertura otwarcie открытие откр açılış 开盘 开盘价 始値 시가",
+    "high h highprice hoch haut plushaut máximo massimo máxima najwyzszy максимум макс yüksek 最高 最高价 高値 고가",
+    "low l lowprice tief bas plusbas mínimo minimo mínima najnizszy минимум мин düşük 最低 最低价 安値 저가",
+];
 pub const ADJUSTED: &str = "adjclose adjustedclose";
 pub const BID: &str = "bid bidprice bidpx bestbid bestbidprice bidclose closebid geld";
 pub const ASK: &str = "ask askprice askpx bestask bestaskprice askclose closeask offer offerprice brief";

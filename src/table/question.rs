@@ -47,6 +47,8 @@ pub enum Purpose {
     Solve,
     Label,
     Store,
+    /// It also reads the opens, highs and lows of bars.
+    Review,
 }
 
 impl Question {

@@ -26,10 +26,23 @@ pub enum Extra {
     Adjusted,
     /// A hash of the cell that names the futures contract.
     Contract,
+    Open,
+    High,
+    Low,
 }
 
 impl Extra {
-    const ALL: [Self; 6] = [Self::Position, Self::BidSize, Self::AskSize, Self::Close, Self::Adjusted, Self::Contract];
+    const ALL: [Self; 9] = [
+        Self::Position,
+        Self::BidSize,
+        Self::AskSize,
+        Self::Close,
+        Self::Adjusted,
+        Self::Contract,
+        Self::Open,
+        Self::High,
+        Self::Low,
+    ];
 
     /// Whether it reaches the solver. A blank then leaves it as it was.
     pub fn is_carried(self) -> bool {
@@ -126,6 +139,12 @@ impl Batch {
     pub fn blank(&mut self, row: usize) {
         let extras = self.extras.iter_mut().map(|(_, column)| column);
         self.prices.iter_mut().chain(extras).for_each(|column| column.blank(row));
+    }
+
+    /// Leaves a row with only its close, of a bar's four prices.
+    pub fn blank_bar(&mut self, row: usize) {
+        let highs = self.extras.iter_mut().filter(|(extra, _)| *extra == Extra::High);
+        highs.for_each(|(_, column)| column.blank(row));
     }
 
     /// What solving needs, as bytes.

@@ -207,8 +207,7 @@ impl Fills {
                 charge.in_kind = Decimal::default();
             }
             // The position is rounded rather than each quantity, so that long fractions still come back to flat.
-            let sum =
-                exact.plus(leg.quantity(cells, roles).rounded(18)).and_then(|sum| sum.plus(charge.in_kind.negated()));
+            let sum = exact.plus(leg.quantity(cells, roles).rounded(18)).and_then(|sum| sum.minus(charge.in_kind));
             exact = sum.ok_or_else(|| refusal!(at line; "the quantity is more than 1e12; use a larger unit"))?;
             let after =
                 quantity::to_units(exact.rounded(QUANTITY_DECIMALS)).map_err(|problem| refusal!(at line; problem))?;

@@ -21,7 +21,7 @@ pub use symbols::by_name as symbol_by_name;
 pub use times::{Clock, TimeColumns, holds_clocks, holds_dates};
 
 use super::{
-    Options, Question, Result, Scaling,
+    Options, Purpose, Question, Result, Scaling, bars,
     batch::Extra,
     cells::kind::Kind,
     input::{Sample, Texts},
@@ -129,6 +129,10 @@ impl<'a> Chooser<'a> {
         self.choose_prices(notes)?;
         let unused = self.free();
         self.choose_witnesses(&unused);
+        if let ([price], Purpose::Review, false) = (&self.layout.prices[..], question.purpose, options.all_columns) {
+            let bars = bars::choose(&self.columns[*price], &unused, self.rows);
+            self.layout.extras.extend(bars.into_iter().flat_map(|columns| bars::EXTRAS.into_iter().zip(columns)));
+        }
         // Orders among trades would look like several series too, and the survey names them for what they are.
         let has_mixed_kinds = unused.iter().any(|column| messages::mixes_trades_with_others(column));
         if self.layout.may_hide_series && !has_mixed_kinds {
@@ -259,6 +263,9 @@ impl<'a> Chooser<'a> {
         };
         if let Some((bid, ask)) = layout.column_of(Extra::BidSize).zip(layout.column_of(Extra::AskSize)) {
             note += &format!(", sizes from {}", labels(&[bid, ask]));
+        }
+        if let Some((high, low)) = layout.column_of(Extra::High).zip(layout.column_of(Extra::Low)) {
+            note += &format!(", highs and lows from {}", labels(&[high, low]));
         }
         note += &match layout.has_times() {
             true => format!(", times from {}", labels(&layout.time.columns)),

@@ -155,7 +155,7 @@ impl TimeColumns {
         time.date_zone = best.heading.zone.clone().filter(|_| time.columns.len() > 1);
         let texts = Vec::from_iter(rows.iter().map(|row| time.text_of(row)).filter(|text| !text.is_empty()));
         time.parser = Parser::for_sample(texts.iter().map(Vec::as_slice));
-        let has_bar = ["open o", "high h", "low l"].iter().all(|part| free.iter().any(|column| column.is_named(part)));
+        let has_bar = names::BAR.iter().all(|part| free.iter().any(|column| column.is_named(part)));
         time.mark_bar_starts = (time.columns.len() == 1 && (holds_dates(best) || best.is_named("year")))
             || texts.first().is_some_and(|text| {
                 time.parser.is_range(text)

@@ -3,7 +3,7 @@
 use crate::{
     model::{DEFAULT_SCALE, Decimal, MAX_SCALE, Objective, SMALL_PRICE, Terms},
     table::{
-        Scaling,
+        Scaling, bars,
         batch::Batch,
         cells::number::{Mark, approximately},
         grid::Grid,
@@ -23,13 +23,13 @@ impl Extent {
     pub fn observe(&mut self, ticks: &Batch, mark: Mark) {
         for price in ticks.prices.iter().flat_map(|column| column.extremes(mark)) {
             let [least, most] = self.bounds.get_or_insert([price; 2]);
-            let is_less = |a: Decimal, b: Decimal| {
-                a.plus(b.negated()).map_or(approximately(a) < approximately(b), Decimal::is_negative)
-            };
-            *least = if is_less(price, *least) { price } else { *least };
-            *most = if is_less(*most, price) { price } else { *most };
+            *least = least.least(price);
+            *most = most.greatest(price);
             self.written_decimals = self.written_decimals.max(price.written_decimals());
         }
+        let bars =
+            bars::EXTRAS.into_iter().filter_map(|extra| ticks.extra(extra)).flat_map(|column| column.extremes(mark));
+        self.written_decimals = bars.map(Decimal::written_decimals).fold(self.written_decimals, u32::max);
         let mut sizes = (0..ticks.len()).map(|row| ticks.prices[0].approximation(row, mark).abs());
         self.first_size = self.first_size.or_else(|| sizes.find(|&size| size > 0.0));
     }

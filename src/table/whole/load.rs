@@ -22,7 +22,7 @@ use crate::{
         Clock, Options, Purpose, Question, Refusal, Result, Table,
         batch::Extra,
         decode::decode,
-        fills::{FillTable, Market},
+        fills::{FillTable, Market, PlacedFills},
         input::side_by_side,
         layout::{self, Layout},
         refusal,
@@ -47,6 +47,8 @@ pub struct Loaded {
     pub periods: Option<Calendar>,
     /// The zone that the user or the table names.
     pub time_zone: Option<TimeZone>,
+    /// For each variant of a strategy, the series that it traded, by their places, with its fills in each.
+    pub(super) variants: Vec<Vec<(usize, PlacedFills)>>,
     spool: Spool,
     survey: Survey,
     layout: Layout,
@@ -56,10 +58,31 @@ pub struct Loaded {
 
 /// Reads a table of prices, and puts the user's `fills` on its ticks. Errors name their table.
 pub fn load(prices: Table, fills: Option<Table>, options: &Options, question: &Question) -> Result<Loaded> {
+    load_with(prices, fills.map_or(Trading::None, |fills| Trading::Fills(Box::new(fills))), options, question)
+}
+
+/// The same with a table of fills for each variant of a strategy. Each is opened only when its turn comes.
+pub fn load_variants(
+    prices: Table,
+    variants: &mut dyn Iterator<Item = Result<Table>>,
+    options: &Options,
+    question: &Question,
+) -> Result<Loaded> {
+    load_with(prices, Trading::Variants(variants), options, question)
+}
+
+/// The tables of fills that go with the prices.
+enum Trading<'a> {
+    None,
+    Fills(Box<Table>),
+    Variants(&'a mut dyn Iterator<Item = Result<Table>>),
+}
+
+fn load_with(prices: Table, trading: Trading<'_>, options: &Options, question: &Question) -> Result<Loaded> {
     let name = prices.name.clone();
     let mut question = question.clone();
-    let read = Loaded::read(prices, options, &mut question, fills.is_some());
-    read.and_then(|(loaded, gatherer)| loaded.settle(gatherer, fills, options, &question))
+    let read = Loaded::read(prices, options, &mut question, !matches!(trading, Trading::None));
+    read.and_then(|(loaded, gatherer)| loaded.settle(gatherer, trading, options, &question))
         .map_err(|refusal| refusal.in_table(&name))
 }
 
@@ -94,7 +117,18 @@ impl Loaded {
         let spool = std::mem::replace(&mut gatherer.spool, Spool::new(None));
         let periods = question.periods.clone();
         Ok((
-            Self { series: Vec::new(), notes, has_total: false, periods, time_zone, spool, survey, layout, rows },
+            Self {
+                series: Vec::new(),
+                variants: Vec::new(),
+                notes,
+                has_total: false,
+                periods,
+                time_zone,
+                spool,
+                survey,
+                layout,
+                rows,
+            },
             gatherer,
         ))
     }
@@ -102,7 +136,7 @@ impl Loaded {
     fn settle(
         mut self,
         gatherer: Gatherer,
-        fills: Option<Table>,
+        trading: Trading<'_>,
         options: &Options,
         question: &Question,
     ) -> Result<Self> {
@@ -148,15 +182,17 @@ impl Loaded {
         market.zone.clone_from(time_zone);
         market.bounds = prices().reduce(f64::min).zip(prices().reduce(f64::max)).map(Into::into);
         market.is_whole = true;
-        let fills = fills.map(|table| FillTable::read(table, options, question, &market)).transpose()?;
-        let mut fill_decimals = vec![0; all.len()];
-        for own in fills.iter().flat_map(|fills| &fills.groups) {
-            fill_decimals[own.series] = own.price_decimals;
-            all[own.series].multiplier = own.multiplier;
-        }
-        *has_total = question.terms.objective != Objective::LogReturn
-            && fills.as_ref().is_none_or(|fills| fills.strays.is_empty());
-        let has_own_trading = fills.is_some() || layout.column_of(Extra::Position).is_some();
+        let read = |table| FillTable::read(table, options, question, &market);
+        let are_variants = matches!(trading, Trading::Variants(_));
+        let fills = match trading {
+            Trading::None => Vec::new(),
+            Trading::Fills(table) => vec![read(*table)?],
+            Trading::Variants(tables) => tables.map(|table| read(table?)).collect::<Result<_>>()?,
+        };
+        let fill_decimals = trading::note_terms(&fills, all)?;
+        *has_total =
+            question.terms.objective != Objective::LogReturn && fills.iter().all(|fills| fills.strays.is_empty());
+        let has_own_trading = !fills.is_empty() || layout.column_of(Extra::Position).is_some();
         for ((series, name), fill_decimals) in all.iter_mut().zip(&names).zip(fill_decimals) {
             series_notes.about(series, |series, notes| {
                 // A placeholder may be why the prices fit no grid.
@@ -172,18 +208,19 @@ impl Loaded {
             })?;
         }
         series_notes.tell(&mut self.notes);
-        if let Some(fills) = fills {
-            let end = options.to.as_ref().map(|to| to.moments(self.time_zone.as_ref())[1]);
-            let placing = trading::Placing {
-                spool: &self.spool,
-                layout: &self.layout,
-                options,
-                question,
-                end,
-                row_count: self.survey.row_count,
-            };
-            placing.attach(fills, &mut self.series, &mut self.notes)?;
+        let placing = trading::Placing {
+            spool: &self.spool,
+            layout: &self.layout,
+            options,
+            question,
+            end: options.to.as_ref().map(|to| to.moments(self.time_zone.as_ref())[1]),
+            row_count: self.survey.row_count,
+        };
+        if are_variants {
+            self.variants = placing.set_aside(fills, &mut self.series, &mut self.notes)?;
+            return Ok(self);
         }
+        fills.into_iter().try_for_each(|fills| placing.attach(fills, &mut self.series, &mut self.notes))?;
         for series in &mut self.series {
             series_notes.about(series, |series, notes| trading::compare_with_what_was_held(series, question, notes))?;
         }
@@ -197,6 +234,11 @@ impl Loaded {
 
     pub fn has_quotes(&self) -> bool {
         self.layout.has_quotes()
+    }
+
+    /// The IANA name of its zone, or nothing.
+    pub fn zone_name(&self) -> &str {
+        self.time_zone.as_ref().and_then(TimeZone::iana_name).unwrap_or_default()
     }
 
     /// The rows of data, wanted or not.

@@ -1,5 +1,6 @@
 //! A whole table: read once, kept compactly, and then read back one series at a time, oldest tick first.
 
+mod accounts;
 mod arrange;
 mod extent;
 mod gather;
@@ -13,7 +14,7 @@ mod suspects;
 mod ticks;
 mod trading;
 
-pub use load::{Loaded, load};
+pub use load::{Loaded, load, load_variants};
 pub use lookup::Lookup;
 pub use series::Series;
 pub use ticks::TickReader;

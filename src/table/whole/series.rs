@@ -53,6 +53,11 @@ impl Series {
         self.time_doubt.is_none() && self.tick_count() > 0
     }
 
+    /// Whether the user's fills or positions held anything.
+    pub fn has_traded(&self) -> bool {
+        self.positions.holding.held().is_some()
+    }
+
     /// What begins a note or a refusal about it.
     pub(super) fn subject(&self) -> String {
         self.symbol.as_ref().map_or(String::new(), |symbol| format!("{symbol:?}: "))

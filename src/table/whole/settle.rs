@@ -11,7 +11,7 @@ use super::{
 use crate::{
     model::{Phrase, Terms, Wording, quantity, wording, words::counted},
     table::{
-        Options, Purpose, Question, Result, Scaling, SuspectRows,
+        Options, Purpose, Question, Result, Scaling, SuspectRows, bars,
         batch::{Batch, NO_MOMENT},
         cells::number::Mark,
         doubts::{Watch, without_findings},
@@ -50,7 +50,8 @@ impl Settler<'_> {
         let mut step = Step::new(Watch::new(options.suspect_rows != Some(SuspectRows::Keep), false));
         let is_reversed = verdict.row_order == RowOrder::NewestFirst;
         self.rewrite(series, is_reversed, |rows| {
-            step.take(if is_reversed { rows.reversed().into() } else { rows }, reading)
+            let ticks = step.take(if is_reversed { rows.reversed().into() } else { rows }, reading)?;
+            bars::vet(ticks, mark, options.suspect_rows)
         })?;
         step.watch.finish(layout)?;
         series.ticks_before_range = step.ticks_before_range;

@@ -5,7 +5,7 @@ use crate::{
     model::{Direction, Objective, Wording, quantity, wording, words::counted},
     table::{
         Options, Question, Result, SuspectRows,
-        fills::{FillTable, Fills, Numbered, Placer},
+        fills::{FillTable, Fills, Numbered, PlacedFills, Placer},
         layout::Layout,
         refusal,
         setting::{DIRECTION, FILLS, MAX_POSITION, MULTIPLIER},
@@ -25,7 +25,50 @@ pub struct Placing<'a> {
     pub row_count: u64,
 }
 
+/// Gives each series the multiplier that its fills state, and returns the most decimals that their prices have.
+pub fn note_terms(tables: &[FillTable], all: &mut [Series]) -> Result<Vec<u32>> {
+    let mut decimals = vec![None; all.len()];
+    for (table, fills) in tables.iter().flat_map(|table| table.groups.iter().map(move |fills| (table, fills))) {
+        let earlier = decimals[fills.series];
+        if std::mem::replace(&mut all[fills.series].multiplier, fills.multiplier) != fills.multiplier
+            && earlier.is_some()
+        {
+            return Err(
+                refusal!("its multiplier is not that of the earlier variants; set ", MULTIPLIER).in_table(&table.name)
+            );
+        }
+        decimals[fills.series] = earlier.max(Some(fills.price_decimals));
+    }
+    Ok(decimals.into_iter().map(Option::unwrap_or_default).collect())
+}
+
 impl Placing<'_> {
+    /// Places each table's fills without leaving them on the series. Notes are kept for the first table, and for the
+    /// first few others from which rows were left out.
+    pub fn set_aside(
+        &self,
+        tables: Vec<FillTable>,
+        all: &mut [Series],
+        notes: &mut Vec<Wording>,
+    ) -> Result<Vec<Vec<(usize, PlacedFills)>>> {
+        let mut variants = Vec::new();
+        let mut noted_count = 0;
+        for mut table in tables {
+            let name = format!("{}: ", table.name);
+            let is_noted = variants.is_empty() || (!table.asides.is_empty() && noted_count < MAX_LISTED);
+            let mut own_notes = Vec::new();
+            // There is no total to leave out, and the rows of other symbols are counted among the rest.
+            table.strays.clear();
+            self.attach(table, all, &mut own_notes)?;
+            notes.extend(own_notes.into_iter().filter(|_| is_noted).map(|note| wording![&*name, note]));
+            noted_count += usize::from(is_noted);
+            all.iter_mut().for_each(|series| series.positions = Default::default());
+            variants
+                .push(all.iter_mut().enumerate().filter_map(|(at, series)| Some((at, series.fills.take()?))).collect());
+        }
+        Ok(variants)
+    }
+
     pub fn attach(&self, table: FillTable, all: &mut [Series], notes: &mut Vec<Wording>) -> Result<()> {
         for fills in table.groups {
             let series = &mut all[fills.series];
