@@ -11,7 +11,7 @@ use super::{input::outline, job::Job, outputs::Outputs, place::Reporter};
 use crate::{
     driver::{Event, Source},
     model::{Include, PERIOD_FIELDS, Ticks},
-    page::chart::Panel,
+    page::Panel,
     report::{
         CrossedTickWarning, Report, Reports, Subject,
         stderr::{hidden_progress, note_rounding, show_progress},

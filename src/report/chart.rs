@@ -12,7 +12,7 @@ use super::{
 use crate::{
     driver::Event,
     model::Ticks,
-    page::chart::{self, Panel},
+    page::{Panel, chart},
 };
 
 const MAX_PANELS: usize = 24;

@@ -3,19 +3,44 @@
 use super::axis::Axis;
 use crate::{
     driver::Event,
-    model::{Decimal, Prices, Rules, Ticks, Totals, Trade},
+    model::{Decimal, Execution, Prices, Rules, Ticks, Totals, Trade, words::counted},
 };
 
 /// The running totals are drawn at about one tick for each pixel across.
 const STEPS: usize = 800;
 /// Prices are kept more finely, since ticks are not spread evenly over time.
-const STRETCHES: usize = 4000;
+pub const STRETCHES: usize = 4000;
 /// More markers than this hide the price.
 const MAX_MARKED_TRADES: usize = 30;
 const MAX_MARKED_FILLS: usize = 120;
 
 /// A tick's time, or its index where there are no times, and a value.
 pub type Point = (i64, f64);
+
+/// The lowest and the highest point of each stretch of a line, so that no spike is lost.
+#[derive(Default)]
+pub struct Line(Vec<[Point; 2]>);
+
+impl Line {
+    #[inline]
+    pub fn add(&mut self, point: Point, begins_a_stretch: bool) {
+        match self.0.last_mut().filter(|_| !begins_a_stretch) {
+            Some([low, _]) if point.1 < low.1 => *low = point,
+            Some([_, high]) if point.1 > high.1 => *high = point,
+            Some(_) => {}
+            None => self.0.push([point; 2]),
+        }
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = Point> {
+        self.0.iter().flat_map(|&[low, high]| if low.0 <= high.0 { [low, high] } else { [high, low] })
+    }
+}
+
+/// Where a fill or one end of a trade is drawn.
+pub fn point_of(execution: Execution) -> Point {
+    (execution.time.unwrap_or(execution.index as i64), execution.price.to_double())
+}
 
 /// An evenly thinned sample of fills. The flag is true for a purchase.
 #[derive(Default)]
@@ -28,7 +53,7 @@ pub struct Marks {
 }
 
 impl Marks {
-    fn add(&mut self, point: Point, is_purchase: bool) {
+    pub fn add(&mut self, point: Point, is_purchase: bool) {
         if self.count.is_multiple_of(3_u64.pow(self.thinning)) {
             self.kept.push((point, is_purchase));
         }
@@ -44,8 +69,7 @@ pub struct Panel {
     pub(super) rules: Rules,
     pub(super) totals: Totals,
     pub(super) axis: Axis,
-    /// The lowest and the highest price of each stretch, so that no spike is lost.
-    pub(super) prices: Vec<[Point; 2]>,
+    pub(super) prices: Line,
     pub(super) profits: Vec<Point>,
     pub(super) achieved: Vec<Point>,
     /// The largest, with their profits.
@@ -66,7 +90,7 @@ impl Panel {
             rules: rules.clone(),
             totals: Totals::default(),
             axis: Axis::new(time_zone),
-            prices: Vec::new(),
+            prices: Line::default(),
             profits: Vec::new(),
             achieved: Vec::new(),
             trades: Vec::new(),
@@ -96,12 +120,7 @@ impl Panel {
         for at in 0..ticks.len() {
             let (point, is_due) = (point(at), (first + at).is_multiple_of(self.stretch_ticks));
             let follows_a_gap = self.axis.add(point.0, !ticks.times.is_empty(), is_due);
-            match self.prices.last_mut().filter(|_| !is_due && !follows_a_gap) {
-                Some([low, _]) if point.1 < low.1 => *low = point,
-                Some([_, high]) if point.1 > high.1 => *high = point,
-                Some(_) => {}
-                None => self.prices.push([point; 2]),
-            }
+            self.prices.add(point, is_due || follows_a_gap);
         }
         for fill in ticks.fills.iter().filter(|fill| !fill.quantity.is_zero()) {
             let (place, quoted) = point(fill.index as usize - first);
@@ -109,6 +128,27 @@ impl Panel {
         }
         self.ticks_seen += ticks.len();
         self.batch_ends.push((self.ticks_seen as u64, self.axis.last));
+    }
+
+    /// The prices that its line and its markers reach.
+    pub(super) fn price_range(&self) -> impl Iterator<Item = f64> {
+        let ends = self.trades.iter().flat_map(|(_, trade)| [trade.entry, trade.exit]).map(point_of);
+        let marks = self.own_fills.kept.iter().chain(&self.best_fills.kept).map(|mark| mark.0);
+        self.prices.points().chain(ends).chain(marks).map(|point| point.1)
+    }
+
+    /// Says what is left out, in sentences that each begin with a blank.
+    pub(super) fn omissions(&self) -> String {
+        let mut words = String::new();
+        if self.totals.trade_count > self.trades.len() as u64 {
+            words += &format!(" The largest {} are marked.", counted(self.trades.len() as u64, "trade"));
+        }
+        for (marks, whose) in [(&self.best_fills, "the best plan's"), (&self.own_fills, "your")] {
+            if marks.count > marks.kept.len() as u64 {
+                words += &format!(" {} of {whose} {} fills are marked.", marks.kept.len(), marks.count);
+            }
+        }
+        words
     }
 
     pub fn add_event(&mut self, event: &Event) {
@@ -121,10 +161,7 @@ impl Panel {
                     self.trades.truncate(MAX_MARKED_TRADES);
                 }
             }
-            Event::Fill(fill) => {
-                let point = (fill.time.unwrap_or(fill.index as i64), fill.price.unwrap_or_default().to_double());
-                self.best_fills.add(point, !fill.quantity.is_negative());
-            }
+            Event::Fill(fill) => self.best_fills.add(point_of(fill.execution()), !fill.quantity.is_negative()),
             Event::Totals(totals) => {
                 // Later batches may have been added since, if a server does the solving.
                 let batch = self.batch_ends.partition_point(|(count, _)| *count < totals.tick_count);

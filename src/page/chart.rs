@@ -2,12 +2,12 @@
 
 use super::{
     axis::Folded,
-    panel::{Marks, Panel},
-    plot::{LEFT, Plot, RIGHT, WIDTH, text},
+    panel::{Marks, Panel, point_of},
+    plot::{LEFT, Plot, RIGHT, Scale, WIDTH},
 };
 use crate::model::{
-    Execution, Objective, Side,
-    words::{counted, describe, headline, profit_name, side_name},
+    Objective, Side,
+    words::{describe, headline, printable, profit_name, side_name},
 };
 
 /// The top and the bottom of each plot, and the end of the panel, below the titles.
@@ -21,6 +21,21 @@ const STYLE: &str = "text{font:12px Helvetica,Arial,sans-serif;fill:#555}.title{
     .long{fill:#1764ab;stroke:#1764ab}.short{fill:#d9660b;stroke:#d9660b}rect.long,rect.short{opacity:.11;stroke:none}\
     circle{stroke-width:1.6}circle.exit{fill:#fff}.best{stroke:#2b7a4b;stroke-width:1.8}.own{stroke:#8a2fa8;stroke-width:1.8}\
     path.own{fill:#8a2fa8;stroke-width:1}path.sale{fill:#fff}";
+
+fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
+    let content = maud::html! { (printable(content)) }.into_string();
+    format!("<text x=\"{x:.1}\" y=\"{y:.1}\" {attributes}>{content}</text>\n")
+}
+
+/// Draws a plot's title, and labelled grid lines at round values.
+fn frame(plot: &Plot<'_>, name: &str) -> String {
+    let mut svg = text(LEFT, plot.scale.top - 10.0, r#"class="name""#, name);
+    for (y, label) in plot.scale.grid() {
+        svg += &format!(r#"<path class="grid" d="M{LEFT} {y:.1}H{RIGHT}"/>"#);
+        svg += &text(LEFT - 8.0, y + 4.0, r#"text-anchor="end""#, &label);
+    }
+    svg
+}
 
 /// A generous guess, since the font is the viewer's.
 fn width(words: &str, font_size: f64) -> f64 {
@@ -62,7 +77,7 @@ fn arrows(marks: &Marks, [class, whose]: [&str; 2], plot: &Plot<'_>, entries: &m
 
 /// Each entry is a name and its symbol, drawn around the origin. They end at the right edge, above `plot`.
 fn legend(entries: Vec<(String, String)>, plot: &Plot<'_>) -> String {
-    let (mut x, y) = (RIGHT, plot.top - 14.0);
+    let (mut x, y) = (RIGHT, plot.scale.top - 14.0);
     let entry = |(name, symbol): (String, String)| {
         x -= width(&name, 12.0) + 18.0;
         format!("<g transform=\"translate({x:.1} {y})\">{symbol}</g>{}", text(x + 10.0, y + 4.0, "", &name))
@@ -70,39 +85,23 @@ fn legend(entries: Vec<(String, String)>, plot: &Plot<'_>) -> String {
     entries.into_iter().rev().map(entry).collect()
 }
 
-fn subtitle(panel: &Panel) -> String {
-    let mut words = format!("Rules: {}.", describe(panel.rules.terms()));
-    if panel.totals.trade_count > panel.trades.len() as u64 {
-        words += &format!(" The largest {} are marked.", counted(panel.trades.len() as u64, "trade"));
-    }
-    for (marks, whose) in [(&panel.best_fills, "the best plan's"), (&panel.own_fills, "your")] {
-        if marks.count > marks.kept.len() as u64 {
-            words += &format!(" {} of {whose} {} fills are marked.", marks.kept.len(), marks.count);
-        }
-    }
-    words
-}
-
 fn draw_prices(panel: &Panel, axis: &Folded<'_>) -> String {
     let trades = || panel.trades.iter().map(|(_, trade)| trade);
-    let point = |end: Execution| (end.time.unwrap_or(end.index as i64), end.price.to_double());
-    let line = || panel.prices.iter().flat_map(|&[low, high]| if low.0 <= high.0 { [low, high] } else { [high, low] });
-    let marked = trades()
-        .flat_map(|trade| [trade.entry, trade.exit])
-        .map(point)
-        .chain(panel.own_fills.kept.iter().chain(&panel.best_fills.kept).map(|mark| mark.0));
     let is_log = panel.rules.terms().objective == Objective::LogReturn;
-    let plot = Plot::new(axis, line().chain(marked).map(|point| point.1), is_log, PRICE_PLOT);
-    let (mut svg, mut markers) = (plot.frame(if is_log { "Price, on a log scale" } else { "Price" }), String::new());
+    let plot = Plot { axis, scale: Scale::new(panel.price_range(), is_log, PRICE_PLOT) };
+    let (mut svg, mut markers) = (frame(&plot, if is_log { "Price, on a log scale" } else { "Price" }), String::new());
     for trade in trades() {
         let (class, [entry, exit]) =
-            (side_name(trade.side), [trade.entry, trade.exit].map(|end| plot.place(point(end))));
-        let (x, top, width, height) = (entry.0, plot.top, (exit.0 - entry.0).max(1.0), plot.bottom - plot.top);
+            (side_name(trade.side), [trade.entry, trade.exit].map(|end| plot.place(point_of(end))));
+        let (x, top, width, height) =
+            (entry.0, plot.scale.top, (exit.0 - entry.0).max(1.0), plot.scale.bottom - plot.scale.top);
         svg += &format!(r#"<rect class="{class}" x="{x:.1}" y="{top}" width="{width:.1}" height="{height}"/>"#);
         markers = circle(exit, &format!("{class} exit")) + &markers + &circle(entry, class);
     }
-    svg +=
-        &format!("\n<polyline stroke=\"#333\" stroke-width=\"1.1\" points=\"{}\"/>\n{markers}\n", plot.points(line()));
+    svg += &format!(
+        "\n<polyline stroke=\"#333\" stroke-width=\"1.1\" points=\"{}\"/>\n{markers}\n",
+        plot.points(panel.prices.points())
+    );
     let sides = [Side::Long, Side::Short].into_iter().filter(|&side| trades().any(|trade| trade.side == side));
     let names = sides.flat_map(|side| ["entry", "exit"].map(|end| format!("{} {end}", side_name(side))));
     let mut entries: Vec<_> = names.map(|name| (name.clone(), circle((0.0, 0.0), &name))).collect();
@@ -113,9 +112,9 @@ fn draw_prices(panel: &Panel, axis: &Folded<'_>) -> String {
 
 fn draw_profits(panel: &Panel, axis: &Folded<'_>) -> String {
     let values = panel.profits.iter().chain(&panel.achieved).map(|point| point.1).chain([0.0]);
-    let plot = Plot::new(axis, values, false, PROFIT_PLOT);
-    let mut svg = plot.frame(&format!("Running {}", profit_name(&panel.rules)));
-    let (best, zero) = (plot.points(panel.profits.iter().copied()), plot.y(0.0));
+    let plot = Plot { axis, scale: Scale::new(values, false, PROFIT_PLOT) };
+    let mut svg = frame(&plot, &format!("Running {}", profit_name(&panel.rules)));
+    let (best, zero) = (plot.points(panel.profits.iter().copied()), plot.scale.y(0.0));
     let end = panel.profits.last().map_or(LEFT, |&last| plot.place(last).0);
     svg +=
         &format!("<polygon fill=\"#2b7a4b\" opacity=\".12\" points=\"{LEFT},{zero:.1} {best}{end:.1},{zero:.1}\"/>\n");
@@ -165,7 +164,12 @@ pub fn draw(panels: &[Panel]) -> String {
             &mut height,
         );
         height += 4.0;
-        body += &paragraph(&subtitle(panel), 12.0, "", &mut height);
+        body += &paragraph(
+            &format!("Rules: {}.{}", describe(panel.rules.terms()), panel.omissions()),
+            12.0,
+            "",
+            &mut height,
+        );
         let axis = panel.axis.folded();
         let plots = draw_prices(panel, &axis) + &draw_profits(panel, &axis) + &draw_axis(panel, &axis);
         body += &format!("<g transform=\"translate(0 {height:.0})\">\n{plots}</g>\n");
