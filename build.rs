@@ -37,6 +37,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let wrapped = format!("crate::server::handlers::Encoded<crate::wire::pb::{name}>");
         builder = builder.extern_path(method.output_type(), wrapped);
     }
+    // A list of messages in a request must be bounded while it is decoded.
+    let messages = schema.file.iter().flat_map(|file| &file.message_type);
+    let listings = messages.filter(|message| {
+        message.field.iter().any(|field| field.label().as_str_name() == "LABEL_REPEATED" && field.type_name.is_some())
+    });
+    for name in listings.map(|message| message.name()).filter(|name| name.ends_with("Request")) {
+        let wrapped = format!("crate::server::handlers::Capped<crate::wire::pb::{name}>");
+        builder = builder.extern_path(format!(".profit.v1.{name}"), wrapped);
+    }
     builder.compile_fds(schema)?;
     Ok(())
 }

@@ -51,6 +51,15 @@ impl pb::profit_service_server::ProfitService for Handlers {
         Err(tonic::Status::unimplemented("this service makes no labels"))
     }
 
+    type ReviewTradingStream = BoxStream<pb::ReviewTradingResponse>;
+
+    async fn review_trading(
+        &self,
+        _: Request<Streaming<pb::ReviewTradingRequest>>,
+    ) -> tonic::Result<Response<Self::ReviewTradingStream>> {
+        Err(tonic::Status::unimplemented("this service makes no reviews"))
+    }
+
     type WatchMaxProfitStream = BoxStream<pb::WatchMaxProfitResponse>;
 
     async fn watch_max_profit(

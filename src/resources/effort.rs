@@ -1,6 +1,6 @@
 //! Estimates of what work costs, which decide where it runs. The unit is one tick under the simplest rules.
 
-use crate::{driver::Solver, engine::Steps, model::Ticks};
+use crate::{driver::Solver, engine::Steps, model::Ticks, review::Recorder};
 
 /// Work up to this effort usually takes under a tenth of a millisecond, less than handing it to a worker would.
 pub const LIGHT: u64 = 1 << 15;
@@ -10,6 +10,9 @@ pub const CLASSES: [u64; 3] = [1 << 20, 1 << 24, 1 << 28];
 const A_GENERAL_STEP: u64 = 4;
 const A_CUT: u64 = 64;
 const AN_EVENT: u64 = 32;
+const A_REVIEWED_TICK: u64 = 32;
+/// The test of chance takes about this much however few the ticks are.
+const A_REVIEW: u64 = 1 << 20;
 /// Reading a plan out of a solver, or saving it, takes about one unit for this many bytes of its state.
 const STATE_BYTES_A_UNIT: u64 = 4;
 
@@ -37,4 +40,16 @@ pub fn of_state(bytes: usize) -> u64 {
 /// Making events into protobuf messages.
 pub fn of_events(count: usize) -> u64 {
     AN_EVENT * count as u64
+}
+
+/// Keeping a batch for a review.
+pub fn of_recording(ticks: &Ticks<'_>) -> u64 {
+    A_GENERAL_STEP * ticks.len() as u64 + 8 * AN_EVENT * (ticks.fills.len() + ticks.positions.len()) as u64
+}
+
+/// The review of all that `recorder` has, with its best plan.
+pub fn of_review(recorder: &Recorder) -> u64 {
+    let rules = recorder.rules();
+    let layers = rules.terms().max_trades.filter(|_| rules.have_a_wait()).map_or(0, u64::from);
+    A_REVIEW + recorder.tick_count() as u64 * (A_REVIEWED_TICK + A_GENERAL_STEP * layers)
 }

@@ -102,35 +102,28 @@ pub enum Origin {
 
 const AWAY: &str = "it is missing only after an abandoned job, and then its owner is dropped too";
 
+/// It holds a solver, or nothing for work that brings its own state.
 #[derive(Debug)]
-pub struct Metered {
+pub struct Metered<S = Solver> {
     /// `None` while they are on a worker.
-    parts: Option<Box<(Solver, Meter)>>,
+    parts: Option<Box<(S, Meter)>>,
     resources: Arc<Resources>,
     origin: Origin,
     effort_this_turn: u64,
 }
 
-impl Metered {
-    pub fn new(solver: Solver, origin: Origin, resources: &Arc<Resources>) -> Self {
+impl<S: Send + 'static> Metered<S> {
+    pub fn new(solver: S, origin: Origin, resources: &Arc<Resources>) -> Self {
         let lease = resources.budget.lease();
         let meter = Meter { limits: resources.limits, lease, batch_bytes: 0, reserved_bytes: 0, abandoned: None };
         Self { parts: Some(Box::new((solver, meter))), resources: resources.clone(), origin, effort_this_turn: 0 }
-    }
-
-    async fn wait_for_room(&mut self, event_bytes: usize) -> Result<(), Error> {
-        if self.origin == Origin::Client || event_bytes <= PREPAID_EVENT_BYTES {
-            return Ok(());
-        }
-        let (solver, meter) = &mut **self.parts.as_mut().expect(AWAY);
-        meter.lease.resize_when_free(meter.charge_for(solver.heap_bytes() + event_bytes)).await
     }
 
     /// Runs `job`, on a worker if it is heavy. Dropping the future stops the job at its next check.
     async fn run<T: Send + 'static>(
         &mut self,
         effort: u64,
-        job: impl FnOnce(&mut Solver, &mut Meter) -> T + Send + 'static,
+        job: impl FnOnce(&mut S, &mut Meter) -> T + Send + 'static,
     ) -> T {
         if effort <= effort::LIGHT {
             self.effort_this_turn += effort;
@@ -147,6 +140,25 @@ impl Metered {
         let (value, parts) = self.resources.workers.run(effort, work).await;
         self.parts.insert(parts).1.abandoned = None;
         value
+    }
+
+    /// Runs a job that tells the supervisor of all the memory that it holds. The last such charge stands afterwards.
+    pub async fn supervise<T: Send + 'static>(
+        &mut self,
+        effort: u64,
+        job: impl FnOnce(&mut dyn Supervisor) -> T + Send + 'static,
+    ) -> T {
+        self.run(effort, |_, meter| job(meter)).await
+    }
+}
+
+impl Metered {
+    async fn wait_for_room(&mut self, event_bytes: usize) -> Result<(), Error> {
+        if self.origin == Origin::Client || event_bytes <= PREPAID_EVENT_BYTES {
+            return Ok(());
+        }
+        let (solver, meter) = &mut **self.parts.as_mut().expect(AWAY);
+        meter.lease.resize_when_free(meter.charge_for(solver.heap_bytes() + event_bytes)).await
     }
 
     /// Lets `look` see the solver, on a worker if that takes much effort.

@@ -47,6 +47,7 @@ pub const METHODS: &[Method] = {
         method("/profit.v1.ProfitService/StreamMaxProfit", "StreamMaxProfit", ClientStreams, Read),
         method("/profit.v1.ProfitService/WatchMaxProfit", "WatchMaxProfit", ClientStreams, Read),
         method("/profit.v1.ProfitService/LabelTicks", "LabelTicks", ClientStreams, Read),
+        method("/profit.v1.ProfitService/ReviewTrading", "ReviewTrading", ClientStreams, Read),
         method("/profit.v1.SeriesService/CreateSeries", "CreateSeries", Unary, Append),
         method("/profit.v1.SeriesService/AppendTicks", "AppendTicks", Unary, Append),
         method("/profit.v1.SeriesService/StreamTicks", "StreamTicks", ClientStreams, Append),

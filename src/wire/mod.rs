@@ -5,6 +5,7 @@ mod fills;
 pub mod labels;
 mod packed;
 pub mod pb;
+pub mod review;
 pub mod rules;
 #[cfg(feature = "service")]
 pub mod status;

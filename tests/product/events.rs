@@ -90,6 +90,15 @@ impl pb::profit_service_server::ProfitService for Hesitant {
         Err(tonic::Status::unimplemented("this service makes no labels"))
     }
 
+    type ReviewTradingStream = tokio_stream::Empty<tonic::Result<pb::ReviewTradingResponse>>;
+
+    async fn review_trading(
+        &self,
+        _: tonic::Request<tonic::Streaming<pb::ReviewTradingRequest>>,
+    ) -> tonic::Result<tonic::Response<Self::ReviewTradingStream>> {
+        Err(tonic::Status::unimplemented("this service makes no reviews"))
+    }
+
     type WatchMaxProfitStream = BoxStream<pb::WatchMaxProfitResponse>;
 
     async fn watch_max_profit(

@@ -193,7 +193,7 @@ class Period(_message.Message):
     def __init__(self, start_time: _Optional[int] = ..., tick_count: _Optional[int] = ..., profit: _Optional[str] = ..., achieved_profit: _Optional[str] = ..., capture_ratio: _Optional[float] = ...) -> None: ...
 
 class Labels(_message.Message):
-    __slots__ = ("first_index", "positions", "long_advantages", "short_advantages", "known_indices", "profits", "achieved_profits")
+    __slots__ = ("first_index", "positions", "long_advantages", "short_advantages", "known_indices", "profits", "achieved_profits", "long_entry_advantages", "short_entry_advantages")
     FIRST_INDEX_FIELD_NUMBER: _ClassVar[int]
     POSITIONS_FIELD_NUMBER: _ClassVar[int]
     LONG_ADVANTAGES_FIELD_NUMBER: _ClassVar[int]
@@ -201,6 +201,8 @@ class Labels(_message.Message):
     KNOWN_INDICES_FIELD_NUMBER: _ClassVar[int]
     PROFITS_FIELD_NUMBER: _ClassVar[int]
     ACHIEVED_PROFITS_FIELD_NUMBER: _ClassVar[int]
+    LONG_ENTRY_ADVANTAGES_FIELD_NUMBER: _ClassVar[int]
+    SHORT_ENTRY_ADVANTAGES_FIELD_NUMBER: _ClassVar[int]
     first_index: int
     positions: _containers.RepeatedScalarFieldContainer[float]
     long_advantages: _containers.RepeatedScalarFieldContainer[float]
@@ -208,7 +210,9 @@ class Labels(_message.Message):
     known_indices: _containers.RepeatedScalarFieldContainer[int]
     profits: _containers.RepeatedScalarFieldContainer[float]
     achieved_profits: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, first_index: _Optional[int] = ..., positions: _Optional[_Iterable[float]] = ..., long_advantages: _Optional[_Iterable[float]] = ..., short_advantages: _Optional[_Iterable[float]] = ..., known_indices: _Optional[_Iterable[int]] = ..., profits: _Optional[_Iterable[float]] = ..., achieved_profits: _Optional[_Iterable[float]] = ...) -> None: ...
+    long_entry_advantages: _containers.RepeatedScalarFieldContainer[float]
+    short_entry_advantages: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, first_index: _Optional[int] = ..., positions: _Optional[_Iterable[float]] = ..., long_advantages: _Optional[_Iterable[float]] = ..., short_advantages: _Optional[_Iterable[float]] = ..., known_indices: _Optional[_Iterable[int]] = ..., profits: _Optional[_Iterable[float]] = ..., achieved_profits: _Optional[_Iterable[float]] = ..., long_entry_advantages: _Optional[_Iterable[float]] = ..., short_entry_advantages: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Trade(_message.Message):
     __slots__ = ("side", "entry_index", "exit_index", "entry_price", "exit_price", "profit", "entry_time", "exit_time", "settled_index", "quantity")

@@ -23,31 +23,36 @@ _sym_db = _symbol_database.Default()
 
 
 from profit.v1 import model_pb2 as profit_dot_v1_dot_model__pb2
+from profit.v1 import review_pb2 as profit_dot_v1_dot_review__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eprofit/v1/profit_service.proto\x12\tprofit.v1\x1a\x15profit/v1/model.proto\"y\n\x10MaxProfitRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12#\n\x07include\x18\x02 \x01(\x0b\x32\x12.profit.v1.Include\x12\x1f\n\x05ticks\x18\x03 \x01(\x0b\x32\x10.profit.v1.Ticks\":\n\x11MaxProfitResponse\x12%\n\x08solution\x18\x01 \x01(\x0b\x32\x13.profit.v1.Solution\"\x7f\n\x16StreamMaxProfitRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12#\n\x07include\x18\x02 \x01(\x0b\x32\x12.profit.v1.Include\x12\x1f\n\x05ticks\x18\x03 \x01(\x0b\x32\x10.profit.v1.Ticks\"@\n\x17StreamMaxProfitResponse\x12%\n\x08solution\x18\x01 \x01(\x0b\x32\x13.profit.v1.Solution\"~\n\x15WatchMaxProfitRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12#\n\x07include\x18\x02 \x01(\x0b\x32\x12.profit.v1.Include\x12\x1f\n\x05ticks\x18\x03 \x01(\x0b\x32\x10.profit.v1.Ticks\"M\n\x16WatchMaxProfitResponse\x12%\n\x08solution\x18\x01 \x01(\x0b\x32\x13.profit.v1.Solution\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\"U\n\x11LabelTicksRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12\x1f\n\x05ticks\x18\x02 \x01(\x0b\x32\x10.profit.v1.Ticks\"E\n\x12LabelTicksResponse\x12!\n\x06labels\x18\x01 \x01(\x0b\x32\x11.profit.v1.Labels\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\x32\xdd\x02\n\rProfitService\x12\x46\n\tMaxProfit\x12\x1b.profit.v1.MaxProfitRequest\x1a\x1c.profit.v1.MaxProfitResponse\x12Z\n\x0fStreamMaxProfit\x12!.profit.v1.StreamMaxProfitRequest\x1a\".profit.v1.StreamMaxProfitResponse(\x01\x12Y\n\x0eWatchMaxProfit\x12 .profit.v1.WatchMaxProfitRequest\x1a!.profit.v1.WatchMaxProfitResponse(\x01\x30\x01\x12M\n\nLabelTicks\x12\x1c.profit.v1.LabelTicksRequest\x1a\x1d.profit.v1.LabelTicksResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eprofit/v1/profit_service.proto\x12\tprofit.v1\x1a\x15profit/v1/model.proto\x1a\x16profit/v1/review.proto\"y\n\x10MaxProfitRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12#\n\x07include\x18\x02 \x01(\x0b\x32\x12.profit.v1.Include\x12\x1f\n\x05ticks\x18\x03 \x01(\x0b\x32\x10.profit.v1.Ticks\":\n\x11MaxProfitResponse\x12%\n\x08solution\x18\x01 \x01(\x0b\x32\x13.profit.v1.Solution\"\x7f\n\x16StreamMaxProfitRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12#\n\x07include\x18\x02 \x01(\x0b\x32\x12.profit.v1.Include\x12\x1f\n\x05ticks\x18\x03 \x01(\x0b\x32\x10.profit.v1.Ticks\"@\n\x17StreamMaxProfitResponse\x12%\n\x08solution\x18\x01 \x01(\x0b\x32\x13.profit.v1.Solution\"~\n\x15WatchMaxProfitRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12#\n\x07include\x18\x02 \x01(\x0b\x32\x12.profit.v1.Include\x12\x1f\n\x05ticks\x18\x03 \x01(\x0b\x32\x10.profit.v1.Ticks\"M\n\x16WatchMaxProfitResponse\x12%\n\x08solution\x18\x01 \x01(\x0b\x32\x13.profit.v1.Solution\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\"U\n\x11LabelTicksRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12\x1f\n\x05ticks\x18\x02 \x01(\x0b\x32\x10.profit.v1.Ticks\"E\n\x12LabelTicksResponse\x12!\n\x06labels\x18\x01 \x01(\x0b\x32\x11.profit.v1.Labels\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\"\xcf\x01\n\x14ReviewTradingRequest\x12\x1f\n\x05rules\x18\x01 \x01(\x0b\x32\x10.profit.v1.Rules\x12\x1f\n\x05ticks\x18\x02 \x01(\x0b\x32\x10.profit.v1.Ticks\x12$\n\x07periods\x18\x03 \x01(\x0b\x32\x13.profit.v1.Calendar\x12#\n\x08what_ifs\x18\x04 \x03(\x0b\x32\x11.profit.v1.WhatIf\x12\r\n\x05opens\x18\x05 \x03(\x01\x12\r\n\x05highs\x18\x06 \x03(\x01\x12\x0c\n\x04lows\x18\x07 \x03(\x01\"H\n\x15ReviewTradingResponse\x12!\n\x06review\x18\x01 \x01(\x0b\x32\x11.profit.v1.Review\x12\x0c\n\x04\x64one\x18\x02 \x01(\x08\x32\xb5\x03\n\rProfitService\x12\x46\n\tMaxProfit\x12\x1b.profit.v1.MaxProfitRequest\x1a\x1c.profit.v1.MaxProfitResponse\x12Z\n\x0fStreamMaxProfit\x12!.profit.v1.StreamMaxProfitRequest\x1a\".profit.v1.StreamMaxProfitResponse(\x01\x12Y\n\x0eWatchMaxProfit\x12 .profit.v1.WatchMaxProfitRequest\x1a!.profit.v1.WatchMaxProfitResponse(\x01\x30\x01\x12M\n\nLabelTicks\x12\x1c.profit.v1.LabelTicksRequest\x1a\x1d.profit.v1.LabelTicksResponse(\x01\x30\x01\x12V\n\rReviewTrading\x12\x1f.profit.v1.ReviewTradingRequest\x1a .profit.v1.ReviewTradingResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'profit.v1.profit_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_MAXPROFITREQUEST']._serialized_start=68
-  _globals['_MAXPROFITREQUEST']._serialized_end=189
-  _globals['_MAXPROFITRESPONSE']._serialized_start=191
-  _globals['_MAXPROFITRESPONSE']._serialized_end=249
-  _globals['_STREAMMAXPROFITREQUEST']._serialized_start=251
-  _globals['_STREAMMAXPROFITREQUEST']._serialized_end=378
-  _globals['_STREAMMAXPROFITRESPONSE']._serialized_start=380
-  _globals['_STREAMMAXPROFITRESPONSE']._serialized_end=444
-  _globals['_WATCHMAXPROFITREQUEST']._serialized_start=446
-  _globals['_WATCHMAXPROFITREQUEST']._serialized_end=572
-  _globals['_WATCHMAXPROFITRESPONSE']._serialized_start=574
-  _globals['_WATCHMAXPROFITRESPONSE']._serialized_end=651
-  _globals['_LABELTICKSREQUEST']._serialized_start=653
-  _globals['_LABELTICKSREQUEST']._serialized_end=738
-  _globals['_LABELTICKSRESPONSE']._serialized_start=740
-  _globals['_LABELTICKSRESPONSE']._serialized_end=809
-  _globals['_PROFITSERVICE']._serialized_start=812
-  _globals['_PROFITSERVICE']._serialized_end=1161
+  _globals['_MAXPROFITREQUEST']._serialized_start=92
+  _globals['_MAXPROFITREQUEST']._serialized_end=213
+  _globals['_MAXPROFITRESPONSE']._serialized_start=215
+  _globals['_MAXPROFITRESPONSE']._serialized_end=273
+  _globals['_STREAMMAXPROFITREQUEST']._serialized_start=275
+  _globals['_STREAMMAXPROFITREQUEST']._serialized_end=402
+  _globals['_STREAMMAXPROFITRESPONSE']._serialized_start=404
+  _globals['_STREAMMAXPROFITRESPONSE']._serialized_end=468
+  _globals['_WATCHMAXPROFITREQUEST']._serialized_start=470
+  _globals['_WATCHMAXPROFITREQUEST']._serialized_end=596
+  _globals['_WATCHMAXPROFITRESPONSE']._serialized_start=598
+  _globals['_WATCHMAXPROFITRESPONSE']._serialized_end=675
+  _globals['_LABELTICKSREQUEST']._serialized_start=677
+  _globals['_LABELTICKSREQUEST']._serialized_end=762
+  _globals['_LABELTICKSRESPONSE']._serialized_start=764
+  _globals['_LABELTICKSRESPONSE']._serialized_end=833
+  _globals['_REVIEWTRADINGREQUEST']._serialized_start=836
+  _globals['_REVIEWTRADINGREQUEST']._serialized_end=1043
+  _globals['_REVIEWTRADINGRESPONSE']._serialized_start=1045
+  _globals['_REVIEWTRADINGRESPONSE']._serialized_end=1117
+  _globals['_PROFITSERVICE']._serialized_start=1120
+  _globals['_PROFITSERVICE']._serialized_end=1557
 # @@protoc_insertion_point(module_scope)

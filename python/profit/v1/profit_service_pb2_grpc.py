@@ -55,6 +55,11 @@ class ProfitServiceStub:
                 request_serializer=profit_dot_v1_dot_profit__service__pb2.LabelTicksRequest.SerializeToString,
                 response_deserializer=profit_dot_v1_dot_profit__service__pb2.LabelTicksResponse.FromString,
                 _registered_method=True)
+        self.ReviewTrading = channel.stream_stream(
+                '/profit.v1.ProfitService/ReviewTrading',
+                request_serializer=profit_dot_v1_dot_profit__service__pb2.ReviewTradingRequest.SerializeToString,
+                response_deserializer=profit_dot_v1_dot_profit__service__pb2.ReviewTradingResponse.FromString,
+                _registered_method=True)
 
 
 class ProfitServiceServicer:
@@ -91,6 +96,14 @@ class ProfitServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReviewTrading(self, request_iterator, context):
+        """Says whether the caller's own trading was skill, and what would have helped. It answers in
+        pieces, after the half-close.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ProfitServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -113,6 +126,11 @@ def add_ProfitServiceServicer_to_server(servicer, server):
                     servicer.LabelTicks,
                     request_deserializer=profit_dot_v1_dot_profit__service__pb2.LabelTicksRequest.FromString,
                     response_serializer=profit_dot_v1_dot_profit__service__pb2.LabelTicksResponse.SerializeToString,
+            ),
+            'ReviewTrading': grpc.stream_stream_rpc_method_handler(
+                    servicer.ReviewTrading,
+                    request_deserializer=profit_dot_v1_dot_profit__service__pb2.ReviewTradingRequest.FromString,
+                    response_serializer=profit_dot_v1_dot_profit__service__pb2.ReviewTradingResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -224,6 +242,33 @@ class ProfitService:
             '/profit.v1.ProfitService/LabelTicks',
             profit_dot_v1_dot_profit__service__pb2.LabelTicksRequest.SerializeToString,
             profit_dot_v1_dot_profit__service__pb2.LabelTicksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewTrading(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/profit.v1.ProfitService/ReviewTrading',
+            profit_dot_v1_dot_profit__service__pb2.ReviewTradingRequest.SerializeToString,
+            profit_dot_v1_dot_profit__service__pb2.ReviewTradingResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,5 +1,6 @@
 //! The RPCs. Each handler checks its request, and hands a source of batches and a sink to the driver.
 
+mod capped;
 mod context;
 mod encoded;
 mod label_sender;
@@ -8,12 +9,14 @@ mod profit_service;
 mod reply;
 mod requests;
 mod responder;
+mod reviewing;
 mod series_note;
 mod series_reading;
 mod series_service;
 mod series_solving;
 mod tick_stream;
 
+pub use capped::Capped;
 pub use context::{Context, TickCounters};
 pub use encoded::{Encoded, PREPAID_RESPONSE_BYTES};
 pub use outbox::SMALL_MESSAGE_BYTES;

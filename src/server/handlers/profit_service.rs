@@ -3,6 +3,7 @@
 use tonic::{Request, Response, Streaming};
 
 use super::{
+    capped::Capped,
     context::{Answer, Answers, Context},
     generated::profit_service_server::ProfitService,
     label_sender::LabelSender,
@@ -10,6 +11,7 @@ use super::{
     reply::Reply,
     requests::Requests,
     responder::Responses,
+    reviewing::review_trading,
 };
 use crate::{
     driver::{OneBatch, Solver, drive},
@@ -82,5 +84,14 @@ impl ProfitService for ProfitHandlers {
             let sink = &mut LabelSender { responder, lease: context.lease() };
             drive(solver, &mut requests.joining_small_batches(), sink).await
         })
+    }
+
+    type ReviewTradingStream = Responses<pb::ReviewTradingResponse>;
+
+    async fn review_trading(
+        &self,
+        request: Request<Streaming<Capped<pb::ReviewTradingRequest>>>,
+    ) -> Answers<pb::ReviewTradingResponse> {
+        self.0.answers(|responder| review_trading(request.into_inner(), responder, self.0.clone()))
     }
 }

@@ -96,15 +96,19 @@ impl<'a, M: Into<pb::MaxProfitRequest>> Requests<'a, M> {
     /// Refuses a message that changes the rules or what is included.
     #[inline]
     fn check(&self, message: &pb::MaxProfitRequest) -> Result<(), Error> {
-        let changed = match &message.rules {
+        let field = match &message.rules {
             Some(rules) if *rules != self.rules_as_sent && decode_rules(rules)? != self.rules => "rules",
             _ if message.include.as_ref().is_some_and(|include| *include != self.include) => "include",
             _ => return Ok(()),
         };
-        let remedy = "set it in the first message, then leave it out or repeat it unchanged";
-        let problem = format!("changed in the message that starts at tick {}; {remedy}", self.tick_count);
-        Err(Error::invalid(Field::Other(changed), problem))
+        Err(changed(Field::Other(field), self.tick_count))
     }
+}
+
+/// The refusal of a message that changes what the first one set.
+pub fn changed(field: Field, tick_count: u64) -> Error {
+    let remedy = "set it in the first message, then leave it out or repeat it unchanged";
+    Error::invalid(field, format!("changed in the message that starts at tick {tick_count}; {remedy}"))
 }
 
 impl<M: Into<pb::MaxProfitRequest>> Source<Status> for Requests<'_, M> {
