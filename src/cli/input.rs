@@ -16,7 +16,7 @@ pub fn outline(loaded: &Loaded) -> Outline<'_> {
         series: loaded.series.iter().map(of_series).collect(),
         has_times: loaded.has_times(),
         has_quotes: loaded.has_quotes(),
-        time_zone: loaded.time_zone.as_ref().and_then(|zone| zone.iana_name()).unwrap_or_default(),
+        time_zone: loaded.zone_name(),
         rows: loaded,
     }
 }

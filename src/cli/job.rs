@@ -10,7 +10,7 @@ use clap::error::ErrorKind;
 use super::{client, place::Place, reading::ReadingFlags, rules::RuleFlags, spelling::print_notes};
 use crate::{
     formats::Source,
-    model::{Calendar, Decimal, Direction, Objective, PERIOD_FIELDS, Terms},
+    model::{Calendar, Decimal, Direction, Objective, PERIOD_FIELDS},
     report::stderr::note,
     table::{self, Loaded, Options, Question, cells::number::Mark},
 };
@@ -42,15 +42,14 @@ pub struct Job {
 impl Job {
     /// Checked before any input is read, as far as that can be done without the scale.
     pub fn question(&self) -> anyhow::Result<Question> {
-        let terms = self.rules.over(&Terms::default());
-        let scale = terms.scale.unwrap_or(terms.coarsest_scale());
-        Terms { scale: Some(scale), ..terms.clone() }.check()?;
+        let question = self.rules.checked_question()?;
+        let terms = &question.terms;
         if terms.objective == Objective::LogReturn && terms.sides() != Direction::Long {
             note("under log return a short is an inverse payoff: from 100 to 50 it doubles, where a cash short makes 1.5 times".into());
         }
         let periods = self.periods();
         periods.as_ref().map(|calendar| calendar.check(PERIOD_FIELDS)).transpose()?;
-        Ok(Question { periods, ..self.rules.question(terms) })
+        Ok(Question { periods, ..question })
     }
 
     fn periods(&self) -> Option<Calendar> {

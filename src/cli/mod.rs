@@ -1,6 +1,7 @@
 //! The `profit` command.
 
 mod client;
+mod compare;
 mod feed;
 mod file;
 mod fills;
@@ -11,6 +12,7 @@ mod job;
 mod outputs;
 mod place;
 mod reading;
+mod review;
 mod rules;
 mod series;
 mod serve;
@@ -30,6 +32,7 @@ use crate::report::{is_broken_pipe, stderr::tell};
 const EXAMPLES: &str = "Examples:
   profit solve --prices 3,2,6,5,0,3 --max-trades 2
   profit solve prices.csv --fee-rate 0.001 --chart best.svg
+  profit review prices.csv --fills trades.csv --report review.html
   tail -n +1 -f ticks.csv | profit watch --fee 0.02
   profit serve";
 
@@ -47,6 +50,10 @@ enum Command {
     Serve(serve::Serve),
     /// Find the best profit in a file or a list of prices
     Solve(solve::Solve),
+    /// Say whether your own trading was skill, and what would have helped
+    Review(review::Review),
+    /// Say whether the best of several variants of a strategy is luck
+    Compare(compare::Compare),
     /// Follow a feed: show the running profit, and each trade as it settles
     Watch(watch::Watch),
     /// Store, solve, follow, correct and export a server's series
@@ -65,6 +72,8 @@ pub fn run() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve(serve) => serve.run(),
         Command::Solve(solve) => solve.run(),
+        Command::Review(review) => review.run(),
+        Command::Compare(compare) => compare.run(),
         Command::Watch(watch) => watch.run(),
         Command::Series(series) => series.run(),
         Command::Health(health) => health.run(),

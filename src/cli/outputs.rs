@@ -36,24 +36,36 @@ impl Outputs {
 
     /// Fails before any work if a file cannot be written, or is an input or another output.
     pub fn stage(&self, inputs: [Option<&PathBuf>; 2]) -> anyhow::Result<StagedOutputs> {
-        let mut taken = Vec::from_iter(inputs.into_iter().flatten().filter_map(|input| input.canonicalize().ok()));
-        let mut stage = |flag: &str, path: &Option<PathBuf>, kind: OutputKind| {
-            let Some(path) = path else { return Ok(None) };
-            let is_taken = |target: &PathBuf| taken.contains(target);
-            let clash = || anyhow!("{} is already the input or another output", path.display());
-            // An input is never replaced, so this comes before the refusal that suggests --overwrite.
-            ensure!(!path.canonicalize().is_ok_and(|target| is_taken(&target)), clash());
-            let staged = stage_file(flag, path, kind, self.overwrite)?;
-            ensure!(!is_taken(&staged.target), clash());
-            taken.push(staged.target.clone());
-            Ok(Some(staged))
-        };
+        let mut stager = Stager::new(inputs, self.overwrite);
         Ok(StagedOutputs {
-            trades: stage("--trades", &self.trades, OutputKind::Trades)?,
-            labels: stage("--labels", &self.labels, OutputKind::Labels)?,
-            chart: stage("--chart", &self.chart, OutputKind::Chart)?,
+            trades: stager.stage("--trades", &self.trades, OutputKind::Trades)?,
+            labels: stager.stage("--labels", &self.labels, OutputKind::Labels)?,
+            chart: stager.stage("--chart", &self.chart, OutputKind::Chart)?,
             label_details: self.label_details,
         })
+    }
+}
+
+/// Prepares the files of one command, so that none takes the place of an input or of another.
+pub struct Stager {
+    taken: Vec<PathBuf>,
+    overwrite: bool,
+}
+
+impl Stager {
+    pub fn new(inputs: [Option<&PathBuf>; 2], overwrite: bool) -> Self {
+        Self { taken: inputs.into_iter().flatten().filter_map(|input| input.canonicalize().ok()).collect(), overwrite }
+    }
+
+    pub fn stage(&mut self, flag: &str, path: &Option<PathBuf>, kind: OutputKind) -> anyhow::Result<Option<Staged>> {
+        let Some(path) = path else { return Ok(None) };
+        let clash = || anyhow!("{} is already the input or another output", path.display());
+        // An input is never replaced, so this comes before the refusal that suggests --overwrite.
+        ensure!(!path.canonicalize().is_ok_and(|target| self.taken.contains(&target)), clash());
+        let staged = stage_file(flag, path, kind, self.overwrite)?;
+        ensure!(!self.taken.contains(&staged.target), clash());
+        self.taken.push(staged.target.clone());
+        Ok(Some(staged))
     }
 }
 

@@ -10,16 +10,20 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use super::{
     client::{self, Link, connect, explain, next_response},
-    spelling::flag_name,
+    spelling::rule_flag,
 };
 use crate::{
-    driver::{Event, Events, Sink, Solver, Source, drive},
-    model::{Field, Include, Labels, Rules, Ticks, Totals, words::symbol_prefix},
+    driver::{Event, Events, PART_TICKS, Sink, Solver, Source, drive},
+    engine::Limits,
+    model::{Include, Labels, Rules, Ticks, Totals, words::symbol_prefix},
     report::{Reports, Subject, stderr::warn},
+    review::{Account, Inquiry, Review},
+    table::TickReader,
     wire::{
         events::decode_piece,
         labels::add_piece,
         pb::{self, profit_service_client::ProfitServiceClient},
+        review::{self, encode_opening},
     },
 };
 
@@ -42,7 +46,7 @@ impl Reporter<'_, '_> {
         let events = events.map(|event| match event {
             Event::Totals(totals) => Event::Totals(Totals { rounded_count, ..totals }),
             Event::Done(totals) => {
-                warn_of_broken_rules(symbol, &totals);
+                warn_of_broken_rules(symbol, totals.broken_rules.names());
                 Event::Done(Totals { rounded_count, ..totals })
             }
             other => other,
@@ -51,8 +55,9 @@ impl Reporter<'_, '_> {
     }
 }
 
-pub fn warn_of_broken_rules(symbol: Option<&str>, totals: &Totals) {
-    let flags = Vec::from_iter(totals.broken_rules.names().map(|name| flag_name(Field::Rule(name))));
+pub fn warn_of_broken_rules<'a>(symbol: Option<&str>, rules: impl Iterator<Item = &'a str>) {
+    let mut flags = Vec::from_iter(rules.map(rule_flag));
+    flags.dedup();
     if !flags.is_empty() {
         let (prefix, flags) = (symbol_prefix(symbol), flags.join(" and "));
         warn(format!(
@@ -106,30 +111,64 @@ impl Place {
             drive(Solver::new(rules, &Include::default().with_labels())?, source, &mut labels).await?;
             return Ok(labels.0);
         };
-        let (requests, queue) = mpsc::channel(1);
-        let send = async move {
-            let mut ticks = Some(Ticks::default());
-            while let Some(batch) = ticks {
-                let request = pb::LabelTicksRequest { rules: Some(rules.into()), ticks: Some(batch.into()) };
-                // If the call has ended, its responses say why.
-                ticks = if requests.send(request).await.is_ok() { source.next().await? } else { None };
-            }
-            anyhow::Ok(())
-        };
-        let receive = async {
-            let mut responses =
-                client.clone().label_ticks(ReceiverStream::new(queue)).await.map_err(explain)?.into_inner();
-            loop {
-                let response = next_response(&mut responses).await?;
-                add_piece(&mut labels.0, response.labels.unwrap_or_default());
-                if response.done {
-                    return Ok(());
-                }
-            }
-        };
-        tokio::try_join!(send, receive)?;
+        let request = |ticks: Ticks<'_>| pb::LabelTicksRequest { rules: Some(rules.into()), ticks: Some(ticks.into()) };
+        let call = async |requests| client.clone().label_ticks(requests).await;
+        exchange(request(Ticks::default()), source, request, call, |response| {
+            add_piece(&mut labels.0, response.labels.unwrap_or_default());
+            Ok(response.done)
+        })
+        .await?;
         Ok(labels.0)
     }
+
+    /// `ticks` are those that `account` was made of.
+    pub async fn review(
+        &self,
+        account: &Account,
+        inquiry: &Inquiry,
+        mut ticks: TickReader<'_>,
+    ) -> anyhow::Result<Review> {
+        let Self::Server(client) = self else { return Ok(account.review(inquiry, &mut { Limits::OWN_PROCESS })?) };
+        let mut review = Review::default();
+        let call = async |requests| client.clone().review_trading(requests).await;
+        exchange(encode_opening(account.rules(), inquiry), &mut ticks, Into::into, call, |response| {
+            review::add_piece(&mut review, response.review.unwrap_or_default(), response.done)?;
+            Ok(response.done)
+        })
+        .await?;
+        Ok(review)
+    }
+}
+
+impl Source<anyhow::Error> for TickReader<'_> {
+    async fn next(&mut self) -> anyhow::Result<Option<Ticks<'static>>> {
+        Ok(self.next_ticks(PART_TICKS)?)
+    }
+}
+
+/// A call that is answered only after its last batch. `take` says whether a response is the last.
+async fn exchange<Request, Response>(
+    opening: Request,
+    source: &mut impl Source<anyhow::Error>,
+    encode: impl Fn(Ticks<'static>) -> Request,
+    call: impl AsyncFnOnce(ReceiverStream<Request>) -> tonic::Result<tonic::Response<tonic::Streaming<Response>>>,
+    mut take: impl FnMut(Response) -> anyhow::Result<bool>,
+) -> anyhow::Result<()> {
+    let (requests, queue) = mpsc::channel(1);
+    let send = async move {
+        let mut next = Some(opening);
+        while let Some(request) = next {
+            // If the call has ended, its responses say why.
+            next = if requests.send(request).await.is_ok() { source.next().await?.map(&encode) } else { None };
+        }
+        anyhow::Ok(())
+    };
+    let receive = async {
+        let mut responses = call(ReceiverStream::new(queue)).await.map_err(explain)?.into_inner();
+        while !take(next_response(&mut responses).await?)? {}
+        Ok(())
+    };
+    tokio::try_join!(send, receive).map(drop)
 }
 
 #[derive(Default)]

@@ -121,6 +121,10 @@ impl ReadingFlags {
         self.fills.fills.as_ref()
     }
 
+    pub fn has_own_trading(&self) -> bool {
+        self.fills().is_some() || self.file.position_column.is_some()
+    }
+
     pub fn options(&self) -> Options {
         let file = self.file.clone();
         Options {
@@ -160,6 +164,29 @@ impl ReadingFlags {
         let prices = self.open(watched(source(path)?, &progress)?, false)?;
         let fills = self.fills().map(|path| self.open_fills(path)).transpose()?;
         let loaded = table::load(prices, fills, &self.options(), question)?;
+        progress.finish_and_clear();
+        print_notes(&loaded.notes);
+        Ok(loaded)
+    }
+
+    /// The same with a table of fills for each variant of a strategy.
+    pub fn load_variants(&self, path: &Path, variants: &[PathBuf], question: &Question) -> anyhow::Result<Loaded> {
+        let progress = hidden_progress();
+        let prices = self.open(source(path)?, false)?;
+        progress.set_length(variants.len() as u64);
+        show_progress(&progress, "reading {wide_bar} {pos}/{len} variants")?;
+        let open = |path: &PathBuf| {
+            let refusal = |error: anyhow::Error| {
+                error.downcast().unwrap_or_else(|error| table::refusal!(format!("{error:#}"))).in_table("a variant")
+            };
+            self.open_fills(path).map_err(refusal)
+        };
+        let loaded = table::load_variants(
+            prices,
+            &mut progress.wrap_iter(variants.iter().map(open)),
+            &self.options(),
+            question,
+        )?;
         progress.finish_and_clear();
         print_notes(&loaded.notes);
         Ok(loaded)

@@ -108,6 +108,13 @@ impl RuleFlags {
         self.time_zone.as_deref().map_or_else(|| session_zone(terms), |name| table::time_zone(name).ok())
     }
 
+    /// The flags alone, checked as far as that can be done without the scale.
+    pub fn checked_question(&self) -> anyhow::Result<Question> {
+        let terms = self.over(&Terms::default());
+        Terms { scale: Some(terms.scale.unwrap_or(terms.coarsest_scale())), ..terms.clone() }.check()?;
+        Ok(self.question(terms))
+    }
+
     pub fn question(&self, terms: Terms) -> Question {
         Question { time_zone: self.zone(&terms), terms, ..Question::default() }
     }

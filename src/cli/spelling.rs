@@ -9,15 +9,20 @@ use crate::{
 /// What the command line calls an input that an error speaks of.
 pub fn flag_name(field: Field) -> String {
     match field {
-        Field::Rule("min_hold_time") => "--min-hold".into(),
+        Field::Rule(name) if !name.contains('.') => rule_flag(name),
         Field::Rule(name) | Field::Include(name) => match name.split_once('.') {
             Some((_, "time_zone")) => "--time-zone".into(),
             Some((_, "starts_at")) => "--day-starts".into(),
             Some((calendar, _)) => flag(calendar),
             None => flag(name),
         },
+        Field::Other("what_ifs") => "--what-if".into(),
         other => other.name().into(),
     }
+}
+
+pub fn rule_flag(rule: &str) -> String {
+    flag(if rule == "min_hold_time" { "min_hold" } else { rule })
 }
 
 fn flag(name: &str) -> String {

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Seek, Write};
 
 use serde::Serialize;
+use serde_json::json;
 use tempfile::SpooledTempFile;
 
 use super::{
@@ -11,7 +12,9 @@ use super::{
 };
 use crate::{
     driver::Event,
-    model::{Fill, Include, Period, Rules, Side, Totals, Trade, words::growth},
+    model::{
+        Calendar, Decimal, Direction, Fill, Include, Objective, Period, Rules, Side, Totals, Trade, words::growth,
+    },
 };
 
 #[derive(Serialize)]
@@ -141,13 +144,46 @@ impl TotalsJson {
             broken_rules: totals.achieved_profit.map(|_| totals.broken_rules.names().collect()),
             held: totals.held.map(|held| HeldJson {
                 max_position: held.max_position.into(),
-                direction: format!("DIRECTION_{}", held.direction.name().to_uppercase()),
+                direction: direction_name(held.direction),
             }),
             current_period: totals.current_period.as_ref().map(Into::into),
             periods: None,
             frontier: None,
         }
     }
+}
+
+/// The first seven rules are always there, and the others where they are set.
+pub fn rules_json(rules: &Rules) -> serde_json::Value {
+    let terms = rules.terms();
+    let mut json = json!({
+        "max_trades": terms.max_trades,
+        "fee": terms.fee.to_string(),
+        "fee_rate": terms.fee_rate.to_string(),
+        "reentry_delay": terms.reentry_delay,
+        "direction": direction_name(terms.sides()),
+        "objective": if terms.objective == Objective::LogReturn { "OBJECTIVE_LOG_RETURN" } else { "OBJECTIVE_PROFIT" },
+        "scale": rules.grid_scale(),
+    });
+    let amount = |amount: Option<Decimal>| amount.map(|amount| json!(amount.to_string()));
+    let session = |Calendar { every, time_zone, starts_at }: &Calendar| json!({ "every": every, "time_zone": time_zone, "starts_at": starts_at });
+    let others = [
+        ("session", terms.session.as_ref().map(session)),
+        ("multiplier", amount(terms.multiplier)),
+        ("max_position", amount(terms.max_position)),
+        ("min_hold_time", terms.min_hold_time.as_ref().map(|span| json!(span))),
+        ("max_order", amount(terms.max_order)),
+        ("min_hold", (terms.min_hold > 0).then(|| json!(terms.min_hold))),
+        ("limit_to_sizes", terms.limit_to_sizes.then_some(json!(true))),
+    ];
+    for (name, value) in others.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+        json[name] = value;
+    }
+    json
+}
+
+fn direction_name(direction: Direction) -> String {
+    format!("DIRECTION_{}", direction.name().to_uppercase())
 }
 
 /// `body`'s fields, after those that say what it is about.
@@ -233,7 +269,7 @@ impl Report for JsonLines {
 
     fn finish(mut self: Box<Self>) -> anyhow::Result<Option<Staged>> {
         if let Some(total) = self.summed.as_deref().and_then(Totals::sum) {
-            write_line(&mut self.out, &serde_json::json!({ "total": TotalsJson::new(&Rules::default(), &total) }))?;
+            write_line(&mut self.out, &json!({ "total": TotalsJson::new(&Rules::default(), &total) }))?;
         }
         Ok(Some(Staged::unbuffer(self.out)?))
     }

@@ -12,6 +12,7 @@ mod outline;
 mod output_kind;
 mod overview;
 mod periods;
+pub mod review;
 mod screen;
 mod staged;
 pub mod stderr;

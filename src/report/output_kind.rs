@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use crate::page::chart;
+use crate::page::{chart, sheet};
 
 /// Enough for any heading with a few rows, and for a chart's style.
 const START_BYTES: u64 = 4096;
@@ -16,13 +16,19 @@ pub enum OutputKind {
     Trades,
     Labels,
     Chart,
+    Review,
+    RoundTrips,
     ExportedTicks,
     ExportedFills,
 }
 
 impl OutputKind {
     pub fn extension(self) -> &'static str {
-        if self == Self::Chart { "svg" } else { "csv" }
+        match self {
+            Self::Chart => "svg",
+            Self::Review => "html",
+            _ => "csv",
+        }
     }
 
     /// Whether the file at `path` is empty, or begins as an output of this kind does.
@@ -48,6 +54,11 @@ impl OutputKind {
                  known_index? known_time? long_entry_advantage? short_entry_advantage?",
             ),
             Self::Chart => chart::is_ours(start),
+            Self::Review => sheet::is_ours(start),
+            Self::RoundTrips => has_heading(
+                "symbol? side,entry_index,exit_index entry_time,exit_time? \
+                 entry_price,exit_price,quantity,profit,most_favorable,most_adverse,is_open",
+            ),
             // Many files of prices have this heading, so the way that times are written must match too.
             Self::ExportedTicks => {
                 has_heading("time? price|bid,ask bid_size,ask_size? position?")

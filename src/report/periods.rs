@@ -24,7 +24,7 @@ impl PeriodTable {
     pub fn add(&mut self, period: &Period, subject: &Subject<'_>) {
         let money = |value: Decimal| profit_text(subject.rules, value);
         let achieved = period.achieved_profit.unwrap_or_default();
-        if let Some(missed) = period.profit.plus(achieved.negated()) {
+        if let Some(missed) = period.profit.minus(achieved) {
             self.missed.push((missed.to_double(), self.rows.len(), money(missed)));
         }
         let ratio = Period { achieved_profit: Some(achieved), ..*period }.capture_ratio();

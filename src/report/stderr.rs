@@ -1,6 +1,9 @@
 //! Notes and progress, which stay apart from results.
 
-use std::io::{self, IsTerminal, Write};
+use std::{
+    io::{self, IsTerminal, Write},
+    time::Duration,
+};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
@@ -43,4 +46,14 @@ pub fn show_progress(progress: &ProgressBar, template: &str) -> anyhow::Result<(
     progress.set_style(ProgressStyle::with_template(template)?);
     progress.set_draw_target(ProgressDrawTarget::stderr());
     Ok(())
+}
+
+/// Shows on a terminal that work of unknown length goes on, until it is dropped.
+pub fn show_busy(doing: &str) -> anyhow::Result<ProgressBar> {
+    let progress = hidden_progress();
+    if io::stderr().is_terminal() {
+        show_progress(&progress, &format!("{doing} {{spinner}} {{elapsed}}"))?;
+        progress.enable_steady_tick(Duration::from_millis(200));
+    }
+    Ok(progress)
 }

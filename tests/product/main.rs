@@ -38,6 +38,7 @@ mod postgres_settings;
 mod profit_service;
 mod protocols;
 mod record;
+mod review;
 mod revocation;
 mod scoring;
 mod series_service;

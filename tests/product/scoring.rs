@@ -111,9 +111,9 @@ fn label_details_say_when_each_row_became_known() {
     for place in server.places() {
         let arguments = format!("solve p.csv --labels l.csv --label-details --fee 1 {place}");
         let (_, folder) = with_files(&[("p.csv", PRICES)], &arguments);
-        let expected = "time,price,position,long_advantage,profit,known_index,known_time\n\
-                        2024-01-30 10:00,10,1,3,0,2,2024-02-01 10:00\n2024-01-31 10:00,14,0,-1,3,3,2024-02-02 10:00\n\
-                        2024-02-01 10:00,12,1,7,3,4,\n2024-02-02 10:00,20,0,,10,4,\n";
+        let expected = "time,price,position,long_advantage,profit,known_index,known_time,long_entry_advantage\n\
+                        2024-01-30 10:00,10,1,3,0,2,2024-02-01 10:00,3\n2024-01-31 10:00,14,0,-1,3,3,2024-02-02 10:00,-2\n\
+                        2024-02-01 10:00,12,1,7,3,4,,7\n2024-02-02 10:00,20,0,,10,4,,\n";
         assert_eq!(fs::read_to_string(folder.path().join("l.csv")).unwrap(), expected);
     }
 }

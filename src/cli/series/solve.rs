@@ -107,7 +107,7 @@ impl Solve {
             };
             let events = decode_piece(&response.solution.unwrap_or_default(), response.done)?;
             if let Some(Event::Done(totals)) = events.last() {
-                warn_of_broken_rules(None, totals);
+                warn_of_broken_rules(None, totals.broken_rules.names());
             }
             reports.take(events.into_iter(), subject)?;
             if response.done {

@@ -11,7 +11,7 @@ use crate::{
         Decimal, Rules, Terms, Totals,
         words::{describe, headline},
     },
-    report::json::{TotalsJson, write_line},
+    report::json::{TotalsJson, rules_json, write_line},
     wire::{pb, rules::decode_rules, ticks::time_and_position_after},
 };
 
@@ -98,35 +98,7 @@ impl Stored {
                 rules.grid_scale()
             );
         }
-        let wire = pb::Rules::from(rules);
-        let mut rules = serde_json::json!({
-            "max_trades": wire.max_trades,
-            "fee": rules.terms().fee.to_string(),
-            "fee_rate": rules.terms().fee_rate.to_string(),
-            "reentry_delay": wire.reentry_delay,
-            "direction": wire.direction().max(pb::Direction::Long).as_str_name(),
-            "objective": wire.objective().max(pb::Objective::Profit).as_str_name(),
-            "scale": rules.grid_scale(),
-        });
-        if let Some(pb::Calendar { every, time_zone, starts_at }) = wire.session {
-            rules["session"] = serde_json::json!({ "every": every, "time_zone": time_zone, "starts_at": starts_at });
-        }
-        for (name, value) in [
-            ("multiplier", wire.multiplier),
-            ("max_position", wire.max_position),
-            ("min_hold_time", wire.min_hold_time),
-            ("max_order", wire.max_order),
-        ] {
-            if !value.is_empty() {
-                rules[name] = value.into();
-            }
-        }
-        if wire.min_hold > 0 {
-            rules["min_hold"] = wire.min_hold.into();
-        }
-        if wire.limit_to_sizes {
-            rules["limit_to_sizes"] = true.into();
-        }
+        let rules = rules_json(rules);
         write_line(out, &Line { name, rules, revision, first_index, id, totals: TotalsJson::new(&self.rules, totals) })
     }
 }
