@@ -7,7 +7,9 @@ Decimal('7')
 from typing import TYPE_CHECKING, Any
 
 from ._calls import Calls
+from ._compare import compare
 from ._keywords import Reading, Rules
+from ._review import Evidence, Review, Reviews
 from ._solution import Solution, Solutions
 from ._stream import Solver
 
@@ -16,10 +18,24 @@ if TYPE_CHECKING:
     from ._client import Revised as Revised
     from ._feed import Feed as Feed
 
-__all__ = ["Reading", "Rules", "Solution", "Solutions", "Solver", "label", "solve"]
+__all__ = [
+    "Evidence",
+    "Reading",
+    "Review",
+    "Reviews",
+    "Rules",
+    "Solution",
+    "Solutions",
+    "Solver",
+    "compare",
+    "label",
+    "review",
+    "solve",
+]
 
 solve = Calls().solve
 label = Calls().label
+review = Calls().review
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,8 @@
-"""`solve` and `label`, written once for this process and for a server."""
+"""`solve`, `label` and `review`, written once for this process and for a server."""
 
 import os
 import warnings
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from threading import Event
@@ -11,14 +12,17 @@ import numpy as np
 
 from ._frames import to_frame
 from ._keywords import Arguments, Solving, ask, take_reading
-from ._native import Question, Reading
+from ._native import Accounts, Question, Reading
+from ._review import Review, Reviews, WhatIfs, spell_what_ifs
 from ._solution import Solution, Solutions
 from ._source import Source
 
 
-def read(question: Question, data: Any, keywords: dict[str, Any], by: Any = None) -> tuple[Source, Reading]:
+def read(
+    question: Question, data: Any, keywords: dict[str, Any], by: Any = None, variants: Iterable[Source] = ()
+) -> tuple[Source, Reading]:
     source = Source(data, "data")
-    reading = Reading(question, source, *source.options(keywords, by))
+    reading = Reading(question, source, *source.options(keywords, by), list(variants))
     if by is None and len(reading.series) > 1 and not keywords.get("all_columns"):
         column = repr(source.names[reading.symbol_columns[0]]) if source.names else "the name of their column"
         raise ValueError(f"{source.name}: there are several symbols; pick one with symbol=, or give by={column}")
@@ -37,12 +41,22 @@ def _keys(source: Source, reading: Reading, by: Any) -> tuple[list[Any], list[st
     )
 
 
+def _warn_of_broken_rules(results: Iterable[Solution | Review]) -> None:
+    if broken := " and ".join(dict.fromkeys(rule for result in results for rule in result.broken_rules)):
+        problem = "which the best must keep, so capture_ratio compares unlike things"
+        warnings.warn(f"your trading broke {broken}, {problem}", stacklevel=3)
+
+
 class Calls:
     _is_local = True
 
     def _answer(self, reading: Reading, at: int, wants_labels: bool, abandoned: Event) -> dict[str, Any]:
         """Solves one series. Once `abandoned` is set, the answer no longer matters."""
         return reading.solve(at, abandoned)
+
+    def _review(self, accounts: Accounts) -> None:
+        """Reviews the next series."""
+        accounts.review()
 
     def _answers(self, reading: Reading, wants_labels: bool) -> list[dict[str, Any]]:
         """Ctrl-C reaches only the main thread, which tells the others to stop."""
@@ -70,15 +84,13 @@ class Calls:
         other arguments are the `Rules`, those of `Reading`, `frontier`, `periods`, and `trades=False` for totals only.
         """
         keywords = take_reading(arguments)
-        question = ask(False, by, **arguments)
+        question = ask("solve", by, **arguments)
         if self._is_local and by is None and not keywords and (answer := question.solve_plain(data)):
             return Solution(answer, _series=lambda: (read(question, data, {})[1], 0))
         source, reading = read(question, data, keywords, by)
         each = enumerate(self._answers(reading, False))
         solutions = [Solution(one, _library=source.library, _series=partial(tuple, (reading, at))) for at, one in each]
-        if broken := " and ".join(dict.fromkeys(rule for solution in solutions for rule in solution.broken_rules)):
-            problem = "which the best must keep, so capture_ratio compares unlike things"
-            warnings.warn(f"your trading broke {broken}, {problem}", stacklevel=2)
+        _warn_of_broken_rules(solutions)
         if by is None and not keywords.get("all_columns"):
             return solutions[0]
         keys, names = _keys(source, reading, by)
@@ -96,6 +108,48 @@ class Calls:
         keywords = take_reading(arguments)
         if keywords.get("all_columns"):
             raise ValueError("all_columns: a row has only one label; stack the frame, and use by=")
-        source, reading = read(ask(True, by, trades=False, **arguments), data, keywords, by)
+        source, reading = read(ask("label", by, trades=False, **arguments), data, keywords, by)
         columns, clock = reading.labels(self._answers(reading, True))
         return to_frame({}, columns, source.library, clock, source.index)
+
+    @overload
+    def review(
+        self,
+        data: Any,
+        *,
+        by: None = None,
+        periods: str | None = None,
+        what_ifs: WhatIfs = None,
+        **arguments: Unpack[Arguments],
+    ) -> Review: ...
+    @overload
+    def review(
+        self,
+        data: Any,
+        *,
+        by: object,
+        periods: str | None = None,
+        what_ifs: WhatIfs = None,
+        **arguments: Unpack[Arguments],
+    ) -> Reviews: ...
+    def review(
+        self, data: Any, *, by: object = None, periods: str | None = None, what_ifs: WhatIfs = None, **arguments: Any
+    ) -> Review | Reviews:
+        """Says whether your own `fills` or `position` show skill, and what would have helped.
+
+        The arguments are those of `solve`. With `by`, each key is reviewed, and then all as one portfolio. `what_ifs`
+        take the place of the usual ones, as in `{"stop_loss": [0.01, 0.02], "time_stop": 10}`.
+        """
+        keywords = take_reading(arguments)
+        source, reading = read(ask("review", by, trades=False, periods=periods, **arguments), data, keywords, by)
+        accounts = Accounts(reading, spell_what_ifs(what_ifs))
+        for _ in accounts.traded:
+            self._review(accounts)
+        reviews = [Review(accounts, at, source.library, notes=reading.notes) for at in range(len(accounts.traded))]
+        _warn_of_broken_rules(reviews)
+        if by is None and not keywords.get("all_columns"):
+            return reviews[0]
+        keys, names = _keys(source, reading, by)
+        is_complete = accounts.add_up()
+        whole = Review(accounts, None, source.library, notes=reading.notes)
+        return Reviews(dict(zip([keys[at] for at in accounts.traded], reviews, strict=True)), names, whole, is_complete)

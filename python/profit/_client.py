@@ -31,7 +31,9 @@ DEFAULT_SCALE = 9
 
 def _nanoseconds(time: date | str | int | None, question: Question) -> int | None:
     return (
-        None if time is None else read(ask(False, time_zone=question.time_zone), [1], {"time": [time]})[1].first_time()
+        None
+        if time is None
+        else read(ask("solve", time_zone=question.time_zone), [1], {"time": [time]})[1].first_time()
     )
 
 
@@ -103,10 +105,18 @@ class Client(Calls):
             raise translated(error) from None
         return reading.decode(at, [piece.SerializeToString() for piece in pieces], wants_labels, rounded_count)
 
+    def _review(self, accounts: _native.Accounts) -> None:
+        requests = map(solving.ReviewTradingRequest.FromString, accounts.encode())
+        try:
+            replies = self._responses(self._profit.ReviewTrading, requests)
+            accounts.decode([reply.review.SerializeToString() for reply in replies])
+        except grpc.RpcError as error:
+            raise translated(error) from None
+
     def watch(self, batches: Iterable[Any], **arguments: Unpack[Solving]) -> Iterator[Solution]:
         """Sends prices or batches as they come. Yields the running totals, with the trades that have newly settled."""
         keywords, failures, more = take_reading(arguments), [], {}
-        stream = Stream(ask(False, **arguments))
+        stream = Stream(ask("solve", **arguments))
 
         def encoded() -> Iterator[model.Ticks]:
             try:

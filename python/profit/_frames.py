@@ -41,6 +41,16 @@ def _convert(module: Any, values: NDArray[Any], is_side: bool = False, has_gaps:
     return _sides(module).take(array) if is_side else array
 
 
+def key_columns(keys: list[Any], names: list[str], counts: list[int]) -> Columns:
+    """A column for each of `names`, with each key on as many rows as its count."""
+    parts = [key if isinstance(key, tuple) else (key,) for key in keys]
+    columns = {name: np.array([key[at] for key in parts]) for at, name in enumerate(names)}
+    return {
+        name: np.repeat(column.astype(object) if column.dtype.kind in "UM" else column, counts)
+        for name, column in columns.items()
+    }
+
+
 def to_frame(keys: Columns, results: Columns, library: str, clock: Clock, index: Any = None) -> Any:
     """Data without a library of frames gives pandas, or without that a dict of arrays."""
     try:
@@ -52,7 +62,7 @@ def to_frame(keys: Columns, results: Columns, library: str, clock: Clock, index:
         if clock and clock[0] and name in TIMES:
             columns[name] = _convert(module, values.view("M8[ns]").astype(f"M8[{clock[0]}]", copy=False), zone=clock[1])
         else:
-            columns[name] = _convert(module, values, name == "side", name in (*TIMES, "settled_index"))
+            columns[name] = _convert(module, values, name == "side", name in (*TIMES, "settled_index", "ticks"))
     if library in ("polars", "pyarrow"):
         return (module.table if library == "pyarrow" else module.DataFrame)(columns)
     return module.DataFrame(columns, index=index, copy=False) if module else columns

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 from ._native import Question
 
 Number = int | float | Decimal | str
+Purpose = Literal["solve", "label", "review"]
 T = TypeVar("T")
 ByKey: TypeAlias = T | Mapping[Any, T | None] | None
 # These bear on how the whole table is read.
@@ -85,11 +86,11 @@ def take_reading(arguments: Any) -> dict[str, Any]:
     return {name: arguments.pop(name) for name in Reading.__optional_keys__.intersection(arguments)}
 
 
-def ask(labels: bool, by: Any = None, /, **arguments: Any) -> Question:
+def ask(purpose: Purpose, by: Any = None, /, **arguments: Any) -> Question:
     """Checks the rules, some of which may be given by key."""
     keyed = {name: values for name, values in arguments.items() if isinstance(values, dict)}
     if not keyed:
-        return _ask(labels, **arguments)
+        return _ask(purpose, **arguments)
     if unfit := keyed.keys() & SHARED_RULES if by is not None else keyed.keys():
         raise ValueError(f"{min(unfit)}: it cannot be given by key{' without by=' * (by is None)}")
     include: dict[str, Any] = {"trades": True}
@@ -100,10 +101,12 @@ def ask(labels: bool, by: Any = None, /, **arguments: Any) -> Question:
     }
     if not by_symbol:
         raise ValueError(f"{' and '.join(keyed)}: give a value for each key")
-    return Question(arguments | dict.fromkeys(keyed), labels=labels, by_symbol=by_symbol, **include)
+    return Question(arguments | dict.fromkeys(keyed), purpose=purpose, by_symbol=by_symbol, **include)
 
 
 @lru_cache(maxsize=256, typed=True)
-def _ask(labels: bool, /, trades: bool = True, frontier: bool = False, periods: Any = None, **rules: Any) -> Question:
+def _ask(
+    purpose: Purpose, /, trades: bool = True, frontier: bool = False, periods: Any = None, **rules: Any
+) -> Question:
     """A loop of small calls with the same rules pays for checking them once."""
-    return Question(rules, trades=bool(trades), frontier=bool(frontier), periods=periods, labels=labels)
+    return Question(rules, trades=bool(trades), frontier=bool(frontier), periods=periods, purpose=purpose)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._frames import Clock, Columns, to_frame
+from ._frames import Clock, Columns, key_columns, to_frame
 
 MAX_PANELS = 24
 
@@ -152,12 +152,7 @@ class Solutions(Mapping[Any, Solution]):
         return f"Solutions for {len(self)} keys:\n{self.summary}"
 
     def _keys(self, counts: list[int]) -> Columns:
-        parts = [key if isinstance(key, tuple) else (key,) for key in self]
-        columns = {name: np.array([key[at] for key in parts]) for at, name in enumerate(self._key_names)}
-        return {
-            name: np.repeat(keys.astype(object) if keys.dtype.kind in "UM" else keys, counts)
-            for name, keys in columns.items()
-        }
+        return key_columns(list(self), self._key_names, counts)
 
     def _joined(self, name: str) -> Any:
         tables = [solution._table(name) for solution in self.values() or [self._first]]

@@ -44,7 +44,7 @@ class Solver:
 
     def __init__(self, **arguments: Unpack[Solving]) -> None:
         self._keywords, self._library = take_reading(arguments), ""
-        self._stream = Stream(ask(False, **arguments))
+        self._stream = Stream(ask("solve", **arguments))
 
     def feed(self, data: Any = None, **keywords: Unpack[Reading]) -> Solution:
         """Takes a price, a row, or a batch as `solve` does. Returns the totals, with the trades that it settled."""

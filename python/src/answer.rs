@@ -37,31 +37,39 @@ fn column_names(table: &str) -> [&'static [&'static str]; 2] {
             &["side", "entry_index", "exit_index", "entry_time", "exit_time", "settled_index"],
             &["entry_price", "exit_price", "profit", "quantity"],
         ],
+        "round_trips" => [
+            &["side", "entry_index", "exit_index", "entry_time", "exit_time", "is_open"],
+            &["entry_price", "exit_price", "quantity", "profit", "most_favorable", "most_adverse"],
+        ],
         "fills" => [&["tick_index", "time", "settled_index"], &["quantity", "price"]],
         _ => [&["start_time", "tick_count"], &["profit", "achieved_profit", "capture_ratio"]],
     }
 }
 
 #[derive(Default)]
-struct Table {
+pub struct Table {
     whole_numbers: [Vec<i64>; 6],
-    doubles: [Vec<f64>; 4],
+    doubles: [Vec<f64>; 6],
 }
 
 /// Whether trades have a quantity, and whether there are times.
 type Shape = (bool, bool);
 
 impl Table {
-    fn push<const N: usize, const M: usize>(&mut self, whole_numbers: [i64; N], doubles: [Option<f64>; M]) {
+    pub fn push<const N: usize, const M: usize>(&mut self, whole_numbers: [i64; N], doubles: [Option<f64>; M]) {
         self.whole_numbers.iter_mut().zip(whole_numbers).for_each(|(column, value)| column.push(value));
         self.doubles.iter_mut().zip(doubles).for_each(|(column, value)| column.push(value.unwrap_or(f64::NAN)));
     }
 
     /// Nothing was made in the periods before the first fill.
-    fn of_periods(periods: impl IntoIterator<Item = Period>, totals: &Totals, clock: Option<&CallersClock>) -> Self {
+    pub fn of_periods(
+        periods: impl IntoIterator<Item = Period>,
+        is_scored: bool,
+        clock: Option<&CallersClock>,
+    ) -> Self {
         let mut table = Self::default();
         for mut period in periods {
-            period.achieved_profit = period.achieved_profit.or(totals.achieved_profit.map(|_| Decimal::default()));
+            period.achieved_profit = period.achieved_profit.or(is_scored.then(Decimal::default));
             let start = clock.map_or(MISSING, |clock| clock.show(Some(period.start_time)));
             let [best, achieved] = doubles([Some(period.profit), period.achieved_profit]);
             table.push([start, period.tick_count as i64], [best, achieved, period.capture_ratio()]);
@@ -69,7 +77,7 @@ impl Table {
         table
     }
 
-    fn into_columns<'py>(
+    pub fn into_columns<'py>(
         self,
         py: Python<'py>,
         name: &str,
@@ -103,7 +111,7 @@ fn doubles<const N: usize>(amounts: [Option<Decimal>; N]) -> [Option<f64>; N] {
     amounts.map(|amount| amount.map(Decimal::to_double))
 }
 
-fn decimal(py: Python<'_>, value: Decimal) -> PyResult<Bound<'_, PyAny>> {
+pub fn decimal(py: Python<'_>, value: Decimal) -> PyResult<Bound<'_, PyAny>> {
     static DECIMAL: PyOnceLock<Py<PyType>> = PyOnceLock::new();
     DECIMAL.import(py, "decimal", "Decimal")?.call1((String::from(value),))
 }
@@ -190,11 +198,12 @@ impl Answer {
         if let Some(clock) = &self.clock {
             answer.set_item("_clock", clock.describe(py)?)?;
         }
+        let is_scored = totals.achieved_profit.is_some();
         let tables = [
             ("trades", take(&mut self.trades)),
             ("fills", take(&mut self.fills)),
-            ("periods", Table::of_periods(self.periods.drain(..), totals, self.clock.as_ref())),
-            ("current_period", Table::of_periods(totals.current_period, totals, self.clock.as_ref())),
+            ("periods", Table::of_periods(self.periods.drain(..), is_scored, self.clock.as_ref())),
+            ("current_period", Table::of_periods(totals.current_period, is_scored, self.clock.as_ref())),
         ];
         for (name, table) in tables.into_iter().filter(|(_, table)| !table.doubles[0].is_empty()) {
             answer.set_item(

@@ -12,6 +12,7 @@ mod lending;
 mod patience;
 mod question;
 mod reading;
+mod review;
 mod source;
 mod spelling;
 mod stream;
@@ -24,6 +25,7 @@ mod _native {
         arrow::ArrowColumn,
         question::Question,
         reading::{Reading, chart},
+        review::{Accounts, compare},
         stream::Stream,
     };
 }

@@ -13,8 +13,10 @@ use std::{
 use profit_service::{
     Events, Solver, Ticks,
     internals::{
-        feed_while,
+        feed_supervised,
+        review::Supervisor,
         table::{Table, input::Jobs},
+        while_wanted,
     },
 };
 use pyo3::{exceptions::PyInterruptedError, prelude::*};
@@ -47,18 +49,23 @@ impl Patience {
         verdict
     }
 
+    /// Runs `work` under a supervisor that stops it at an interruption, which is then the error.
+    pub fn supervise<T>(&mut self, work: impl FnOnce(&mut dyn Supervisor) -> T) -> PyResult<T> {
+        let mut interruption = self.check();
+        let result = work(&mut while_wanted(|| {
+            interruption = std::mem::replace(&mut interruption, Ok(())).and_then(|()| self.check());
+            interruption.is_ok()
+        }));
+        interruption.map(|()| result)
+    }
+
     /// The outer error is an interruption, and the inner one the solver's refusal.
     pub fn try_feed(
         &mut self,
         solver: &mut Solver,
         ticks: &Ticks<'_>,
     ) -> PyResult<Result<Events, profit_service::Error>> {
-        let mut interruption = self.check();
-        let fed = feed_while(solver, ticks, || {
-            interruption = std::mem::replace(&mut interruption, Ok(())).and_then(|()| self.check());
-            interruption.is_ok()
-        });
-        interruption.map(|()| fed)
+        self.supervise(|supervisor| feed_supervised(solver, ticks, supervisor))
     }
 
     pub fn feed(&mut self, solver: &mut Solver, ticks: &Ticks<'_>) -> PyResult<Events> {

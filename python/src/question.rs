@@ -54,13 +54,13 @@ impl Question {
     /// `stored` has the encoded rules of a stored series, over which `keywords` are laid. `by_symbol` has the
     /// keywords of each symbol, where they differ.
     #[new]
-    #[pyo3(signature = (keywords, *, trades=false, frontier=false, periods=None, labels=false, stored=None, by_symbol=HashMap::new()))]
+    #[pyo3(signature = (keywords, *, trades=false, frontier=false, periods=None, purpose="solve", stored=None, by_symbol=HashMap::new()))]
     fn new(
         keywords: &Bound<'_, PyDict>,
         trades: bool,
         frontier: bool,
         periods: Option<&str>,
-        labels: bool,
+        purpose: &str,
         stored: Option<&[u8]>,
         by_symbol: HashMap<String, Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
@@ -70,7 +70,9 @@ impl Question {
         let periods = periods.map(|every| given.calendar(every));
         let mut include = Include::default();
         let adders = [Include::with_trades, Include::with_frontier, Include::with_labels];
-        for (_, add) in [trades, frontier, labels].into_iter().zip(adders).filter(|(is_wanted, _)| *is_wanted) {
+        for (_, add) in
+            [trades, frontier, purpose == "label"].into_iter().zip(adders).filter(|(is_wanted, _)| *is_wanted)
+        {
             include = add(include);
         }
         let solver = Solver::new(&rules, &with_periods(&include, periods.as_ref())).map_err(refuse)?;
@@ -79,7 +81,11 @@ impl Question {
             periods,
             time_zone: given.time_zone,
             scaling: Scaling::Usual,
-            purpose: if labels { Purpose::Label } else { Purpose::Solve },
+            purpose: match purpose {
+                "label" => Purpose::Label,
+                "review" => Purpose::Review,
+                _ => Purpose::Solve,
+            },
             ..table::Question::default()
         };
         for (symbol, keywords) in by_symbol {

@@ -52,11 +52,11 @@ type Encoded = Vec<u8>;
 
 #[pyclass(frozen, module = "profit._native")]
 pub struct Reading {
-    loaded: Loaded,
+    pub loaded: Loaded,
     include: Include,
     needs_times: bool,
     /// `None` if results have no times.
-    clock: Option<CallersClock>,
+    pub clock: Option<CallersClock>,
     #[pyo3(get)]
     notes: Vec<String>,
     /// Those of each series that has been solved.
@@ -64,7 +64,7 @@ pub struct Reading {
 }
 
 /// After a table has been read, only its temporary file can fail.
-fn failed(refusal: Refusal) -> PyErr {
+pub fn failed(refusal: Refusal) -> PyErr {
     std::io::Error::other(refusal.to_string()).into()
 }
 
@@ -80,12 +80,15 @@ impl Places for Lookup<'_> {
 
 #[pymethods]
 impl Reading {
+    /// `variants` are tables of fills to compare, in place of `fills`.
     #[new]
+    #[pyo3(signature = (question, data, fills, keywords, variants=Vec::new()))]
     fn new(
         question: &Question,
         data: &Bound<'_, PyAny>,
         fills: Option<&Bound<'_, PyAny>>,
         keywords: &Bound<'_, PyDict>,
+        variants: Vec<Py<PyAny>>,
     ) -> PyResult<Self> {
         let options = &GivenOptions::new(keywords)?;
         let tables = Tables { data: Some(data), fills, first_row: 0 };
@@ -96,14 +99,33 @@ impl Reading {
             Unopened::Frame(_) => table::Question { indexes_rows: true, ..question.table.clone() },
         };
         let time_types = if let Unopened::Frame(frame) = &prices { frame.time_types.clone() } else { Vec::new() };
-        let may_be_slow = prices.may_be_slow() || fills.as_ref().is_some_and(Unopened::may_be_slow);
+        let may_be_slow =
+            prices.may_be_slow() || !variants.is_empty() || fills.as_ref().is_some_and(Unopened::may_be_slow);
+        let variants = &variants;
         let load = move |stoppable: &dyn Fn(Table) -> Table| {
             let prices = stoppable(prices.open(|file| open(file, options.opening()))?);
-            let fills = fills.map(|fills| fills.open(|file| options.open_fills(file)).map(stoppable));
-            table::load(prices, fills.transpose()?, &options.table, asked)
+            let open_fills = |fills: Unopened| fills.open(|file| options.open_fills(file)).map(stoppable);
+            if variants.is_empty() {
+                return table::load(prices, fills.map(open_fills).transpose()?, &options.table, asked);
+            }
+            let open_variant = |source: &Py<PyAny>| {
+                let unopened =
+                    Python::attach(|py| Unopened::new(source.bind(py)).map_err(|error| error.value(py).to_string()));
+                open_fills(unopened.map_err(|problem| Refusal {
+                    table: "fills".into(),
+                    line: None,
+                    problem: problem.into(),
+                })?)
+            };
+            table::load_variants(prices, &mut variants.iter().map(open_variant), &options.table, asked)
         };
         let loaded = data.py().detach(|| if may_be_slow { read_patiently(load) } else { Ok(load(&|table| table)) })?;
-        let loaded = loaded.map_err(|refusal| tables.refuse(refusal))?;
+        let loaded = loaded.map_err(|refusal| {
+            let mut sources = variants.iter().map(|source| source.bind(data.py()));
+            let at_fault =
+                sources.find(|source| source.getattr("name").is_ok_and(|name| name.to_string() == refusal.table));
+            Tables { fills: at_fault.or(tables.fills), ..tables }.refuse(refusal)
+        })?;
         // A counter of the rows is shown as their time only if the caller has named it as that.
         let has_times = options.table.time_column.is_some() || loaded.series.iter().any(Series::has_moments);
         Ok(Self {
@@ -262,7 +284,7 @@ impl Reading {
     /// Solves a series again, since a chart needs the running totals.
     fn panel(&self, at: usize, name: Option<&str>) -> PyResult<Panel> {
         let series = &self.loaded.series[at];
-        let zone = self.loaded.time_zone.as_ref().and_then(|zone| zone.iana_name()).unwrap_or_default();
+        let zone = self.loaded.zone_name();
         let mut panel = Panel::new(name, &series.rules, series.tick_count(), zone);
         let mut solver = Solver::new(&series.rules, &Include::default().with_trades()).map_err(refuse)?;
         let mut reader = self.loaded.ticks(series, true);

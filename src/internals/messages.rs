@@ -5,10 +5,11 @@ use prost::Message;
 use crate::{
     driver::Event,
     model::{Decimal, Include, Labels, Rules, Terms, Ticks},
+    review::{Inquiry, Review},
     wire::{
         events::decode_piece,
         labels::add_piece,
-        pb, rules,
+        pb, review, rules,
         ticks::{WireTicks, time_and_position_after},
     },
 };
@@ -54,4 +55,20 @@ pub fn decode_labels(pieces: &[Vec<u8>]) -> Result<Event, Unreadable> {
         add_piece(&mut labels, pb::Labels::decode(&piece[..])?);
     }
     Ok(Event::Labels(labels))
+}
+
+pub fn encode_review_opening(rules: &Rules, inquiry: &Inquiry) -> Vec<u8> {
+    review::encode_opening(rules, inquiry).encode_to_vec()
+}
+
+pub fn encode_review_batch(ticks: Ticks<'_>) -> Vec<u8> {
+    pb::ReviewTradingRequest::from(ticks).encode_to_vec()
+}
+
+pub fn decode_review(pieces: &[Vec<u8>]) -> Result<Review, Unreadable> {
+    let mut whole = Review::default();
+    for (at, piece) in pieces.iter().enumerate() {
+        review::add_piece(&mut whole, pb::Review::decode(&piece[..])?, at + 1 == pieces.len())?;
+    }
+    Ok(whole)
 }

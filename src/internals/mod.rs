@@ -13,11 +13,19 @@ use crate::{
 };
 pub use crate::{
     model::{DEFAULT_SCALE, Phrase, Terms, Wording},
-    page::chart::{Panel, draw},
+    page::{Panel, chart::draw},
 };
 
 pub mod formats {
     pub use crate::formats::*;
+}
+
+pub mod review {
+    pub use crate::{
+        engine::Supervisor,
+        page::{sheet::Sheet, verdict},
+        review::{Account, Sweep, period_ends, total},
+    };
 }
 
 pub mod table {
@@ -49,7 +57,15 @@ impl<F: FnMut() -> bool> Supervisor for WhileWanted<F> {
     }
 }
 
-/// [`Solver::feed`], which asks `is_wanted` often and stops once it says no.
-pub fn feed_while(solver: &mut Solver, ticks: &Ticks<'_>, is_wanted: impl FnMut() -> bool) -> Result<Events, Error> {
-    solver.feed_supervised(ticks, &mut WhileWanted(is_wanted))
+/// Stops the work once `is_wanted`, which it asks often, says no.
+pub fn while_wanted(is_wanted: impl FnMut() -> bool) -> impl Supervisor {
+    WhileWanted(is_wanted)
+}
+
+pub fn feed_supervised(
+    solver: &mut Solver,
+    ticks: &Ticks<'_>,
+    supervisor: &mut dyn Supervisor,
+) -> Result<Events, Error> {
+    solver.feed_supervised(ticks, supervisor)
 }
