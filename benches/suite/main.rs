@@ -12,6 +12,7 @@ mod measure;
 mod package;
 mod peers;
 mod record;
+mod review;
 mod rules;
 mod scoring;
 mod series;
@@ -21,12 +22,13 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 14] = [
+const SECTIONS: [(&str, fn()); 15] = [
     ("engine", engine::run),
     ("peers", peers::run),
     ("python", package::run),
     ("rules", rules::run),
     ("scoring", scoring::run),
+    ("review", review::run),
     ("wire", wire::run),
     ("small", wire::small_messages),
     ("live", live::run),
