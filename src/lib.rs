@@ -60,6 +60,9 @@ mod report;
 mod resources;
 
 #[cfg(feature = "service")]
+mod store;
+
+#[cfg(feature = "service")]
 mod series;
 
 #[cfg(feature = "messages")]

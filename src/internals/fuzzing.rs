@@ -2,7 +2,7 @@
 
 use crate::model::Decimal;
 pub use crate::{
-    series::format::{
+    store::format::{
         Contents, Edition, Unreadable, decode_block, decode_rules, decode_totals, encode_block,
         seal::{place, seal},
     },

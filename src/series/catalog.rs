@@ -2,12 +2,14 @@
 
 use std::{ops::Range, sync::Arc};
 
-use super::{
-    error::{SeriesError, StoreError},
-    format::{Edition, Unreadable, decode_rules, decode_totals, encode_rules},
-    store::{Merges, Row, Store, Version},
+use super::error::SeriesError;
+use crate::{
+    model::{Error, Field, Rules, Terms, Totals},
+    store::{
+        Merges, Row, Store, StoreError, Version,
+        format::{Edition, Unreadable, decode_rules, decode_totals, encode_rules},
+    },
 };
-use crate::model::{Error, Field, Rules, Terms, Totals};
 
 pub const MAX_NAME_BYTES: usize = 1024;
 

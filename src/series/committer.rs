@@ -8,10 +8,7 @@ use std::{
 use prometheus_client::metrics::{counter::Counter, histogram::Histogram};
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::{
-    error::StoreError,
-    store::{Store, StoreResult, Write},
-};
+use crate::store::{Store, StoreError, StoreResult, Write};
 
 /// A transaction takes no further write once it holds this much.
 const TRANSACTION_BYTES: usize = 32 << 20;

@@ -10,10 +10,10 @@ use std::{
 use super::{
     catalog::Series,
     error::SeriesError,
-    format::Contents,
     holder::Holder,
     open::{Opener, blocks},
 };
+use crate::store::format::Contents;
 
 /// Blocks are merged until they have this many ticks. Smaller ones would leave SQLite's pages half empty.
 const FULL_TICKS: usize = 1 << 13;

@@ -5,8 +5,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use super::{
     catalog::{Catalog, Series},
     error::SeriesError,
-    store::{Held, Rewrite},
 };
+use crate::store::{Held, Rewrite};
 
 /// Whoever holds a series needs a second connection to read it, so few may hold one at a time.
 const MAX_HOLDS: usize = 2;

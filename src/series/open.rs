@@ -5,17 +5,19 @@ use std::{ops::Range, sync::Arc};
 use super::{
     catalog::{Catalog, Series},
     error::SeriesError,
-    format::{
-        Contents, Edition, MAX_BLOCK_FILLS, MAX_BLOCK_TICKS, decode_checkpoint, encode_block, encode_checkpoint,
-        encode_totals,
-    },
     reader::Reader,
-    store::{Block, Checkpoint, Version, Write},
 };
 use crate::{
     driver::{Host, Solver, State, catch_up},
     model::{Error, Include, Rules, Ticks, Totals},
     resources::{Metered, Origin, Resources, effort},
+    store::{
+        Block, Checkpoint, Version, Write,
+        format::{
+            Contents, Edition, MAX_BLOCK_FILLS, MAX_BLOCK_TICKS, decode_checkpoint, encode_block, encode_checkpoint,
+            encode_totals,
+        },
+    },
 };
 
 /// A checkpoint is written once a replay would take this effort, or more for a larger state.

@@ -4,14 +4,16 @@ use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use super::{
     catalog::{Catalog, Series},
-    error::{SeriesError, StoreError},
-    format::{Contents, MAX_BLOCK_TICKS, decode_block, decoded_bytes},
-    store::Block,
+    error::SeriesError,
 };
 use crate::{
     driver::Source,
     model::{Decimal, Error, Field, Ticks, Trust},
     resources::{Budget, Lease},
+    store::{
+        Block, StoreError,
+        format::{Contents, MAX_BLOCK_TICKS, decode_block, decoded_bytes},
+    },
 };
 
 /// Ticks asked of the store at a time.

@@ -7,16 +7,19 @@ use super::{
     catalog::{Catalog, Series},
     committer::{Committer, StoreMetrics},
     compactor::Compactor,
-    error::{SeriesError, StoreError},
+    error::SeriesError,
     holder::Holder,
     open::Opener,
     reader::Reader,
     reviser::Reviser,
-    store::Location,
     watchers::{POLL_INTERVAL, Watchers},
     writer::Writer,
 };
-use crate::{model::Rules, resources::Resources};
+use crate::{
+    model::Rules,
+    resources::Resources,
+    store::{Location, StoreError},
+};
 
 const MERGE_INTERVAL: Duration = Duration::from_millis(500);
 

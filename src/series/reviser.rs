@@ -7,13 +7,17 @@ use super::{
     catalog::Series,
     committer::Committer,
     error::SeriesError,
-    format::{Contents, encode_totals},
     holder::{Hold, Holder},
     open::{Open, Opener, blocks},
-    store::{Block, Checkpoint},
     watchers::{Standing, Watchers},
 };
-use crate::model::Ticks;
+use crate::{
+    model::Ticks,
+    store::{
+        Block, Checkpoint,
+        format::{Contents, encode_totals},
+    },
+};
 
 /// A series is held once its solver is no further behind the feed than this.
 const HELD_REPLAY_TICKS: u64 = 1 << 12;

@@ -15,7 +15,7 @@ use super::handlers::{
     generated::{profit_service_server, series_service_server},
     stream_from,
 };
-use crate::series::{Repository, StoreError};
+use crate::{series::Repository, store::StoreError};
 
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(5);

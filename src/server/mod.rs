@@ -37,11 +37,7 @@ use self::{
     connections::Connections, credentials::Credentials, exposure::check_exposure, gate::Gate, health::Health,
     listener::bind, metrics::Metrics, routes::Routes,
 };
-use crate::{
-    engine::Limits,
-    resources::Resources,
-    series::{Location, Repository},
-};
+use crate::{engine::Limits, resources::Resources, series::Repository, store::Location};
 
 const MIN_DRAIN_DELAY: Duration = Duration::from_millis(50);
 

@@ -7,7 +7,8 @@ use tonic_types::{ErrorDetails, StatusExt};
 
 use crate::{
     model::{Error, ErrorKind, Field},
-    series::{SeriesError, StoreError, clipped_name},
+    series::{SeriesError, clipped_name},
+    store::StoreError,
 };
 
 /// Clients refuse large headers, and would report that in place of the status.

@@ -23,7 +23,7 @@ use super::{
         Statement,
     },
 };
-use crate::series::error::StoreError;
+use crate::store::StoreError;
 
 /// `None` until it is first used, and after a failure.
 type Slot = Arc<Mutex<Option<Database>>>;

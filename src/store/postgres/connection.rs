@@ -12,7 +12,7 @@ use tokio_postgres::{
 use tokio_util::task::AbortOnDropHandle;
 
 use super::target::{Server, Target};
-use crate::series::{error::StoreError, store::StoreResult};
+use crate::store::{StoreError, StoreResult};
 
 /// The function in PostgreSQL that warns of a commit which no standby has confirmed. Its text may be translated.
 const STANDBY_WAIT: &str = "SyncRepWaitForLSN";

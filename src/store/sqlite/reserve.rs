@@ -11,7 +11,7 @@ use std::{
 
 use rusqlite::Connection;
 
-use crate::series::{error::StoreError, store::StoreResult};
+use crate::store::{StoreError, StoreResult};
 
 /// Enough for the log of one trim, deletion or purge.
 const WORKING_BYTES: u64 = 2 << 20;

@@ -24,7 +24,7 @@ pub enum Location {
 
 impl Location {
     /// Touches nothing until the store is first used.
-    pub(in crate::series) fn store(&self) -> Arc<dyn Store> {
+    pub fn store(&self) -> Arc<dyn Store> {
         match self {
             Self::Sqlite(path) => Arc::new(sqlite::Sqlite::new(path)),
             Self::Postgres(target) => Arc::new(postgres::Postgres::new(target.clone())),

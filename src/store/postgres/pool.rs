@@ -13,7 +13,7 @@ use super::{
     schema::prepare,
     target::Target,
 };
-use crate::series::{error::StoreError, store::StoreResult};
+use crate::store::{StoreError, StoreResult};
 
 const POOL_SIZE: usize = 8;
 /// A request to cancel does nothing if it overtakes its query, so it is repeated this often.

@@ -9,10 +9,10 @@ use std::{
 use rusqlite::{Connection, ErrorCode, TransactionBehavior::Immediate, ffi};
 
 use super::reserve::{Reserve, open_private};
-use crate::series::{
-    error::StoreError,
+use crate::store::{
+    StoreError,
     format::VERSION,
-    store::interface::{StoreResult, check_version},
+    interface::{StoreResult, check_version},
 };
 
 /// "PRFT", which marks the file as ours.

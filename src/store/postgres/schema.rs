@@ -2,10 +2,10 @@
 
 use tokio_postgres::{Client, Row};
 
-use crate::series::{
-    error::StoreError,
+use crate::store::{
+    StoreError,
     format::VERSION,
-    store::interface::{StoreResult, check_version},
+    interface::{StoreResult, check_version},
 };
 
 /// "PRFT": the advisory lock under which one replica creates or migrates the tables.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::statements::{Block, Checkpoint, Rewrite};
-use crate::series::{error::StoreError, format::VERSION};
+use crate::store::{StoreError, format::VERSION};
 
 /// The most blocks that one read returns.
 pub const MAX_BLOCKS_A_READ: i64 = 4096;
