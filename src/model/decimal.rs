@@ -90,6 +90,11 @@ impl Decimal {
         if self.is_negative() { -nearest } else { nearest }
     }
 
+    /// The quotient, unless `whole` is 0.
+    pub(crate) fn over(self, whole: Self) -> Option<f64> {
+        (!whole.is_zero()).then(|| self.to_double() / whole.to_double())
+    }
+
     /// The exact sum, if it has at most 37 digits.
     #[inline]
     pub(crate) fn plus(self, other: Self) -> Option<Self> {

@@ -3,7 +3,7 @@
 use super::{decimal::Decimal, error::Error, field::Field, quantity};
 
 /// More than any price or fee has, and few enough that printing one stays cheap.
-const MAX_DIGITS: u32 = 60;
+pub(super) const MAX_DIGITS: u32 = 60;
 
 /// One end of a trade.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! The vocabulary that every other module shares.
 
+mod book;
 mod calendar;
 mod costs;
 mod decimal;
@@ -18,6 +19,7 @@ pub mod span;
 mod ticks;
 pub mod words;
 
+pub use book::{BookExecution, MAX_EXECUTIONS_A_REQUEST};
 pub use calendar::{Calendar, PERIOD_FIELDS, SESSION_FIELDS, Schedule};
 pub use costs::Costs;
 pub use decimal::{Decimal, MAX_GRID_UNITS, NotDecimal, SavedDecimal};

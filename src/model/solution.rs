@@ -93,12 +93,8 @@ impl Totals {
     /// Achieved over best, once both mean something. There is none while the rules leave `max_position` or `direction`
     /// unset and the default is not what the caller [held](Self::held).
     pub fn capture_ratio(&self) -> Option<f64> {
-        capture_ratio(self.achieved_profit.filter(|_| !self.is_unlike), self.profit)
+        self.achieved_profit.filter(|_| !self.is_unlike)?.over(self.profit)
     }
-}
-
-fn capture_ratio(achieved: Option<Decimal>, best: Decimal) -> Option<f64> {
-    Some(achieved.filter(|_| !best.is_zero())?.to_double() / best.to_double())
 }
 
 /// The rules that the caller's own trading broke, so that the capture ratio compares unlike things. No others are checked.
@@ -137,7 +133,7 @@ pub struct Period {
 impl Period {
     /// Achieved over best. Trades cross boundaries, so it may pass 1. There is none where the totals had none.
     pub fn capture_ratio(&self) -> Option<f64> {
-        capture_ratio(self.achieved_profit.filter(|_| !self.is_unlike), self.profit)
+        self.achieved_profit.filter(|_| !self.is_unlike)?.over(self.profit)
     }
 }
 

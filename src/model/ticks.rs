@@ -186,6 +186,10 @@ impl<'a> Ticks<'a> {
         Self { fills: fills.into(), ..self }
     }
 
+    pub(crate) fn without_own_trading(self) -> Self {
+        Self { positions: Cow::default(), fills: Cow::default(), ..self }
+    }
+
     pub(crate) fn has_own_trading(&self) -> bool {
         !self.fills.is_empty() || !self.positions.is_empty()
     }

@@ -3,7 +3,7 @@
 use std::{
     pin::pin,
     sync::{
-        Arc, Mutex, OnceLock, Weak,
+        Arc, Mutex, RwLock, Weak,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
@@ -41,7 +41,7 @@ pub trait Cache: Send + Sync {
 #[derive(Debug)]
 pub struct Budget {
     used_bytes: AtomicUsize,
-    cache: OnceLock<Weak<dyn Cache>>,
+    caches: RwLock<Vec<Weak<dyn Cache>>>,
     turns: Arc<Semaphore>,
     last_shortage: Mutex<Option<Instant>>,
     pub limit_bytes: usize,
@@ -59,7 +59,7 @@ impl Budget {
     pub fn new(limit_bytes: usize) -> Arc<Self> {
         Arc::new(Self {
             used_bytes: AtomicUsize::new(0),
-            cache: OnceLock::new(),
+            caches: RwLock::default(),
             turns: Arc::new(Semaphore::new(turn_units(limit_bytes / TURNS_SHARE) as usize)),
             last_shortage: Mutex::default(),
             limit_bytes,
@@ -68,7 +68,13 @@ impl Budget {
 
     /// From now on, `cache` is asked to give way before a lease is refused.
     pub fn reclaim_from(&self, cache: Weak<dyn Cache>) {
-        self.cache.get_or_init(|| cache);
+        self.caches.write().expect("nothing panics under this lock").push(cache);
+    }
+
+    /// Returns `false` when no cache has anything left.
+    fn reclaim(&self) -> bool {
+        let caches = self.caches.read().expect("nothing panics under this lock");
+        caches.iter().filter_map(Weak::upgrade).any(|cache| cache.give_way())
     }
 
     pub fn used_bytes(&self) -> usize {
@@ -181,7 +187,7 @@ impl Lease {
         }
         let grown = |used: usize| Some(used + (bytes - self.bytes)).filter(|&used| used <= ceiling);
         while self.budget.used_bytes.fetch_update(Relaxed, Relaxed, grown).is_err() {
-            if !self.budget.cache.get().and_then(Weak::upgrade).is_some_and(|cache| cache.give_way()) {
+            if !self.budget.reclaim() {
                 self.budget.note_shortage();
                 return Err(Error::busy(format!(
                     "the server's memory budget of {limit} bytes is in use; retry later, or raise --memory-budget"

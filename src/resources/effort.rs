@@ -42,9 +42,9 @@ pub fn of_events(count: usize) -> u64 {
     AN_EVENT * count as u64
 }
 
-/// Keeping a batch for a review.
-pub fn of_recording(ticks: &Ticks<'_>) -> u64 {
-    A_GENERAL_STEP * ticks.len() as u64 + 8 * AN_EVENT * (ticks.fills.len() + ticks.positions.len()) as u64
+/// Keeping ticks and fills for a review.
+pub fn of_recording(tick_count: usize, fill_count: usize) -> u64 {
+    A_GENERAL_STEP * tick_count as u64 + 8 * AN_EVENT * fill_count as u64
 }
 
 /// The review of all that `recorder` has, with its best plan.

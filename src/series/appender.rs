@@ -168,7 +168,7 @@ impl Appender {
         ticks: Result<Ticks<'static>, Error>,
         receipts: &Receipts,
     ) -> Result<usize, Error> {
-        check_name(name)?;
+        check_name("name", name)?;
         // The batch, then its encoded blocks.
         let bytes_of = |ticks: &Ticks<'_>| 2 * (size_of::<Append>() + ticks.bytes());
         let admit = |ticks: Ticks<'static>| {

@@ -1,13 +1,18 @@
 //! The series of one store: creating, finding, listing and deleting them.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::Range,
+    sync::Arc,
+};
 
-use super::error::SeriesError;
+use super::{error::SeriesError, names::Names};
 use crate::{
     model::{Error, Field, Rules, Terms, Totals},
     store::{
-        Merges, Row, Store, StoreError, Version,
+        Merges, Rewrite, Row, Store, StoreResult, Version, books,
         format::{Edition, Unreadable, decode_rules, decode_totals, encode_rules},
+        series::hold_for_deletion,
     },
 };
 
@@ -31,13 +36,13 @@ impl Series {
         self.edition.first_index..self.totals.tick_count
     }
 
-    pub(super) fn version(&self) -> Version {
+    pub fn version(&self) -> Version {
         Version { series_id: self.id, revision: self.edition.revision }
     }
 
     /// The error for a caller that last saw it at `revision`.
     pub fn changed_since(&self, revision: u64) -> SeriesError {
-        self.changed_from(self.edition.changed_index(revision))
+        self.changed_from(self.edition.corrections.since(revision))
     }
 
     /// The error for a caller that knew a deleted series of the same name. None of its ticks are as they were.
@@ -80,12 +85,7 @@ impl TryFrom<Row> for Series {
 
     fn try_from(row: Row) -> Result<Self, SeriesError> {
         let name = String::from_utf8_lossy(&row.name).into_owned();
-        let unreadable = |fault| match fault {
-            Unreadable::Damaged => StoreError::Damaged(format!("the record of series {name:?} fails its checksum")),
-            Unreadable::Newer => {
-                StoreError::Unusable(format!("series {name:?} has a rule from a newer release; upgrade profit"))
-            }
-        };
+        let unreadable = |fault: Unreadable| fault.of(format_args!("series {name:?}"));
         let rules = decode_rules(&name, &row.rules).map_err(unreadable)?;
         let (totals, edition) = decode_totals(row.id, row.tick_count, &row.totals).map_err(unreadable)?;
         // Under order limits a new series has a volume of 0, though it has no totals record yet.
@@ -112,7 +112,7 @@ impl TryFrom<Row> for Series {
 
 #[derive(Clone)]
 pub struct Catalog {
-    pub(super) store: Arc<dyn Store>,
+    pub store: Arc<dyn Store>,
 }
 
 /// As much of `name` as a series' name may have, for errors and logs.
@@ -120,10 +120,18 @@ pub fn clipped_name(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_NAME_BYTES)]
 }
 
-pub(super) fn check_name(name: &str) -> Result<(), Error> {
+/// For the name of a series or of an account. `field` is the input that has it.
+pub fn check_name(field: &'static str, name: &str) -> Result<(), Error> {
     match name.len() {
         1..=MAX_NAME_BYTES => Ok(()),
-        length => Err(Error::invalid(Field::Other("name"), format!("has {length} bytes; use 1 to {MAX_NAME_BYTES}"))),
+        length => Err(Error::invalid(Field::Other(field), format!("has {length} bytes; use 1 to {MAX_NAME_BYTES}"))),
+    }
+}
+
+pub fn check_prefix(field: &'static str, prefix: &str) -> Result<(), Error> {
+    match prefix.len() {
+        ..=MAX_NAME_BYTES => Ok(()),
+        _ => Err(Error::invalid(Field::Other(field), format!("is longer than a name's {MAX_NAME_BYTES} bytes"))),
     }
 }
 
@@ -134,7 +142,7 @@ impl Catalog {
 
     /// Also says whether this call made it.
     pub(super) async fn create(&self, name: &str, rules: Rules) -> Result<(Series, bool), SeriesError> {
-        check_name(name)?;
+        check_name("name", name)?;
         loop {
             let is_new = self.store.insert(name, encode_rules(name, &rules)).await?;
             match self.get(name).await {
@@ -149,7 +157,7 @@ impl Catalog {
     }
 
     pub async fn get(&self, name: &str) -> Result<Series, SeriesError> {
-        check_name(name)?;
+        check_name("name", name)?;
         self.store.find(vec![name.into()]).await?.pop().ok_or_else(|| SeriesError::NotFound(name.into()))?.try_into()
     }
 
@@ -162,19 +170,39 @@ impl Catalog {
         }
     }
 
-    /// Up to `limit` series whose names begin with `prefix` and sort after `after`.
-    pub async fn list(&self, prefix: &str, after: &str, limit: u32) -> Result<Vec<Series>, SeriesError> {
-        // No name holds the byte 255, and the first name after another is that one with a 0 added.
-        let (first, end) = ([after.as_bytes(), &[0]].concat().max(prefix.into()), [prefix.as_bytes(), &[255]].concat());
-        self.store.list(first..end, limit).await?.into_iter().map(Series::try_from).collect()
+    /// Those of `names` that exist. One that cannot be read does not keep the others from being.
+    pub async fn find(
+        &self,
+        names: impl Iterator<Item = &str>,
+    ) -> StoreResult<HashMap<String, Result<Series, SeriesError>>> {
+        let rows = self.store.find(BTreeSet::from_iter(names).into_iter().map(Vec::from).collect()).await?.into_iter();
+        Ok(rows.map(|row| (String::from_utf8_lossy(&row.name).into_owned(), row.try_into())).collect())
+    }
+
+    /// The first `limit` series that have one of `names`.
+    pub async fn list(&self, names: &Names, limit: u32) -> Result<Vec<Series>, SeriesError> {
+        let mut rows = Vec::new();
+        for range in names.ranges() {
+            if let wanted @ 1.. = limit - rows.len() as u32 {
+                rows.extend(self.store.list(range.clone(), wanted).await?);
+            }
+        }
+        rows.into_iter().map(Series::try_from).collect()
     }
 
     /// Whatever any replica still caches of the series fails its next compare-and-set.
     pub async fn delete(&self, name: &str) -> Result<(), SeriesError> {
-        check_name(name)?;
-        if !self.store.delete(name).await? {
-            return Err(SeriesError::NotFound(name.into()));
-        }
+        check_name("name", name)?;
+        let mut transaction = self.store.begin().await?;
+        let found = transaction.run(vec![hold_for_deletion(name), books::any_of_series(name)]).await?;
+        let [mut series, books] = found.try_into().expect("there were two statements");
+        let Some(mut row) = series.pop().filter(|_| books.is_empty()) else {
+            transaction.commit(Vec::new()).await?;
+            return Err(if books.is_empty() { SeriesError::NotFound } else { SeriesError::HasBooks }(name.into()));
+        };
+        let mut rewrite = Rewrite::of(row.number()?);
+        rewrite.delete();
+        transaction.commit(rewrite.statements).await?;
         self.tidy();
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Group commit: whatever queued up during one transaction shares the next.
+//! Commits the appends of all series, in groups.
 
 use std::{
     sync::Arc,
@@ -6,9 +6,9 @@ use std::{
 };
 
 use prometheus_client::metrics::{counter::Counter, histogram::Histogram};
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::watch;
 
-use crate::store::{Store, StoreError, StoreResult, Write};
+use crate::store::{Groups, Queue, Store, StoreError, StoreResult, Write};
 
 /// A transaction takes no further write once it holds this much.
 const TRANSACTION_BYTES: usize = 32 << 20;
@@ -22,30 +22,26 @@ pub struct StoreMetrics {
     pub stored_ticks: Counter,
 }
 
-type Queued = (Write, oneshot::Sender<StoreResult<bool>>);
 /// Set if the latest commit found the disk full.
 type LastFull = Option<(Instant, StoreError)>;
 
 #[derive(Clone)]
 pub struct Committer {
-    /// It is bounded by its senders: a series waits for one write at a time, under a lease.
-    queue: mpsc::UnboundedSender<Queued>,
+    queue: Queue<Write, bool>,
     last_full: watch::Receiver<LastFull>,
 }
 
 impl Committer {
     pub fn start(store: Arc<dyn Store>, metrics: StoreMetrics) -> Self {
-        let (queue, queued) = mpsc::unbounded_channel();
+        let (queue, groups) = Queue::new();
         let (full_sender, last_full) = watch::channel(None);
-        tokio::spawn(keep_committing(store, queued, full_sender, metrics));
+        tokio::spawn(keep_committing(store, groups, full_sender, metrics));
         Self { queue, last_full }
     }
 
     /// Returns once `write` is on disk, or `false` if the series had moved on or gone.
     pub async fn commit(&self, write: Write) -> StoreResult<bool> {
-        let (sender, verdict) = oneshot::channel();
-        let _ = self.queue.send((write, sender));
-        verdict.await.unwrap_or_else(|_| Err(StoreError::Unavailable("the server is stopping".into())))
+        self.queue.submit(write).await
     }
 
     /// Returns once all that can be read of a series is as durable as a new write would be. A retry must wait for this,
@@ -65,34 +61,15 @@ impl Committer {
 
 async fn keep_committing(
     store: Arc<dyn Store>,
-    mut queue: mpsc::UnboundedReceiver<Queued>,
+    mut groups: Groups<Write, bool>,
     last_full: watch::Sender<LastFull>,
     metrics: StoreMetrics,
 ) {
-    while let Some(first) = queue.recv().await {
-        let mut bytes = first.0.bytes();
-        let mut queued = vec![first];
-        while bytes < TRANSACTION_BYTES
-            && let Ok(next) = queue.try_recv()
-        {
-            bytes += queued.push_mut(next).0.bytes();
-        }
-        // A transaction may hold only one write for each series. A series queues a second only after it has
-        // abandoned the first, so dropping the abandoned ones now, with all of them gathered, ensures that.
-        let (writes, mut waiters): (Vec<_>, Vec<_>) =
-            queued.into_iter().filter(|(_, waiter)| !waiter.is_closed()).unzip();
+    // A series queues a second write only after it has abandoned the first, so a group has at most one of each.
+    while let Some((writes, mut waiters)) = groups.next(Write::bytes, TRANSACTION_BYTES).await {
         let tick_counts = Vec::from_iter(writes.iter().map(|write| write.ticks.end - write.ticks.start));
         let started = Instant::now();
-        let abandoned = async {
-            for waiter in &mut waiters {
-                waiter.closed().await;
-            }
-        };
-        let result = tokio::select! {
-            biased;
-            () = abandoned => continue,
-            result = store.commit(writes) => result,
-        };
+        let Some(result) = waiters.wait_for(store.commit(writes)).await else { continue };
         metrics.commit_seconds.observe(started.elapsed().as_secs_f64());
         match &result {
             Ok(applied) => {
@@ -109,8 +86,6 @@ async fn keep_committing(
                 }
             }
         }
-        for (at, waiter) in waiters.into_iter().enumerate() {
-            let _ = waiter.send(result.as_ref().map(|applied| applied[at]).map_err(Clone::clone));
-        }
+        waiters.answer(result);
     }
 }

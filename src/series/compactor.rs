@@ -11,6 +11,7 @@ use super::{
     catalog::Series,
     error::SeriesError,
     holder::Holder,
+    names::Names,
     open::{Opener, blocks},
 };
 use crate::store::format::Contents;
@@ -81,7 +82,7 @@ impl Compactor {
     /// Looks at every series once, for what an earlier process left.
     pub async fn merge_all(&self) {
         let mut after = String::new();
-        while let Ok(page) = self.opener.catalog.list("", &after, 1000).await
+        while let Ok(page) = self.opener.catalog.list(&Names::all().after(&after), 1000).await
             && let Some(last) = page.last()
         {
             after = last.name.clone();

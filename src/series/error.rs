@@ -8,6 +8,8 @@ pub enum SeriesError {
     NotFound(String),
     #[error("series {0:?} exists with other rules; use another name, or delete it first")]
     OtherRules(String),
+    #[error("series {0:?} has books; delete those first")]
+    HasBooks(String),
     #[error("series {name:?} already holds other values at tick {index}; its next offset is {next_offset}")]
     OtherTicks { name: String, index: u64, next_offset: u64 },
     #[error("offset {offset} leaves a gap in series {name:?}; the expected offset is {next_offset}")]

@@ -6,7 +6,7 @@ use super::{
     catalog::{Catalog, Series},
     error::SeriesError,
 };
-use crate::store::{Held, Rewrite};
+use crate::store::{Rewrite, Transaction, series::hold};
 
 /// Whoever holds a series needs a second connection to read it, so few may hold one at a time.
 const MAX_HOLDS: usize = 2;
@@ -20,7 +20,7 @@ pub struct Hold<'a> {
     /// As it stands, and will until the hold ends.
     pub series: Series,
     pub rewrite: Rewrite,
-    held: Box<dyn Held>,
+    transaction: Box<dyn Transaction>,
     _turn: SemaphorePermit<'a>,
 }
 
@@ -32,14 +32,15 @@ impl Holder {
     /// Fails if the series has been deleted, corrected or trimmed since it was read.
     pub async fn hold(&self, series: &Series) -> Result<Hold<'_>, SeriesError> {
         let _turn = self.turns.acquire().await.expect("it is never closed");
-        let held = self.catalog.store.hold(series.id).await?;
-        Ok(Hold { series: self.catalog.refresh(series).await?, rewrite: Rewrite::of(series.id), held, _turn })
+        let mut transaction = self.catalog.store.begin().await?;
+        transaction.run(vec![hold(series.id)]).await?;
+        Ok(Hold { series: self.catalog.refresh(series).await?, rewrite: Rewrite::of(series.id), transaction, _turn })
     }
 }
 
 impl Hold<'_> {
     /// Makes the changes in `rewrite`, all or none.
     pub async fn commit(self) -> Result<(), SeriesError> {
-        Ok(self.held.commit(self.rewrite).await?)
+        Ok(self.transaction.commit(self.rewrite.statements).await?)
     }
 }

@@ -220,7 +220,7 @@ impl Reader {
     }
 
     /// One stored tick.
-    pub(super) async fn tick(&self, series: &Series, index: u64) -> Result<Contents<'static>, SeriesError> {
+    pub async fn tick(&self, series: &Series, index: u64) -> Result<Contents<'static>, SeriesError> {
         Ok(self.cursor(series, index..index + 1).next_batch().await?.unwrap_or_default())
     }
 
@@ -233,7 +233,7 @@ impl Reader {
     }
 
     /// The first index in `range` whose time is `time` or later, by bisection. `field` is the input that asks for it.
-    pub(super) async fn first_from(
+    pub async fn first_from(
         &self,
         series: &Series,
         mut range: Range<u64>,
@@ -242,14 +242,18 @@ impl Reader {
     ) -> Result<u64, SeriesError> {
         while !range.is_empty() {
             let middle = range.start.midpoint(range.end);
-            match self.tick(series, middle).await?.ticks.times.first() {
-                None => {
-                    return Err(
-                        Error::invalid(Field::Other(field), "this series has no times; go by its indices").into()
-                    );
-                }
-                Some(&found) if found < time => range.start = middle + 1,
-                Some(_) => range.end = middle,
+            let (first_index, block) = self.cursor(series, middle..middle + 1).next_block().await?.unwrap_or_default();
+            let times = &block.ticks.times;
+            if times.is_empty() {
+                return Err(Error::invalid(Field::Other(field), "this series has no times; go by its indices").into());
+            }
+            // Its first ticks may have been trimmed, and may be later than those that were appended since.
+            let start = range.start.max(first_index);
+            let times = &times[(start - first_index) as usize..times.len().min((range.end - first_index) as usize)];
+            match times.partition_point(|&found| found < time) {
+                0 => range.end = start,
+                count if count == times.len() => range.start = start + count as u64,
+                count => return Ok(start + count as u64),
             }
         }
         Ok(range.start)

@@ -26,6 +26,7 @@ const MERGE_INTERVAL: Duration = Duration::from_millis(500);
 #[derive(Clone)]
 pub struct Repository {
     pub catalog: Catalog,
+    pub opener: Opener,
     /// For ticks that are read at a client's pace.
     pub client_opener: Opener,
     pub appender: Arc<Appender>,
@@ -50,8 +51,12 @@ impl Repository {
             committer: committer.clone(),
         });
         let client_opener = Opener { reader: opener.reader.taking_turns(), ..opener.clone() };
-        let writer =
-            Writer { opener, committer: committer.clone(), watchers: watchers.clone(), compactor: compactor.clone() };
+        let writer = Writer {
+            opener: opener.clone(),
+            committer: committer.clone(),
+            watchers: watchers.clone(),
+            compactor: compactor.clone(),
+        };
         let appender = Arc::new(Appender::new(writer));
         let (weak_appender, polled) = (Arc::downgrade(&appender), watchers.clone());
         resources.budget.reclaim_from(weak_appender.clone());
@@ -75,7 +80,7 @@ impl Repository {
                 tokio::time::sleep(MERGE_INTERVAL).await;
             }
         });
-        Self { catalog, client_opener, appender, reviser, watchers, committer }
+        Self { catalog, opener, client_opener, appender, reviser, watchers, committer }
     }
 
     /// Creates a series, or finds the one that has this name and these rules. Either way it is durable.

@@ -15,7 +15,7 @@ use crate::{
     model::Ticks,
     store::{
         Block, Checkpoint,
-        format::{Contents, encode_totals},
+        format::{Contents, encode_block, encode_totals},
     },
 };
 
@@ -118,7 +118,10 @@ impl Reviser {
             self.committer.confirm(series.id).await?;
             return Ok(series);
         }
-        let edition = series.edition.trimmed(first_index, reader.position_before(&series, first_index).await?);
+        let last = reader.tick(&series, first_index - 1).await?;
+        let position = last.closing_position();
+        let market = Contents { ticks: last.ticks.without_own_trading(), ..Contents::default() };
+        let edition = series.edition.trimmed(first_index, position, encode_block(series.id, first_index - 1, &market));
         let mut open = self.opener.fresh(&series, edition.clone())?;
 
         let (mut hold, checkpoints) = self.catch_up_and_hold(&mut open, series).await?;

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::statements::{Block, Checkpoint, Rewrite};
+use super::{
+    series::{Block, Checkpoint},
+    statement::{Rows, Statement},
+};
 use crate::store::{StoreError, format::VERSION};
 
 /// The most blocks that one read returns.
@@ -85,9 +88,6 @@ pub trait Store: Send + Sync {
     /// Those whose names lie in `names`, in byte order.
     async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>>;
 
-    /// Whether there was such a series. Its blocks are left to [`Self::purge`].
-    async fn delete(&self, name: &str) -> StoreResult<bool>;
-
     /// Removes a few blocks of deleted or trimmed series, so that appends never wait long. Says whether it found any work.
     async fn purge(&self) -> StoreResult<bool>;
 
@@ -100,14 +100,29 @@ pub trait Store: Send + Sync {
     /// One durable transaction for writes to distinct series. Says which of them took effect.
     async fn commit(&self, writes: Vec<Write>) -> StoreResult<Vec<bool>>;
 
-    /// Begins a transaction, until whose end nobody else can change the series. Others can still read it.
-    async fn hold(&self, series_id: i64) -> StoreResult<Box<dyn Held>>;
+    /// What each of `statements` gives, all as of one moment.
+    async fn read(&self, statements: Vec<Statement>) -> StoreResult<Vec<Rows>>;
+
+    /// Others can still read meanwhile.
+    async fn begin(&self) -> StoreResult<Box<dyn Transaction>>;
 }
 
-/// An open transaction on one series. Dropping it rolls it back.
+/// Dropping it rolls it back.
 #[async_trait::async_trait]
-pub trait Held: Send {
-    async fn commit(self: Box<Self>, rewrite: Rewrite) -> StoreResult<()>;
+pub trait Transaction: Send {
+    /// What each of `statements` gives.
+    async fn run(&mut self, statements: Vec<Statement>) -> StoreResult<Vec<Rows>>;
+
+    /// Runs the last statements, and returns once all are durable.
+    async fn commit(self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()>;
+}
+
+/// The scripts that lead from each older format to the next.
+pub type Migrations = [&'static str; VERSION as usize - 1];
+
+/// Those that a store of the format `found` needs.
+pub fn migrations_from(found: i32, all: &'static Migrations) -> &'static [&'static str] {
+    usize::try_from(found - 1).ok().and_then(|done| all.get(done..)).unwrap_or_default()
 }
 
 pub fn check_version(found: i32) -> StoreResult<()> {

@@ -6,10 +6,10 @@ use tonic::Code;
 
 use crate::{
     authority::Authority,
-    calls::{append, create, delete, get, solve, whole},
+    calls::{append, create, delete, get, record, score, solve, whole},
     stores::{Store, on_both_stores},
     support::{
-        Server, assert_refused, assert_serves, best_with_fee, drain, fee, pb,
+        Server, assert_refused, assert_serves, best_with_fee, drain, execution, fee, from_time, pb,
         postgres::{PASSWORD, Postgres},
         prices, walk,
     },
@@ -19,6 +19,7 @@ on_both_stores!(
     damage_is_an_error_and_never_a_wrong_profit,
     a_newer_format_is_refused,
     version_1_is_migrated_whole_or_not_at_all_and_then_refuses_its_servers,
+    version_2_is_migrated_and_takes_books,
     deleting_a_series_removes_its_blocks_and_no_others,
     a_large_state_is_not_saved_with_every_tick
 );
@@ -89,10 +90,10 @@ async fn a_large_state_is_not_saved_with_every_tick(store: Store) {
 async fn a_newer_format_is_refused(store: Store) {
     let mut server = store.serve();
     create(&server, "a", None).await.unwrap();
-    store.execute(if store.is_sqlite() { "PRAGMA user_version = 3" } else { "UPDATE @format SET version = 3" }).await;
+    store.execute(if store.is_sqlite() { "PRAGMA user_version = 4" } else { "UPDATE @format SET version = 4" }).await;
     server.restart();
     for _ in 0..2 {
-        assert_refused(append(&server, "a", 0, prices([1])).await, Code::FailedPrecondition, &["version 3", "upgrade"]);
+        assert_refused(append(&server, "a", 0, prices([1])).await, Code::FailedPrecondition, &["version 4", "upgrade"]);
     }
     assert_serves(&mut server.profit()).await;
 }
@@ -146,6 +147,31 @@ async fn version_1_is_migrated_whole_or_not_at_all_and_then_refuses_its_servers(
 
     check_version_1(&store.serve()).await;
     assert!(!store.try_execute(version_1_append).await && !store.try_execute(version_1_find).await);
+    assert_eq!(record(&store.serve(), vec![execution("a", "quotes", "1", 5, 1, 10)]).await.unwrap().stored_count, 1);
+}
+
+/// The fixtures hold what format 2 added: sizes, fills, more rules, a correction and a trim. They are never regenerated.
+async fn version_2_is_migrated_and_takes_books(store: Store) {
+    match &store {
+        Store::Sqlite(folder) => fs::write(Store::file(folder), include_bytes!("../fixtures/store-v2.db")).unwrap(),
+        Store::Postgres(_) => store.execute(include_str!("../fixtures/store-v2.sql")).await,
+    }
+    let version_2_find = "SELECT series_name FROM @series";
+    store.execute(version_2_find).await;
+    let server = store.serve();
+    for (name, profit, achieved) in [("sized", "13.6", "8.55"), ("revised", "5", "")] {
+        for totals in [get(&server, name).await.unwrap(), solve(&server, whole(name)).await.unwrap()] {
+            assert_eq!([totals.profit, totals.achieved_profit], [profit, achieved]);
+        }
+    }
+    assert!(!store.try_execute(version_2_find).await);
+    let stale = pb::SolveSeriesRequest { revision: Some(0), ..whole("revised") };
+    assert_refused(solve(&server, stale).await, Code::Aborted, &["revision 2", "from tick 5"]);
+
+    record(&server, vec![execution("a", "revised", "1", 5, 2, 1)]).await.unwrap();
+    assert_eq!(score(&server, from_time(31)).await.unwrap().books[0].achieved_profit, "10");
+    // Format 2 did not keep the last tick that a trim dropped.
+    assert_eq!(score(&server, from_time(30)).await.unwrap().totals[0].missing_count, 1);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -8,10 +8,10 @@ use tonic::{Code, Request};
 
 use crate::{
     authority::Authority,
-    calls::{append, create, delete, get, trim},
+    calls::{append, create, delete, get, record, trim},
     stores::Store,
     support::{
-        Server, assert_refused, pb,
+        Server, assert_refused, bust, execution, pb,
         postgres::{PASSWORD, Postgres},
         prices,
     },
@@ -158,7 +158,7 @@ async fn a_migration_keeps_grants_and_works_under_a_publication() {
         .execute(
             "CREATE ROLE app LOGIN PASSWORD 'app'; GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO app;
              INSERT INTO @deleted VALUES (99); INSERT INTO @blocks VALUES (99, 0, '');
-             CREATE PUBLICATION everything FOR ALL TABLES",
+             CREATE PUBLICATION everything FOR ALL TABLES; CREATE PUBLICATION chosen FOR TABLE @series, @blocks",
         )
         .await;
     get(&store.serve(), "long").await.unwrap();
@@ -169,6 +169,11 @@ async fn a_migration_keeps_grants_and_works_under_a_publication() {
     append(&server, "long", 70_000, prices([400])).await.unwrap();
     trim(&server, "long", 5).await.unwrap();
     delete(&server, "doubles").await;
+    let traded = vec![execution("a", "quotes", "1", 5, 1, 10), bust("a", "quotes", "1", 1)];
+    assert_eq!(record(&server, traded).await.unwrap().stored_count, 2);
+    server.books().delete_book(pb::DeleteBookRequest { account: "a".into(), series: "quotes".into() }).await.unwrap();
+    store.wait_for_number("SELECT count(*) FROM @books", 0).await;
+    assert_eq!(store.number("SELECT count(*) FROM pg_publication_tables WHERE pubname = 'chosen'").await, 5);
     server.wait_for_store(true);
     store.wait_for_number("SELECT count(*) FROM @blocks WHERE series_id IN (1, 99)", 0).await;
 }

@@ -82,7 +82,7 @@ async fn an_append_that_timed_out_in_the_queue_is_never_written() {
 
     // One locked row holds up the commit that all later appends queue behind.
     let locker = cluster.client().await;
-    locker.batch_execute("BEGIN; SELECT FROM profit_series WHERE series_name = 'stalled' FOR UPDATE").await.unwrap();
+    locker.batch_execute("BEGIN; SELECT FROM profit_series WHERE full_name = 'stalled' FOR UPDATE").await.unwrap();
     let time_out = async |name: &str| {
         let mut request = Request::new(pb::AppendTicksRequest { name: name.into(), offset: 1, ticks: prices([777]) });
         request.set_timeout(Duration::from_millis(300));

@@ -3,12 +3,14 @@
 use prost::Message;
 
 use super::{
+    changes::Changes,
     edition::Edition,
     seal::{place, seal, unseal},
 };
 use crate::{
     driver::State,
     model::{BrokenRules, Calendar, Decimal, Direction, Held, Objective, Rules, Terms, Totals},
+    store::StoreError,
 };
 
 /// Formats 1 and 2 wrote 0 for long, whether it was stated or not.
@@ -82,6 +84,8 @@ struct TotalsRecord {
     most_held: Option<String>,
     #[prost(uint32, tag = "12")]
     sides_held: u32,
+    #[prost(bytes = "vec", tag = "13")]
+    last_dropped: Vec<u8>,
 }
 
 /// Why a record cannot be used.
@@ -93,13 +97,23 @@ pub enum Unreadable {
     Newer,
 }
 
+impl Unreadable {
+    /// `subject` is what the record belongs to, such as `series "a"`.
+    pub fn of(self, subject: impl std::fmt::Display) -> StoreError {
+        match self {
+            Self::Damaged => StoreError::Damaged(format!("the record of {subject} fails its checksum")),
+            Self::Newer => StoreError::Unusable(format!("{subject} has a rule from a newer release; upgrade profit")),
+        }
+    }
+}
+
 /// prost passes over fields that it does not know, and then the record is shorter when it is written again.
-fn decode_record<R: Message + Default>(place: &[u8], bytes: &[u8]) -> Result<R, Unreadable> {
+pub(super) fn decode_record<R: Message + Default>(place: &[u8], bytes: &[u8]) -> Result<R, Unreadable> {
     let body = unseal(place, bytes).ok_or(Unreadable::Damaged)?;
     R::decode(body).ok().filter(|record| record.encoded_len() == body.len()).ok_or(Unreadable::Newer)
 }
 
-fn parse(text: &str) -> Result<Decimal, Unreadable> {
+pub(super) fn parse(text: &str) -> Result<Decimal, Unreadable> {
     text.parse().map_err(|_| Unreadable::Newer)
 }
 
@@ -162,7 +176,8 @@ pub fn encode_totals(series_id: i64, totals: &Totals, edition: &Edition) -> Vec<
         revision: edition.revision,
         first_index: edition.first_index,
         opening_position: (!edition.opening_position.is_zero()).then(|| edition.opening_position.into()),
-        corrections: edition.corrections.iter().flat_map(|&(revision, index)| [revision, index]).collect(),
+        last_dropped: edition.last_dropped.clone(),
+        corrections: edition.corrections.0.iter().flat_map(|&(revision, index)| [revision, index]).collect(),
         profit: totals.profit.into(),
         trade_count: totals.trade_count,
         volume: totals.volume.map(String::from),
@@ -185,7 +200,10 @@ pub fn decode_totals(series_id: i64, tick_count: u64, bytes: &[u8]) -> Result<(T
         revision: record.revision,
         first_index: record.first_index,
         opening_position: record.opening_position.as_deref().map(parse).transpose()?.unwrap_or_default(),
-        corrections: record.corrections.as_chunks().0.iter().map(|&[revision, index]| (revision, index)).collect(),
+        last_dropped: record.last_dropped,
+        corrections: Changes(
+            record.corrections.as_chunks().0.iter().map(|&[revision, index]| (revision, index)).collect(),
+        ),
     };
     let held = record.most_held.as_deref().map(parse).transpose()?.zip(decode_direction(record.sides_held)?);
     let totals = Totals {

@@ -18,7 +18,7 @@ fn checksum(place: &[u8], body: &[u8]) -> [u8; 4] {
     hasher.finalize().to_le_bytes()
 }
 
-/// The place of a record that belongs to a series at a tick.
-pub fn place(series_id: i64, index: u64) -> [u8; 16] {
-    (u128::from(index) << 64 | u128::from(series_id.cast_unsigned())).to_le_bytes()
+/// The place of a record that belongs to a series at a tick, or to a book at a change or a version.
+pub fn place(owner_id: i64, index: u64) -> [u8; 16] {
+    (u128::from(index) << 64 | u128::from(owner_id.cast_unsigned())).to_le_bytes()
 }

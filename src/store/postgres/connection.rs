@@ -1,18 +1,21 @@
 //! One connection: to the first of the hosts that will have it, and with its errors sorted by what can be done.
 
-use std::{collections::HashMap, error::Error, future::poll_fn, io, net::IpAddr, time::Duration};
+use std::{collections::HashMap, error::Error, future::poll_fn, io, net::IpAddr, task::Poll, time::Duration};
 
 use tokio::{net::lookup_host, time::timeout};
 use tokio_postgres::{
-    AsyncMessage, Client, Row, Statement,
+    AsyncMessage, Client, Column, Row,
     config::{Host, SslMode},
     error::SqlState,
-    types::ToSql,
+    types::{ToSql, Type},
 };
 use tokio_util::task::AbortOnDropHandle;
 
 use super::target::{Server, Target};
-use crate::store::{StoreError, StoreResult};
+use crate::store::{
+    StoreError, StoreResult,
+    statement::{Cells, Rows, Statement, Value},
+};
 
 /// The function in PostgreSQL that warns of a commit which no standby has confirmed. Its text may be translated.
 const STANDBY_WAIT: &str = "SyncRepWaitForLSN";
@@ -57,7 +60,7 @@ pub struct Connection {
     pub server: Server,
     /// `None` for a socket.
     pub address: Option<IpAddr>,
-    statements: HashMap<String, Statement>,
+    statements: HashMap<String, tokio_postgres::Statement>,
     /// Ending it closes the socket, even in the middle of a query.
     _task: AbortOnDropHandle<()>,
 }
@@ -109,13 +112,56 @@ impl Connection {
         Ok(Self { client, server: server.clone(), address, statements: HashMap::new(), _task })
     }
 
-    /// `@` in `sql` stands for the tables' prefix.
+    /// `sql` is written as that of a shared [`Statement`].
     pub async fn query(&mut self, sql: &str, values: &[&(dyn ToSql + Sync)]) -> StoreResult<Vec<Row>> {
-        if !self.statements.contains_key(sql) {
-            self.statements.insert(sql.into(), self.client.prepare(&sql.replace('@', "profit_")).await?);
-        }
+        self.prepare(sql).await?;
         Ok(self.client.query(&self.statements[sql], values).await?)
     }
+
+    async fn prepare(&mut self, sql: &str) -> StoreResult<()> {
+        if !self.statements.contains_key(sql) {
+            let spelled = sql.replace('@', "profit_").replace("/*", "").replace("*/", "");
+            self.statements.insert(sql.into(), self.client.prepare(&spelled).await?);
+        }
+        Ok(())
+    }
+
+    /// All are sent before any is waited for, so together they take one round trip.
+    pub async fn run_all(&mut self, statements: &[Statement]) -> StoreResult<Vec<Rows>> {
+        for statement in statements {
+            self.prepare(statement.sql).await?;
+        }
+        let values =
+            Vec::from_iter(statements.iter().map(|statement| Vec::from_iter(statement.values.iter().map(bound))));
+        let query = |at: usize| Box::pin(self.client.query(&self.statements[statements[at].sql], &values[at]));
+        let mut queries = Vec::from_iter((0..statements.len()).map(query));
+        // The driver sends a query when it is first polled, so this sends them in order.
+        let sent = poll_fn(|context| {
+            Poll::Ready(Vec::from_iter(queries.iter_mut().map(|query| query.as_mut().poll(context))))
+        })
+        .await;
+        let mut answers = Vec::with_capacity(statements.len());
+        for (query, state) in queries.into_iter().zip(sent) {
+            let rows = if let Poll::Ready(rows) = state { rows } else { query.await };
+            answers.push(rows?.iter().map(cells).collect::<Result<_, _>>()?);
+        }
+        Ok(answers)
+    }
+}
+
+fn bound(value: &Value) -> &(dyn ToSql + Sync) {
+    match value {
+        Value::Number(number) => number,
+        Value::Bytes(bytes) => bytes,
+    }
+}
+
+fn cells(row: &Row) -> Result<Cells, tokio_postgres::Error> {
+    let value = |(at, column): (usize, &Column)| match *column.type_() == Type::BYTEA {
+        true => row.try_get(at).map(Value::Bytes),
+        false => row.try_get(at).map(Value::Number),
+    };
+    Ok(row.columns().iter().enumerate().map(value).collect::<Result<Vec<_>, _>>()?.into())
 }
 
 async fn addresses(server: &Server) -> StoreResult<Vec<Option<IpAddr>>> {

@@ -10,8 +10,6 @@ mod tls;
 
 use std::{collections::HashSet, ops::Range, sync::Arc, time::Duration};
 
-use tokio_postgres::types::ToSql;
-
 use self::{
     pool::{Lent, Pool},
     schema::{READ_VERSION, version},
@@ -19,10 +17,11 @@ use self::{
 pub use self::{settings::has_keywords, target::Target};
 use super::{
     interface::{
-        Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store, StoreResult, Version, Write,
-        check_version,
+        MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store, StoreResult, Transaction, Version,
+        Write, check_version,
     },
-    statements::{BLOCKS, Block, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, Rewrite, Statement},
+    series::{BLOCKS, Block, CHECKPOINT, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT},
+    statement::{Rows, Statement},
 };
 
 /// A statement that the database leaves unanswered for this long is given up, which is safe because retries are.
@@ -32,11 +31,12 @@ const BULK_PATIENCE: Duration = Duration::from_secs(60);
 const BULK_BYTES: usize = 1 << 20;
 const CHECK_PATIENCE: Duration = Duration::from_secs(5);
 
-/// It needs the rights that an append does. Locking a row writes to the log, so it waits for a synchronous standby too.
+/// It needs the rights that an append and an execution do. Locking a row writes to the log, so it waits for a synchronous standby too.
 const TRY_WRITING: &str = "
     WITH series AS (UPDATE profit_series SET totals = totals, next_index = next_index WHERE false),
         blocks AS (INSERT INTO profit_blocks SELECT 0, 0, '' WHERE false),
-        checkpoints AS (INSERT INTO profit_checkpoints SELECT 0, 0, 0, '' WHERE false)
+        checkpoints AS (INSERT INTO profit_checkpoints SELECT 0, 0, 0, '' WHERE false),
+        books AS (UPDATE profit_books SET bytes = bytes WHERE false)
     SELECT FROM profit_series LIMIT 1 FOR KEY SHARE SKIP LOCKED";
 
 /// One statement, so one round trip, and no lock outlives a replica that dies. Rows are locked in
@@ -102,24 +102,12 @@ impl Store for Postgres {
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
-        Ok(self
-            .0
-            .query(&format!("{FIND} WHERE series_name = ANY($1)"), &[&names])
-            .await?
-            .into_iter()
-            .map(row)
-            .collect())
+        Ok(self.0.query(&format!("{FIND} WHERE full_name = ANY($1)"), &[&names]).await?.into_iter().map(row).collect())
     }
 
     async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>> {
         let sql = &format!("{FIND} {IN_NAME_RANGE}");
         Ok(self.0.query(sql, &[&names.start, &names.end, &i64::from(limit)]).await?.into_iter().map(row).collect())
-    }
-
-    async fn delete(&self, name: &str) -> StoreResult<bool> {
-        let sql = "WITH gone AS (DELETE FROM profit_series WHERE series_name = $1 RETURNING id)
-                   INSERT INTO profit_removals SELECT id, $2 FROM gone RETURNING series_id";
-        Ok(!self.0.query(sql, &[&name.as_bytes(), &i64::MAX]).await?.is_empty())
     }
 
     async fn purge(&self) -> StoreResult<bool> {
@@ -181,23 +169,32 @@ impl Store for Postgres {
         Ok(ids.iter().map(|id| advanced.contains(id)).collect())
     }
 
-    async fn hold(&self, series_id: i64) -> StoreResult<Box<dyn Held>> {
+    async fn read(&self, mut statements: Vec<Statement>) -> StoreResult<Vec<Rows>> {
+        let count = statements.len();
+        statements.insert(0, Statement::new("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", []));
+        statements.push(Statement::new("COMMIT", []));
+        let mut lent = self.0.lend().await?;
+        let answers = lent.run_all(&statements).await?;
+        lent.give_back();
+        Ok(answers.into_iter().skip(1).take(count).collect())
+    }
+
+    async fn begin(&self) -> StoreResult<Box<dyn Transaction>> {
         let mut lent = self.0.lend().await?;
         lent.query("BEGIN", &[]).await?;
-        lent.query("SELECT FROM profit_series WHERE id = $1 FOR NO KEY UPDATE", &[&series_id]).await?;
         Ok(Box::new(lent))
     }
 }
 
 #[async_trait::async_trait]
-impl Held for Lent {
-    async fn commit(mut self: Box<Self>, rewrite: Rewrite) -> StoreResult<()> {
+impl Transaction for Lent {
+    async fn run(&mut self, statements: Vec<Statement>) -> StoreResult<Vec<Rows>> {
+        self.run_all(&statements).await
+    }
+
+    async fn commit(mut self: Box<Self>, statements: Vec<Statement>) -> StoreResult<()> {
         self.patience = BULK_PATIENCE;
-        for Statement { sql, numbers, bytes } in &rewrite.statements {
-            let numbers = numbers.iter().map(|number| number as &(dyn ToSql + Sync));
-            let values = Vec::from_iter(numbers.chain(bytes.iter().map(|bytes| bytes as &(dyn ToSql + Sync))));
-            self.query(sql, &values).await?;
-        }
+        self.run_all(&statements).await?;
         self.query("COMMIT", &[]).await?;
         self.give_back();
         Ok(())

@@ -13,7 +13,7 @@ use super::{
     schema::prepare,
     target::Target,
 };
-use crate::store::{StoreError, StoreResult};
+use crate::store::{Rows, Statement, StoreError, StoreResult};
 
 const POOL_SIZE: usize = 8;
 /// A request to cancel does nothing if it overtakes its query, so it is repeated this often.
@@ -98,6 +98,11 @@ impl Lent {
     pub async fn query(&mut self, sql: &str, values: &[&(dyn ToSql + Sync)]) -> StoreResult<Vec<Row>> {
         let pooled = self.pooled.as_mut().expect("it has not been given back");
         within(self.patience, pooled.connection.query(sql, values)).await
+    }
+
+    pub async fn run_all(&mut self, statements: &[Statement]) -> StoreResult<Vec<Rows>> {
+        let pooled = self.pooled.as_mut().expect("it has not been given back");
+        within(self.patience, pooled.connection.run_all(statements)).await
     }
 
     /// All that it began has ended, so another call may have it.

@@ -5,7 +5,7 @@ use tokio_postgres::{Client, Row};
 use crate::store::{
     StoreError,
     format::VERSION,
-    interface::{StoreResult, check_version},
+    interface::{Migrations, StoreResult, check_version, migrations_from},
 };
 
 /// "PRFT": the advisory lock under which one replica creates or migrates the tables.
@@ -19,6 +19,11 @@ const SESSION_SETTINGS: &str = "
     SET client_min_messages = warning;
     SET default_transaction_isolation = 'read committed';
     SET idle_in_transaction_session_timeout = '30s'";
+
+const MIGRATIONS: Migrations = [
+    include_str!("from_1.sql"),
+    concat!(include_str!("from_2.sql"), include_str!("books.sql"), include_str!("adopt_books.sql")),
+];
 
 pub const READ_VERSION: &str = "SELECT version FROM profit_format";
 
@@ -40,16 +45,18 @@ pub async fn prepare(client: &mut Client) -> StoreResult<()> {
     let exists = "SELECT FROM pg_tables WHERE tablename = 'profit_format' AND schemaname = ANY(current_schemas(false))";
     if transaction.query(exists, &[]).await?.is_empty() {
         transaction.batch_execute(include_str!("tables.sql")).await?;
+        transaction.batch_execute(include_str!("books.sql")).await?;
         transaction.execute("INSERT INTO profit_format VALUES ($1)", &[&VERSION]).await?;
     }
-    match version(&transaction.query(READ_VERSION, &[]).await?)? {
-        1 => {
-            transaction.batch_execute(include_str!("from_1.sql")).await?;
+    let found = version(&transaction.query(READ_VERSION, &[]).await?)?;
+    match migrations_from(found, &MIGRATIONS) {
+        [] => check_version(found)?,
+        migrations => {
+            transaction.batch_execute(&migrations.concat()).await?;
             // A table without a key cannot otherwise be updated while it is in a publication.
             transaction.batch_execute("ALTER TABLE profit_format REPLICA IDENTITY FULL").await?;
             transaction.execute("UPDATE profit_format SET version = $1", &[&VERSION]).await?;
         }
-        found => check_version(found)?,
     }
     Ok(transaction.commit().await?)
 }

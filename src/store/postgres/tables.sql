@@ -2,7 +2,7 @@ CREATE TABLE profit_format (version integer NOT NULL);
 
 CREATE TABLE profit_series (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    series_name bytea NOT NULL UNIQUE,
+    full_name bytea NOT NULL UNIQUE,
     rules bytea NOT NULL,
     next_index bigint NOT NULL DEFAULT 0,
     totals bytea NOT NULL DEFAULT '',

@@ -12,13 +12,16 @@ use super::reserve::{Reserve, open_private};
 use crate::store::{
     StoreError,
     format::VERSION,
-    interface::{StoreResult, check_version},
+    interface::{Migrations, StoreResult, check_version, migrations_from},
 };
 
 /// "PRFT", which marks the file as ours.
 const APPLICATION_ID: i32 = 0x5052_4654;
 /// How long a stop waits for other programs to finish reading.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(5);
+
+const MIGRATIONS: Migrations =
+    [include_str!("from_1.sql"), concat!(include_str!("from_2.sql"), include_str!("books.sql"))];
 
 impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
@@ -165,7 +168,7 @@ impl Database {
 fn connect(path: &Path) -> StoreResult<Connection> {
     // Joined to "." so that no name has a special meaning, such as ":memory:".
     let mut connection = Connection::open(Path::new(".").join(path))?;
-    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_prepared_statement_cache_capacity(64);
     connection.execute_batch(
         "PRAGMA page_size = 16384; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
     )?;
@@ -176,6 +179,7 @@ fn connect(path: &Path) -> StoreResult<Connection> {
         let transaction = connection.transaction_with_behavior(Immediate)?;
         if is_blank(&transaction)? {
             transaction.execute_batch(include_str!("tables.sql"))?;
+            transaction.execute_batch(include_str!("books.sql"))?;
             transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
             transaction.pragma_update(None, "user_version", VERSION)?;
         }
@@ -184,10 +188,12 @@ fn connect(path: &Path) -> StoreResult<Connection> {
     if pragma(&connection, "application_id")? != APPLICATION_ID {
         return Err(StoreError::Unusable("the file is another program's database; give --store another path".into()));
     }
-    if pragma(&connection, "user_version")? == 1 {
+    let migrations =
+        |connection: &Connection| pragma(connection, "user_version").map(|found| migrations_from(found, &MIGRATIONS));
+    if !migrations(&connection)?.is_empty() {
         let transaction = connection.transaction_with_behavior(Immediate)?;
-        if pragma(&transaction, "user_version")? == 1 {
-            transaction.execute_batch(include_str!("from_1.sql"))?;
+        for migration in migrations(&transaction)? {
+            transaction.execute_batch(migration)?;
             transaction.pragma_update(None, "user_version", VERSION)?;
         }
         transaction.commit()?;

@@ -2,6 +2,7 @@
 
 mod database;
 mod reserve;
+mod transaction;
 
 use std::{
     io::Write as _,
@@ -10,18 +11,20 @@ use std::{
     sync::Arc,
 };
 
-use rusqlite::{Connection, OptionalExtension, ToSql, params, params_from_iter};
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use rusqlite::{Connection, OptionalExtension, params};
+use tokio::sync::Mutex;
 
-use self::database::{Database, Purpose, pragma};
+use self::{
+    database::{Database, Purpose},
+    transaction::{Writing, run_all},
+};
 use super::{
     interface::{
-        Held, MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store, StoreResult, Version, Write,
+        MAX_BLOCKS_A_PURGE, MAX_BLOCKS_A_READ, MAX_BYTES_A_READ, Merges, Row, Store, StoreResult, Transaction, Version,
+        Write,
     },
-    statements::{
-        BLOCKS, Block, CHECKPOINT, Checkpoint, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, Rewrite, SAVE_CHECKPOINT,
-        Statement,
-    },
+    series::{BLOCKS, Block, CHECKPOINT, Checkpoint, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, SAVE_CHECKPOINT},
+    statement::{Rows, Statement},
 };
 use crate::store::StoreError;
 
@@ -75,48 +78,6 @@ fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<bool> {
     Ok(true)
 }
 
-fn execute_all(connection: &Connection, statements: &[Statement]) -> rusqlite::Result<()> {
-    for Statement { sql, numbers, bytes } in statements {
-        let numbers = numbers.iter().map(|number| number as &dyn ToSql);
-        let values = numbers.chain(bytes.iter().map(|bytes| bytes as &dyn ToSql));
-        connection.prepare_cached(&spelled(sql))?.execute(params_from_iter(values))?;
-    }
-    Ok(())
-}
-
-/// The writing connection, within a transaction.
-struct Holding(OwnedMutexGuard<Option<Database>>);
-
-impl Drop for Holding {
-    fn drop(&mut self) {
-        // Closing a connection ends its transaction too.
-        self.0.take_if(|database| database.roll_back().is_err());
-    }
-}
-
-#[async_trait::async_trait]
-impl Held for Holding {
-    async fn commit(self: Box<Self>, mut rewrite: Rewrite) -> StoreResult<()> {
-        blocking(move || {
-            let database = self.0.as_ref().expect("it began the transaction");
-            let purpose = if rewrite.adds_blocks() { Purpose::Adding } else { Purpose::MakingRoom };
-            let held_version = pragma(&database.connection, "data_version")?;
-            database.again_if_full(|is_again| {
-                if is_again {
-                    // Making room ended the transaction, and so let other processes in.
-                    database.begin()?;
-                    if pragma(&database.connection, "data_version")? != held_version {
-                        return Err(StoreError::Unavailable("another server wrote while room was being made".into()));
-                    }
-                    rewrite.leave_out_checkpoints();
-                }
-                database.commit(purpose, is_again, |connection| execute_all(connection, &rewrite.statements))
-            })
-        })
-        .await
-    }
-}
-
 async fn blocking<T: Send + 'static>(job: impl FnOnce() -> StoreResult<T> + Send + 'static) -> StoreResult<T> {
     tokio::task::spawn_blocking(job).await.map_err(|failure| StoreError::Unavailable(failure.to_string()))?
 }
@@ -146,7 +107,7 @@ impl Sqlite {
         .await
     }
 
-    async fn read<T: Send + 'static>(
+    async fn query<T: Send + 'static>(
         &self,
         job: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> StoreResult<T> {
@@ -190,9 +151,9 @@ impl Store for Sqlite {
     }
 
     async fn find(&self, names: Vec<Vec<u8>>) -> StoreResult<Vec<Row>> {
-        self.read(move |connection| {
+        self.query(move |connection| {
             let snapshot = connection.transaction()?;
-            let mut query = snapshot.prepare_cached(&spelled(&format!("{FIND} WHERE series_name = $1")))?;
+            let mut query = snapshot.prepare_cached(&spelled(&format!("{FIND} WHERE full_name = $1")))?;
             names.iter().filter_map(|name| query.query_row([name], row).optional().transpose()).collect()
         })
         .await
@@ -201,17 +162,7 @@ impl Store for Sqlite {
     async fn list(&self, names: Range<Vec<u8>>, limit: u32) -> StoreResult<Vec<Row>> {
         let values = (names.start, names.end, limit);
         let sql = spelled(&format!("{FIND} {IN_NAME_RANGE}"));
-        self.read(move |connection| connection.prepare_cached(&sql)?.query_map(values, row)?.collect()).await
-    }
-
-    async fn delete(&self, name: &str) -> StoreResult<bool> {
-        let name = name.as_bytes().to_vec();
-        self.write(Purpose::MakingRoom, move |connection| {
-            connection
-                .execute("INSERT INTO removals SELECT id, ? FROM series WHERE series_name = ?", (i64::MAX, &name))?;
-            Ok(connection.execute("DELETE FROM series WHERE series_name = ?", [&name])? > 0)
-        })
-        .await
+        self.query(move |connection| connection.prepare_cached(&sql)?.query_map(values, row)?.collect()).await
     }
 
     async fn purge(&self) -> StoreResult<bool> {
@@ -227,7 +178,7 @@ impl Store for Sqlite {
 
     async fn checkpoint(&self, version: Version, limit: u64) -> StoreResult<Option<Vec<u8>>> {
         let values = [version.series_id, version.revision as i64, limit as i64];
-        self.read(move |connection| {
+        self.query(move |connection| {
             connection.prepare_cached(&spelled(CHECKPOINT))?.query_row(values, |row| row.get(0)).optional()
         })
         .await
@@ -246,7 +197,7 @@ impl Store for Sqlite {
         let block = |row: &rusqlite::Row<'_>| {
             Ok(Block { first_index: row.get::<_, i64>(0)?.cast_unsigned(), bytes: row.get(1)? })
         };
-        self.read(move |connection| connection.prepare_cached(&sql)?.query_map(values, block)?.collect()).await
+        self.query(move |connection| connection.prepare_cached(&sql)?.query_map(values, block)?.collect()).await
     }
 
     async fn commit(&self, writes: Vec<Write>) -> StoreResult<Vec<bool>> {
@@ -254,15 +205,11 @@ impl Store for Sqlite {
             .await
     }
 
-    async fn hold(&self, _: i64) -> StoreResult<Box<dyn Held>> {
-        let path = self.path.clone();
-        let mut holding = Holding(self.writer.clone().lock_owned().await);
-        blocking(move || {
-            let database = holding.0.take().map_or_else(|| Database::open(&path), Ok)?;
-            database.begin()?;
-            *holding.0 = Some(database);
-            Ok(Box::new(holding) as Box<dyn Held>)
-        })
-        .await
+    async fn read(&self, statements: Vec<Statement>) -> StoreResult<Vec<Rows>> {
+        self.query(move |connection| run_all(&*connection.transaction()?, &statements)).await
+    }
+
+    async fn begin(&self) -> StoreResult<Box<dyn Transaction>> {
+        Ok(Box::new(Writing::begin(self.writer.clone().lock_owned().await, self.path.clone()).await?))
     }
 }

@@ -1,6 +1,6 @@
 CREATE TABLE series (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    series_name BLOB NOT NULL UNIQUE,
+    full_name BLOB NOT NULL UNIQUE,
     rules BLOB NOT NULL,
     next_index INTEGER NOT NULL DEFAULT 0,
     totals BLOB NOT NULL DEFAULT x'',

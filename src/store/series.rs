@@ -1,6 +1,8 @@
-//! The statements that both databases run alike. `@` stands for the tables' prefix, and `$1` for the first value.
+//! The statements about series that both databases run alike.
 
 use std::ops::Range;
+
+use super::statement::{Statement, Value, Weight};
 
 /// A solver's saved state. Saving it replaces the series' checkpoint in the same slot.
 #[derive(Debug)]
@@ -16,12 +18,12 @@ pub struct Block {
     pub bytes: Vec<u8>,
 }
 
-pub const FIND: &str = "SELECT id, series_name, rules, next_index, totals, merge_count, merged_index FROM @series";
+pub const FIND: &str = "SELECT id, full_name, rules, next_index, totals, merge_count, merged_index FROM @series";
 
 /// Follows [`FIND`].
-pub const IN_NAME_RANGE: &str = "WHERE series_name >= $1 AND series_name < $2 ORDER BY series_name LIMIT $3";
+pub const IN_NAME_RANGE: &str = "WHERE full_name >= $1 AND full_name < $2 ORDER BY full_name LIMIT $3";
 
-pub const INSERT: &str = "INSERT INTO @series (series_name, rules) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+pub const INSERT: &str = "INSERT INTO @series (full_name, rules) VALUES ($1, $2) ON CONFLICT DO NOTHING";
 
 pub const CHECKPOINT: &str = "
     SELECT bytes FROM @checkpoints
@@ -45,14 +47,14 @@ pub const FORGET_REMOVALS: &str = "
         SELECT 1 FROM @blocks WHERE series_id = @removals.series_id AND first_index < @removals.before_index
     )";
 
-const INSERT_BLOCK: &str = "INSERT INTO @blocks VALUES ($1, $2, $3)";
+/// Until its transaction ends, nobody else can change the series.
+pub fn hold(series_id: i64) -> Statement {
+    Statement::new("SELECT id FROM @series WHERE id = $1 /*FOR NO KEY UPDATE*/", [series_id.into()])
+}
 
-/// One step of a change to a series that is held.
-pub struct Statement {
-    pub sql: &'static str,
-    pub numbers: Vec<i64>,
-    /// The last value, if there is one after the numbers.
-    pub bytes: Option<Vec<u8>>,
+/// Gives the series' id. Until its transaction ends, nobody can begin a book of it either.
+pub fn hold_for_deletion(name: &str) -> Statement {
+    Statement::new("SELECT id FROM @series WHERE full_name = $1 /*FOR UPDATE*/", [name.into()])
 }
 
 /// Collects the steps that change one series while it is held.
@@ -66,9 +68,10 @@ impl Rewrite {
         Self { series_id, statements: Vec::new() }
     }
 
-    fn add(&mut self, sql: &'static str, numbers: &[u64], bytes: Option<Vec<u8>>) {
-        let numbers = [self.series_id].into_iter().chain(numbers.iter().map(|number| number.cast_signed())).collect();
-        self.statements.push(Statement { sql, numbers, bytes });
+    fn add(&mut self, sql: &'static str, numbers: &[u64], bytes: Option<Vec<u8>>) -> &mut Statement {
+        let values = [self.series_id.into()].into_iter().chain(numbers.iter().copied().map(Value::from));
+        let values = values.chain(bytes.map(Value::from)).collect();
+        self.statements.push_mut(Statement { sql, values, weight: Weight::Light })
     }
 
     /// Puts `blocks` in the place of those that start within `ticks`.
@@ -79,7 +82,7 @@ impl Rewrite {
             None,
         );
         for Block { first_index, bytes } in blocks {
-            self.add(INSERT_BLOCK, &[first_index], Some(bytes));
+            self.add("INSERT INTO @blocks VALUES ($1, $2, $3)", &[first_index], Some(bytes)).weight = Weight::Adding;
         }
     }
 
@@ -102,18 +105,14 @@ impl Rewrite {
     pub fn replace_checkpoints(&mut self, index: u64, checkpoints: impl IntoIterator<Item = Checkpoint>) {
         self.add("DELETE FROM @checkpoints WHERE series_id = $1 AND next_index > $2", &[index], None);
         for Checkpoint { slot, next_index, bytes } in checkpoints {
-            self.add(SAVE_CHECKPOINT, &[slot.cast_unsigned(), next_index], Some(bytes));
+            self.add(SAVE_CHECKPOINT, &[slot.cast_unsigned(), next_index], Some(bytes)).weight = Weight::Optional;
         }
     }
 
-    /// Whether it stores ticks. A trim only makes room.
-    pub fn adds_blocks(&self) -> bool {
-        self.statements.iter().any(|statement| statement.sql == INSERT_BLOCK)
-    }
-
-    /// Checkpoints only save time, so a change can go without them.
-    pub fn leave_out_checkpoints(&mut self) {
-        self.statements.retain(|statement| statement.sql != SAVE_CHECKPOINT);
+    /// Its blocks are left to be purged.
+    pub fn delete(&mut self) {
+        self.remove_blocks_later(i64::MAX.cast_unsigned());
+        self.add("DELETE FROM @series WHERE id = $1", &[], None);
     }
 }
 
