@@ -65,6 +65,9 @@ mod store;
 #[cfg(feature = "service")]
 mod series;
 
+#[cfg(feature = "service")]
+mod books;
+
 #[cfg(feature = "messages")]
 mod wire;
 

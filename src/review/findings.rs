@@ -18,6 +18,8 @@ pub struct Review {
     pub profit: Decimal,
     /// The caller's own result, closing at the last tick.
     pub achieved_profit: Decimal,
+    /// Only for a stored book: what the best has to pay, and the book has not, for a position that was carried in.
+    pub carry_cost: Option<Decimal>,
     /// Every rule that the caller broke, by name.
     pub broken_rules: Vec<String>,
     /// All that the caller paid, for the closing at the end too.
@@ -47,9 +49,9 @@ pub struct Review {
 }
 
 impl Review {
-    /// Achieved over best, unless the best is 0.
+    /// Achieved over best, after any carry cost, unless the best is 0.
     pub fn capture_ratio(&self) -> Option<f64> {
-        (!self.profit.is_zero()).then(|| self.achieved_profit.to_double() / self.profit.to_double())
+        self.achieved_profit.minus(self.carry_cost.unwrap_or_default())?.over(self.profit)
     }
 
     /// The memory that its long lists take.

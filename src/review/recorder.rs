@@ -48,6 +48,13 @@ impl Recorder {
         keep_books(&mut self.bookkeeper, fills, &self.market, supervisor)
     }
 
+    /// For fills that come after all ticks. Each goes on the last tick at or before its time, or else on the first.
+    pub fn add_timed_fills(&mut self, fills: &[Fill], supervisor: &mut dyn Supervisor) -> Result<(), Error> {
+        let tick = |time: Option<i64>| self.market.times.partition_point(|&tick| Some(tick) <= time).saturating_sub(1);
+        let placed = fills.iter().map(|fill| Fill { index: tick(fill.time) as u64, ..*fill });
+        keep_books(&mut self.bookkeeper, placed, &self.market, supervisor)
+    }
+
     pub fn tick_count(&self) -> usize {
         self.market.len()
     }
