@@ -35,7 +35,7 @@ mod whole;
 
 pub use doubts::are_plainly_ordinary;
 pub use feed::{Delivery, Feed, FeedTimes};
-pub use fills::{CostSign, FillOptions, Role, SideWord};
+pub use fills::{Booking, CostSign, Destination, FillOptions, Role, SideWord};
 pub use input::Table;
 pub use jiff::tz::TimeZone;
 pub use layout::{Clock, has_a_price};

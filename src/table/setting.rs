@@ -31,6 +31,7 @@ impl From<Setting> for Wording {
     }
 }
 
+pub const ACCOUNT: Setting = Setting("account");
 pub const ALL_COLUMNS: Setting = Setting("all_columns");
 pub const ASK_COLUMN: Setting = Setting("ask_column");
 pub const ASK_SIZE_COLUMN: Setting = Setting("ask_size_column");
@@ -53,6 +54,7 @@ pub const FROM: Setting = Setting("from");
 pub const MAX_POSITION: Setting = Setting("max_position");
 pub const MULTIPLIER: Setting = Setting("multiplier");
 pub const POSITION_COLUMN: Setting = Setting("position_column");
+pub const SERIES: Setting = Setting("series");
 pub const SHEET: Setting = Setting("sheet");
 pub const SORT: Setting = Setting("sort");
 pub const SUSPECT_ROWS: Setting = Setting("suspect_rows");

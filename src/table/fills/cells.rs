@@ -127,6 +127,8 @@ struct Columns {
     times: Vec<Times>,
     /// A hash of each row's id, or 0 where it has none.
     ids: Vec<u64>,
+    /// The ids themselves, where the roles keep them.
+    id_texts: Texts,
 }
 
 impl Columns {
@@ -139,9 +141,11 @@ impl Columns {
         read.symbols = Words::read(&roles.symbols, chunk);
         read.times = roles.times.iter().map(|time| time.read(chunk)).collect();
         if let Some(id) = roles.id {
-            let hash =
-                |id: &[u8]| if number::is_missing(id) || id == b"0" { 0 } else { FixedState::default().hash_one(id) };
-            read.ids = chunk.columns[id].as_text(chunk.row_count()).iter().map(hash).collect();
+            let is_none = |id: &[u8]| number::is_missing(id) || (id == b"0" && !roles.is_zero_an_id);
+            let hash = |id: &[u8]| if is_none(id) { 0 } else { FixedState::default().hash_one(id) };
+            let ids = chunk.columns[id].as_text(chunk.row_count());
+            read.ids = ids.iter().map(hash).collect();
+            read.id_texts = ids.iter().filter(|_| roles.keeps_ids).collect();
         }
         read
     }
@@ -204,6 +208,7 @@ impl Cells {
             all.words.iter_mut().zip(columns.words).for_each(|(words, later)| words.append(row, later));
             all.symbols.append(row, columns.symbols);
             all.ids.extend(columns.ids);
+            columns.id_texts.iter().for_each(|id| all.id_texts.push(id));
             times.iter_mut().zip(columns.times).for_each(|(parts, later)| parts.push(later));
             Ok(())
         })?;
@@ -259,6 +264,14 @@ impl Cells {
 
     pub fn symbols(&self) -> &Words {
         &self.columns.symbols
+    }
+
+    pub fn has_ids(&self) -> bool {
+        !self.columns.ids.is_empty()
+    }
+
+    pub fn id_text(&self, row: usize) -> Option<&[u8]> {
+        self.id(row).map(|_| self.columns.id_texts.cell(row))
     }
 
     pub fn id(&self, row: usize) -> Option<u64> {

@@ -136,6 +136,8 @@ pub struct Clock {
     pub are_dates: bool,
     /// Whether nothing says which zone they are in, so that they are only what some clock showed.
     pub are_local: bool,
+    /// The zone that they were read in, unless they have offsets of their own.
+    pub assumed_zone: Option<TimeZone>,
 }
 
 impl Clock {
@@ -164,8 +166,12 @@ impl Clock {
             }
             None => (0..3).min_by_key(|&at| failures[at]).expect("there are three"),
         };
-        let mut clock =
-            Self { are_dates: true, are_local: columns.zone.is_none() && !columns.names_a_zone, ..Self::default() };
+        let mut clock = Self {
+            are_dates: true,
+            are_local: columns.zone.is_none() && !columns.names_a_zone,
+            assumed_zone: columns.zone.clone(),
+            ..Self::default()
+        };
         let mut moments = Moments::default();
         for times in parts {
             for row in 0..times.len() {
@@ -180,6 +186,7 @@ impl Clock {
                     return Err(refusal!("the zone of the times may be one of several; add ", FILLS_TIME_ZONE));
                 }
                 clock.are_local &= stamp.shape.is_local();
+                clock.assumed_zone.take_if(|_| !stamp.shape.is_local());
                 clock.are_dates = clock.are_dates && {
                     let local = columns
                         .zone

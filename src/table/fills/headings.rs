@@ -65,6 +65,7 @@ pub const PROFIT: &str = "pnl pl netpnl netpl netprofit profitabs profit profitl
     realisedpl realizedprofit fifopnlrealized closedpnl closedpl grosspnl grosspl grossprofit gewinn 盈亏 已实现盈亏 損益";
 
 pub const MULTIPLIER: &str = "multiplier contractmultiplier pointvalue contractsize";
+pub const ACCOUNT: &str = "account accountid accountname accountnumber accountno acct clientaccountid subaccount konto";
 pub const TICK_INDEX: &str = "tickindex";
 pub const TIME_ZONE: &str = "timezone tz zone zeitzone";
 /// These come after [`names::SYMBOL`].

@@ -4,7 +4,9 @@
 //! [`cells`], and their times into [`clocks`]. [`sift`] tells the fills from the other rows, by what their [`phrases`]
 //! mean, and sorts them out by their [`symbols`]. [`reconcile`] checks them against the table's own amounts, which also
 //! settles the [`costs`]. [`read`] runs all that, and [`placing`] then puts each fill on its tick.
+//! For a server's books, [`booking`] runs it and gives each fill an id.
 
+mod booking;
 mod cells;
 mod clocks;
 mod costs;
@@ -18,6 +20,7 @@ mod roles;
 mod sift;
 mod symbols;
 
+pub use booking::{Booking, Destination};
 pub use options::{CostSign, FillOptions, Role, SideWord};
 pub use placing::{Numbered, PlacedFills, Placer};
 pub use read::{FillTable, Fills, Market};

@@ -32,10 +32,12 @@ pub enum Role {
     Net,
     Profit,
     Id,
+    Account,
+    Version,
 }
 
 impl Role {
-    pub const NAMES: [(&str, Self); 12] = [
+    pub const NAMES: [(&str, Self); 14] = [
         ("time", Self::Time),
         ("quantity", Self::Quantity),
         ("side", Self::Side),
@@ -48,6 +50,8 @@ impl Role {
         ("net", Self::Net),
         ("profit", Self::Profit),
         ("id", Self::Id),
+        ("account", Self::Account),
+        ("version", Self::Version),
     ];
 
     pub(super) fn name(self) -> &'static str {

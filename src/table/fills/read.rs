@@ -38,12 +38,22 @@ pub struct Market<'a> {
     pub bounds: Option<[f64; 2]>,
     /// Whether these are all the fills, and not one batch of them.
     pub is_whole: bool,
+    /// Whether the fills go to a server's books, which need their accounts and their ids.
+    pub(super) is_for_books: bool,
 }
 
 impl<'a> Market<'a> {
     pub fn new(names: &'a [Option<String>]) -> Self {
         let directory = Directory::new(names.iter().map(Option::as_deref));
-        Self { names, directory, symbol_labels: Vec::new(), zone: None, bounds: None, is_whole: false }
+        Self {
+            names,
+            directory,
+            symbol_labels: Vec::new(),
+            zone: None,
+            bounds: None,
+            is_whole: false,
+            is_for_books: false,
+        }
     }
 }
 
@@ -166,7 +176,7 @@ impl FillTable {
 }
 
 /// The table's own, where the user has given none. A series whose rules are fixed must agree with it.
-fn multiplier(
+pub(super) fn multiplier(
     legs: &[Leg],
     cells: &Cells,
     roles: &Roles,
@@ -192,7 +202,7 @@ fn multiplier(
 }
 
 impl Fills {
-    fn add(&mut self, book: &Book<'_>, charges: &Charges, cells: &Cells, roles: &Roles) -> Result<()> {
+    pub(super) fn add(&mut self, book: &Book<'_>, charges: &Charges, cells: &Cells, roles: &Roles) -> Result<()> {
         self.are_dates = self.are_timed && cells.clocks.iter().all(|clock| clock.are_dates);
         self.are_local = self.are_timed && cells.clocks[0].are_local;
         let mut exact = Decimal::default();

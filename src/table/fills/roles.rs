@@ -54,6 +54,16 @@ pub struct Roles {
     pub profit: Option<usize>,
     pub multiplier: Option<usize>,
     pub id: Option<usize>,
+    /// The next five are only for a server's books.
+    pub keeps_ids: bool,
+    pub account: Option<usize>,
+    pub version: Option<usize>,
+    pub sequence: Option<usize>,
+    pub busted: Option<usize>,
+    /// Whether the ids are only in a column named id, and count the rows.
+    pub are_ids_a_count: bool,
+    /// Whether 0 is an id like any other. Brokers write it where they have none.
+    pub is_zero_an_id: bool,
     pub kinds: Vec<usize>,
     pub status: Option<usize>,
     pub contracts: Vec<usize>,
@@ -142,6 +152,9 @@ impl Roles {
         let picker = &mut Picker::new(&columns, &rows, &options.fills)?;
         picker.take(Some(&columns[roles.quantity]));
         roles.labels = columns.iter().map(Column::label).collect();
+        if market.is_for_books {
+            roles.choose_for_books(picker);
+        }
         roles.choose_prices(picker)?;
         roles.tick_index = picker.pick(Role::TickIndex, picker.named(heading::TICK_INDEX, holds_numbers));
         if roles.tick_index.is_none() {
@@ -186,6 +199,15 @@ impl Roles {
             || chosen.is_named(heading::CUMULATIVE_QUANTITY)
             || (cumulative.is_some() && !picker.is_asked(Role::Quantity));
         Ok(())
+    }
+
+    /// These have the names of an `Execution`'s fields, as in our own export.
+    fn choose_for_books(&mut self, picker: &mut Picker<'_>) {
+        self.keeps_ids = true;
+        self.account = picker.pick(Role::Account, picker.named(heading::ACCOUNT, |column| !column.values.is_empty()));
+        self.version = picker.pick(Role::Version, picker.named("version", |column| column.is_whole()));
+        self.sequence = picker.take(picker.named("sequence seq", |column| column.is_whole()));
+        self.busted = picker.take(picker.named("busted", |_| true));
     }
 
     /// Whether a second price is an exit's is settled with the times.
@@ -258,7 +280,12 @@ impl Roles {
         self.net = picker.pick(Role::Net, cash.filter(|_| self.prices.len() == 1));
         self.is_net_after_costs = self.net.is_some_and(|at| picker.columns[at].is_named(heading::NET));
         let id = picker.free().find(|column| column.has_name(names::is_message_id) || column.is_named("txid deal"));
-        self.id = picker.pick(Role::Id, id);
+        // Executions that share a time may share a sequence number too.
+        let is_plain_id_better = id.map_or(self.keeps_ids, |id| id.is_named("sequence"));
+        let plain_id = picker.named("id", |_| is_plain_id_better && !picker.is_asked(Role::Id));
+        self.are_ids_a_count = plain_id.is_some_and(Column::is_counter);
+        self.is_zero_an_id = plain_id.is_some();
+        self.id = picker.pick(Role::Id, plain_id.or(id));
         // The user has chosen among the values of a column that is filtered.
         let is_unfiltered = |column: &Column<'_>| self.filters.iter().all(|filter| filter.column != column.index);
         self.status = picker.take(picker.named(heading::STATUS, |column| holds_words(column) && is_unfiltered(column)));
@@ -354,13 +381,17 @@ impl Roles {
     /// The columns that are read as numbers.
     pub fn numbers(&self) -> Vec<usize> {
         let single =
-            [Some(self.quantity), self.tick_index, self.net, self.profit, self.multiplier].into_iter().flatten();
+            [Some(self.quantity), self.tick_index, self.net, self.profit, self.multiplier, self.version, self.sequence]
+                .into_iter()
+                .flatten();
         single.chain([&self.prices, &self.fees, &self.possible_fees].into_iter().flatten().copied()).collect()
     }
 
     /// The columns that are read as words.
     pub fn words(&self) -> Vec<usize> {
-        let single = [self.side, self.effect, self.status, self.fee_currency, self.currency].into_iter().flatten();
+        let single = [self.side, self.effect, self.status, self.fee_currency, self.currency, self.account, self.busted]
+            .into_iter()
+            .flatten();
         let filtered = self.filters.iter().map(|filter| filter.column);
         single.chain(filtered).chain([&self.kinds, &self.contracts].into_iter().flatten().copied()).collect()
     }
@@ -373,6 +404,8 @@ impl Roles {
             ("sides", self.side.as_slice()),
             ("prices", &self.prices),
             ("fees", fees),
+            ("accounts", self.account.as_slice()),
+            ("ids", self.id.filter(|_| self.keeps_ids).as_slice()),
             ("ticks", self.tick_index.as_slice()),
             ("times", time(0)),
             ("exits", time(1)),

@@ -63,10 +63,10 @@ pub fn choose(picker: &mut Picker<'_>, market: &Market<'_>) -> Vec<usize> {
     // A number that never changes is a backtester's count of its one column, and no symbol.
     let is_telling = |column: &Column<'_>| is_text(column) && (column.varies() || !column.is_named("column"));
     let guess = picker
-        .free()
-        .filter(is_named)
-        .find(has_a_known_one)
+        .named("series", |column| market.is_for_books && has_a_known_one(&column))
+        .or_else(|| picker.free().filter(is_named).find(has_a_known_one))
         .or_else(|| symbol_by_name(&Vec::from_iter(picker.free())).map(|at| &picker.columns[at]))
-        .or_else(|| picker.named(headings::SYMBOL, is_telling));
+        .or_else(|| picker.named(headings::SYMBOL, is_telling))
+        .or_else(|| picker.named("series", |_| market.is_for_books));
     picker.pick(Role::Symbol, guess).into_iter().collect()
 }

@@ -92,8 +92,14 @@ const ASIDES: [&str; 10] = [
 
 /// What a row turns out to be.
 enum Verdict {
-    Fill { side: Side, closes: Option<bool>, takes_back: bool },
+    Fill {
+        side: Side,
+        closes: Option<bool>,
+        takes_back: bool,
+    },
     Cost,
+    /// It takes back the execution that has its id.
+    Bust,
     Aside(Aside),
 }
 
@@ -113,11 +119,15 @@ struct Sifter<'a> {
     checked: Vec<usize>,
 }
 
+#[derive(Default)]
 pub struct Sifted {
     /// By the number of their group, in order of time.
     pub groups: Vec<Vec<Leg>>,
     /// The first fill of each symbol that belongs to no group, by its row.
     pub strays: Vec<usize>,
+    /// The fills that another row has cancelled, and the rows of busts, each with its group.
+    pub cancelled: Vec<(usize, Leg)>,
+    pub busts: Vec<(usize, usize)>,
     asides: [Tally; ASIDES.len()],
 }
 
@@ -129,7 +139,7 @@ pub fn sift(
     group_of: &dyn Fn(usize) -> Option<usize>,
 ) -> Result<Sifted> {
     let sifter = Sifter::new(cells, roles, options);
-    let mut sifted = Sifted { groups: Vec::new(), strays: Vec::new(), asides: Default::default() };
+    let mut sifted = Sifted::default();
     let mut stray_symbols = HashSet::default();
     let mut seen = HashSet::default();
     let mut cancellations = Vec::new();
@@ -152,6 +162,10 @@ pub fn sift(
         let (side, closes, takes_back) = match verdict {
             Verdict::Fill { side, closes, takes_back } => (Some(side), closes, takes_back),
             Verdict::Cost => (None, None, false),
+            Verdict::Bust => {
+                sifted.busts.extend(group.map(|group| (group, row)));
+                continue;
+            }
             Verdict::Aside(aside) => {
                 sifted.asides[aside as usize].add(cells.lines.get(row));
                 continue;
@@ -159,9 +173,10 @@ pub fn sift(
         };
         let leg = Leg { place: sifter.place(row)?, row: row as u32, side, is_exit: false, closes };
         let group = group.expect("the other rows have been left out");
+        let version = roles.version.map(|column| cells.size(column, row) as u64);
         if takes_back {
             cancellations.push((group, leg));
-        } else if cells.id(row).is_some_and(|id| !seen.insert((id, leg.place, sifter.terms(group, &leg)))) {
+        } else if cells.id(row).is_some_and(|id| !seen.insert((id, version, leg.place, sifter.terms(group, &leg)))) {
             sifted.asides[Aside::Repeated as usize].add(cells.lines.get(row));
         } else {
             sifted.groups.resize_with(sifted.groups.len().max(group + 1), Vec::new);

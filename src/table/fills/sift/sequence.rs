@@ -39,11 +39,9 @@ impl Sifter<'_> {
                 .into_iter()
                 .for_each(|line| sifted.asides[Aside::TakenBack as usize].add(line));
         }
-        sifted
-            .groups
-            .iter_mut()
-            .filter(|_| !gone.is_empty())
-            .for_each(|legs| legs.retain(|leg| !gone.contains(&leg.row())));
+        for (group, legs) in sifted.groups.iter_mut().enumerate().filter(|_| !gone.is_empty()) {
+            sifted.cancelled.extend(legs.extract_if(.., |leg| gone.contains(&leg.row())).map(|leg| (group, leg)));
+        }
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use crate::{
         fills::{
             options::Role,
             phrases::{Kind, Meaning},
+            roles::truth,
         },
         quoted, refusal,
         setting::{FILLS_SIDE, FILLS_WHERE},
@@ -20,6 +21,8 @@ impl Sifter<'_> {
         let Self { cells, roles, .. } = *self;
         if !self.filters.iter().all(|accepts| accepts(row)) {
             return Ok(Verdict::Aside(Aside::Unwanted));
+        } else if roles.busted.is_some_and(|column| truth(cells.words(column).text(row)) == Some(true)) {
+            return Ok(Verdict::Bust);
         }
         let phrase = self.side.as_ref().map(|side| side(row)).unwrap_or_default();
         let mut takes_back = phrase.takes_back;
