@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut compiler = protox::Compiler::new(["proto"])?;
     compiler.include_source_info(true).include_imports(true);
-    compiler.open_files(["profit/v1/profit_service.proto", "profit/v1/series_service.proto"])?;
+    compiler.open_files(["profit", "series", "book"].map(|name| format!("profit/v1/{name}_service.proto")))?;
     fs::write(out.join("descriptor.bin"), compiler.encode_file_descriptor_set())?;
 
     // `profit.v1.rs` is what any user would generate. Tests, benchmarks and examples call with it.
@@ -37,14 +37,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let wrapped = format!("crate::server::handlers::Encoded<crate::wire::pb::{name}>");
         builder = builder.extern_path(method.output_type(), wrapped);
     }
-    // A list of messages in a request must be bounded while it is decoded.
-    let messages = schema.file.iter().flat_map(|file| &file.message_type);
-    let listings = messages.filter(|message| {
-        message.field.iter().any(|field| field.label().as_str_name() == "LABEL_REPEATED" && field.type_name.is_some())
-    });
-    for name in listings.map(|message| message.name()).filter(|name| name.ends_with("Request")) {
-        let wrapped = format!("crate::server::handlers::Capped<crate::wire::pb::{name}>");
-        builder = builder.extern_path(format!(".profit.v1.{name}"), wrapped);
+    // The names in a request about stored data must be checked, and a list of messages must be bounded as it is decoded.
+    for file in &schema.file {
+        let is_about_stored_data = file.service.iter().any(|service| service.name() != "ProfitService");
+        for message in file.message_type.iter().filter(|message| message.name().ends_with("Request")) {
+            let mut fields = message.field.iter();
+            let has_list =
+                fields.any(|field| field.label().as_str_name() == "LABEL_REPEATED" && field.type_name.is_some());
+            if is_about_stored_data || has_list {
+                let wrapped = format!("crate::server::handlers::Guarded<crate::wire::pb::{}>", message.name());
+                builder = builder.extern_path(format!(".profit.v1.{}", message.name()), wrapped);
+            }
+        }
     }
     builder.compile_fds(schema)?;
     Ok(())

@@ -1,6 +1,6 @@
 //! The token file, and what each of its tokens may call.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use http::{HeaderMap, header::AUTHORIZATION};
@@ -8,7 +8,8 @@ use ring::digest::{Digest, SHA256, digest};
 use subtle::{ConditionallySelectable, ConstantTimeEq};
 use tonic::Status;
 
-use super::methods::Needs;
+use super::{handlers::Scope, methods::Needs};
+use crate::series::Names;
 
 #[derive(Clone)]
 pub struct Token {
@@ -16,6 +17,8 @@ pub struct Token {
     digest: Digest,
     /// The most that it may do.
     grants: Needs,
+    /// `None` allows every name.
+    pub scope: Option<Arc<Scope>>,
     /// For the log.
     pub name: Arc<str>,
 }
@@ -25,10 +28,22 @@ impl Token {
         match self.grants {
             grants if grants >= needs => Ok(()),
             Needs::Append => Err(Status::permission_denied(
-                "the token is append-only, and this call removes or changes stored ticks",
+                "the token is append-only, and this call removes or changes what is stored",
             )),
-            _ => Err(Status::permission_denied("the token is read-only, and this call changes a series")),
+            _ => Err(Status::permission_denied("the token is read-only, and this call changes what is stored")),
         }
+    }
+
+    /// Keeps only the access that `other` has too.
+    fn narrow_to(&mut self, other: &Self) {
+        self.grants = self.grants.min(other.grants);
+        self.scope = match (self.scope.take(), &other.scope) {
+            (Some(own), Some(other)) => Some(Arc::new(Scope {
+                series: own.series.and(&other.series),
+                accounts: own.accounts.and(&other.accounts),
+            })),
+            (own, other) => own.or(other.clone()),
+        };
     }
 }
 
@@ -58,11 +73,19 @@ impl Tokens {
 
     fn replace(&mut self, text: &str) -> anyhow::Result<()> {
         let mut listed = Vec::new();
+        let mut scopes = HashMap::new();
         let mut first_fault = None;
         let mut words_of_bad_lines = Vec::new();
         for (number, line) in (1..).zip(text.lines()) {
             let words = Vec::from_iter(line.split_whitespace().take_while(|word| !word.starts_with('#')));
-            match parse_line(number, words.clone()) {
+            let has_one_scope = |token: Option<Token>| {
+                if let Some(Token { digest, scope, .. }) = &token {
+                    let first = scopes.entry(digest.as_ref().to_vec()).or_insert_with(|| scope.clone());
+                    ensure!(first == scope, "the token is listed earlier with other limits; keep one line for it");
+                }
+                Ok(token)
+            };
+            match parse_line(number, &words).and_then(has_one_scope) {
                 Ok(token) => listed.extend(token),
                 Err(fault) => {
                     first_fault.get_or_insert(anyhow!("line {number}: {fault}"));
@@ -82,7 +105,7 @@ impl Tokens {
         if !listed.0.is_empty() {
             self.0.retain_mut(|old| match listed.find(Some(&old.digest)) {
                 Ok(new) => {
-                    old.grants = old.grants.min(new.grants);
+                    old.narrow_to(new);
                     true
                 }
                 Err(_) => words_of_bad_lines.iter().any(|word| word.as_ref() == old.digest.as_ref()),
@@ -103,20 +126,37 @@ impl Tokens {
 }
 
 /// Errors never quote the line.
-fn parse_line(number: usize, mut words: Vec<&str>) -> anyhow::Result<Option<Token>> {
-    let named = words.iter().skip(1).position(|word| word.starts_with("name=")).map(|at| words.remove(at + 1));
-    let name = named.map_or(format!("line {number}"), |word| word["name=".len()..].into()).into();
-    let (token, grants) = match words[..] {
-        [] => return Ok(None),
-        [first, ..] if first.starts_with("name=") => bail!("put the token first, then its name"),
-        ["read-only" | "append-only" | "read-write", ..] => bail!("put the token first, then its access"),
-        [token] | [token, "read-write"] => (token, Needs::Write),
-        [token, "append-only"] => (token, Needs::Append),
-        [token, "read-only"] => (token, Needs::Read),
-        _ => bail!("expected a token, optionally followed by read-only, append-only or read-write, and name=NAME"),
+fn parse_line(number: usize, words: &[&str]) -> anyhow::Result<Option<Token>> {
+    const KEYS: [&str; 3] = ["name=", "series=", "account="];
+    let is_setting = |word: &str| KEYS.iter().any(|key| word.starts_with(key));
+    let Some((&token, rest)) = words.split_first() else { return Ok(None) };
+    ensure!(!is_setting(token), "put the token first, then its name and its limits");
+    ensure!(!["read-only", "append-only", "read-write"].contains(&token), "put the token first, then its access");
+    let [names, series, accounts] =
+        KEYS.map(|key| Vec::from_iter(rest.iter().filter_map(|word| word.strip_prefix(key))));
+    let grants = match Vec::from_iter(rest.iter().copied().filter(|word| !is_setting(word)))[..] {
+        [] | ["read-write"] if names.len() < 2 => Needs::Write,
+        ["append-only"] if names.len() < 2 => Needs::Append,
+        ["read-only"] if names.len() < 2 => Needs::Read,
+        _ => bail!(
+            "expected a token, optionally followed by read-only, append-only or read-write, name=NAME, \
+             and any number of series=NAME and account=NAME"
+        ),
     };
     ensure!(token.is_ascii(), "a token must be ASCII, since it is sent in a header");
-    Ok(Some(Token { digest: digest(&SHA256, token.as_bytes()), grants, name }))
+    ensure!(
+        !series.contains(&"") && !accounts.contains(&""),
+        "series= and account= need a name, with no blank before it"
+    );
+    let allowed =
+        |patterns: &[&str]| if patterns.is_empty() { Names::all() } else { Names::matching(patterns.iter().copied()) };
+    let scope = Scope { series: allowed(&series), accounts: allowed(&accounts) };
+    Ok(Some(Token {
+        digest: digest(&SHA256, token.as_bytes()),
+        grants,
+        scope: (series.len() + accounts.len() > 0).then(|| Arc::new(scope)),
+        name: names.first().map_or(format!("line {number}"), |&name| name.into()).into(),
+    }))
 }
 
 #[cfg(test)]
@@ -134,5 +174,18 @@ mod tests {
             ["gone", "narrowed", "widened", "mistyped", "added"].map(grants),
             [None, Some(Needs::Read), Some(Needs::Read), Some(Needs::Write), None]
         );
+    }
+
+    #[test]
+    fn a_file_with_a_bad_line_leaves_only_the_names_that_both_files_allow() {
+        let mut tokens = Tokens::default();
+        tokens.replace("moved series=a series=b\nlimited").unwrap();
+        let fault = tokens.replace("moved series=b series=c\nlimited series=c*\nlimited series=d").unwrap_err();
+        assert!(fault.to_string().starts_with("line 3"));
+        let allowed = |token: &str| {
+            let scope = tokens.find(Some(&digest(&SHA256, token.as_bytes()))).unwrap().scope.clone().unwrap();
+            ["a", "b", "c", "d"].map(|name| scope.series.contains(name))
+        };
+        assert_eq!(["moved", "limited"].map(allowed), [[false, true, false, false], [false, false, true, false]]);
     }
 }

@@ -6,7 +6,7 @@ use http::{HeaderMap, Request};
 use tokio::{sync::OwnedSemaphorePermit, time::Instant};
 use tonic::{Code, Status, body::Body};
 
-use super::{handlers::SeriesNote, methods::Method, metrics::Metrics, peer::Peer};
+use super::{handlers::Caller, methods::Method, metrics::Metrics, peer::Peer};
 use crate::{resources::Lease, wire::status::code_name};
 
 /// The headers by which callers know their own calls.
@@ -25,7 +25,8 @@ pub struct Call {
     started: Instant,
     code: Code,
     problem: Option<String>,
-    series: Option<SeriesNote>,
+    /// Set for a call about stored data.
+    pub caller: Option<Caller>,
     trace_ids: [Option<String>; TRACE_HEADERS.len()],
     /// The name of the token that it came with.
     pub token: Option<Arc<str>>,
@@ -44,21 +45,21 @@ impl Call {
             started: Instant::now(),
             code: Code::Cancelled,
             problem: None,
-            series: None,
+            caller: None,
             trace_ids: Default::default(),
             token: None,
             pass: None,
         }
     }
 
-    /// Takes what the log line needs from the request, and leaves the handler a way to name its series.
+    /// Takes what the log line needs from the request, and leaves the handler its [`Caller`].
     pub fn describe(&mut self, request: &mut Request<Body>) {
         self.trace_ids = TRACE_HEADERS.map(|name| {
             let id = request.headers().get(name)?.as_bytes();
             Some(String::from_utf8_lossy(&id[..id.len().min(MAX_TRACE_BYTES)]).into_owned())
         });
-        if self.method.is_about_series() {
-            request.extensions_mut().insert(self.series.insert(SeriesNote::default()).clone());
+        if self.method.is_about_stored_data() {
+            request.extensions_mut().insert(self.caller.insert(Caller::default()).clone());
         }
     }
 
@@ -80,7 +81,7 @@ impl Drop for Call {
         self.metrics.open_streams.dec();
         self.peer.calls_ended.fetch_add(1, Relaxed);
         let (code, peer, problem) = (code_name(self.code), self.peer.address, self.problem.as_deref());
-        let (series, token) = (self.series.as_ref().and_then(SeriesNote::get), self.token.as_deref());
+        let (series, token) = (self.caller.as_ref().and_then(Caller::series), self.token.as_deref());
         let ([traceparent, request_id], seconds) =
             (self.trace_ids.each_ref().map(Option::as_deref), time.as_secs_f64());
         tracing::info!(

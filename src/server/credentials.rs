@@ -10,6 +10,7 @@ use tonic::Status;
 
 use super::{
     access::{Tokens, sent_token},
+    handlers::Caller,
     methods::Needs,
     peer::Peer,
     settings::Settings,
@@ -56,7 +57,7 @@ impl Credentials {
     }
 
     /// `None` for a call that needs no credentials.
-    pub fn claim(&self, needs: Needs, headers: &HeaderMap, peer: &Arc<Peer>) -> Option<Claim> {
+    pub fn claim(&self, needs: Needs, headers: &HeaderMap, peer: &Arc<Peer>, caller: &Option<Caller>) -> Option<Claim> {
         let is_guarded = {
             let InForce { tokens, tls } = &*self.0.borrow();
             tokens.is_some() || tls.as_ref().is_some_and(|tls| tls.client_authorities.is_some())
@@ -65,6 +66,7 @@ impl Credentials {
             needs,
             token: sent_token(headers),
             peer: peer.clone(),
+            caller: caller.clone(),
             in_force: self.0.subscribe(),
         })
     }
@@ -75,6 +77,7 @@ pub struct Claim {
     needs: Needs,
     token: Option<Digest>,
     peer: Arc<Peer>,
+    caller: Option<Caller>,
     in_force: watch::Receiver<InForce>,
 }
 
@@ -89,7 +92,8 @@ impl Claim {
         let Some(tokens) = tokens else { return Ok(()) };
         let token = tokens.find(self.token.as_ref())?;
         *token_name = Some(token.name.clone());
-        token.allow(self.needs)
+        token.allow(self.needs)?;
+        self.caller.as_ref().map_or(Ok(()), |caller| caller.limit_to(token.scope.clone()))
     }
 
     /// Completes when a reload has taken the call's right away.

@@ -72,7 +72,7 @@ impl Gate {
             *refusal.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
             return Ok(refusal);
         }
-        let mut claim = self.credentials.claim(method.needs, request.headers(), &peer);
+        let mut claim = self.credentials.claim(method.needs, request.headers(), &peer, &call.caller);
         let access = claim.as_mut().map_or(Ok(()), |claim| claim.check(&mut call.token));
         match access.and_then(|()| self.admit(method, &peer)) {
             Ok(pass) => call.pass = Some(pass),

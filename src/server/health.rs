@@ -1,4 +1,4 @@
-//! The standard health service. `SeriesService` follows the store, and the rest need nothing but the process.
+//! The standard health service. `SeriesService` and `BookService` follow the store, and the rest need nothing but the process.
 
 use std::{pin::pin, time::Duration};
 
@@ -12,7 +12,7 @@ use tonic::{Request, Response, Status};
 use tonic_health::pb::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus, health_server};
 
 use super::handlers::{
-    generated::{profit_service_server, series_service_server},
+    generated::{book_service_server, profit_service_server, series_service_server},
     stream_from,
 };
 use crate::{series::Repository, store::StoreError};
@@ -32,7 +32,9 @@ impl Condition {
     fn status(self, service: &str) -> Option<ServingStatus> {
         let serves = match service {
             "" | profit_service_server::SERVICE_NAME => !self.is_stopping,
-            series_service_server::SERVICE_NAME => !self.is_stopping && self.store_is_up?,
+            series_service_server::SERVICE_NAME | book_service_server::SERVICE_NAME => {
+                !self.is_stopping && self.store_is_up?
+            }
             _ => return Some(ServingStatus::ServiceUnknown),
         };
         Some(if serves { ServingStatus::Serving } else { ServingStatus::NotServing })

@@ -7,7 +7,7 @@ use super::handlers::SMALL_MESSAGE_BYTES;
 pub enum Needs {
     Nothing,
     Read,
-    /// To create a series or add to one.
+    /// To create a series, or add to one or to a book.
     Append,
     /// To remove or replace what is stored.
     Write,
@@ -60,6 +60,12 @@ pub const METHODS: &[Method] = {
         method("/profit.v1.SeriesService/AmendTicks", "AmendTicks", Unary, Write),
         method("/profit.v1.SeriesService/ReplaceTicks", "ReplaceTicks", Unary, Write),
         method("/profit.v1.SeriesService/TrimSeries", "TrimSeries", Unary, Write),
+        method("/profit.v1.BookService/RecordExecutions", "RecordExecutions", Unary, Append),
+        method("/profit.v1.BookService/SetBook", "SetBook", Unary, Write),
+        method("/profit.v1.BookService/ListExecutions", "ListExecutions", ServerStreams, Read),
+        method("/profit.v1.BookService/ScoreBooks", "ScoreBooks", ServerStreams, Read),
+        method("/profit.v1.BookService/ReviewBook", "ReviewBook", ServerStreams, Read),
+        method("/profit.v1.BookService/DeleteBook", "DeleteBook", Unary, Write),
         method("/grpc.health.v1.Health/Check", "HealthCheck", Unary, Nothing),
         method("/grpc.health.v1.Health/Watch", "HealthWatch", ServerStreams, Nothing),
         method("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", "Reflection", ServerStreams, Read),
@@ -83,8 +89,8 @@ impl Method {
         self.path.starts_with("/grpc.reflection.")
     }
 
-    pub fn is_about_series(&self) -> bool {
-        self.path.starts_with("/profit.v1.SeriesService/")
+    pub fn is_about_stored_data(&self) -> bool {
+        self.path.starts_with("/profit.v1.") && !self.path.starts_with("/profit.v1.ProfitService/")
     }
 
     /// The smallest message after which its handler may leave the input unread for a while.

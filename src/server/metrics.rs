@@ -18,7 +18,12 @@ use prometheus_client::{
 use tokio::{net::TcpListener, sync::Semaphore};
 use tonic::Code;
 
-use super::{credentials::Credentials, handlers::TickCounters, listener::next_connection, methods::METHODS};
+use super::{
+    credentials::Credentials,
+    handlers::{Counters, Refusals},
+    listener::next_connection,
+    methods::METHODS,
+};
 use crate::{
     resources::Budget,
     series::StoreMetrics,
@@ -39,7 +44,7 @@ pub struct Metrics {
     calls: Family<Labels<2>, Counter>,
     call_seconds: Family<Labels<1>, Histogram, fn() -> Histogram>,
     memory_used: Gauge,
-    pub tick_counters: TickCounters,
+    pub counters: Counters,
     pub open_streams: Gauge,
     pub open_connections: Gauge,
     pub store: StoreMetrics,
@@ -81,9 +86,16 @@ impl Metrics {
                 Family::new_with_constructor(seconds as _),
             ),
             memory_used: add(all, "memory_used_bytes", "The part of the memory budget in use", Gauge::default()),
-            tick_counters: TickCounters {
-                received: add(all, "ticks", "Ticks received", Counter::default()),
-                refused_batches: add(all, "batches_refused", "Appends that were refused", Family::default()),
+            counters: Counters {
+                received_ticks: add(all, "ticks", "Ticks received", Counter::default()),
+                refused_batches: Refusals(add(all, "batches_refused", "Appends that were refused", Family::default())),
+                stored_executions: add(all, "executions_stored", "Executions added to books", Counter::default()),
+                refused_executions: Refusals(add(
+                    all,
+                    "executions_refused",
+                    "Executions that were refused",
+                    Family::default(),
+                )),
             },
             store: StoreMetrics {
                 commit_seconds: add(all, "commit_seconds", "Time of one transaction in the store", seconds()),
@@ -98,7 +110,9 @@ impl Metrics {
         };
         // A counter that first appears as 1 shows no increase, so an alert would miss the first event.
         for code in &CODE_NAMES[1..] {
-            drop(metrics.tick_counters.refused_batches.get_or_create(&[("code", code)]));
+            for Refusals(family) in [&metrics.counters.refused_batches, &metrics.counters.refused_executions] {
+                drop(family.get_or_create(&[("code", code)]));
+            }
         }
         for method in METHODS {
             drop(metrics.call_seconds.get_or_create(&[("method", method.name)]));

@@ -37,7 +37,7 @@ use self::{
     connections::Connections, credentials::Credentials, exposure::check_exposure, gate::Gate, health::Health,
     listener::bind, metrics::Metrics, routes::Routes,
 };
-use crate::{engine::Limits, resources::Resources, series::Repository, store::Location};
+use crate::{books::Books, engine::Limits, resources::Resources, series::Repository, store::Location};
 
 const MIN_DRAIN_DELAY: Duration = Duration::from_millis(50);
 
@@ -57,10 +57,14 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>, relo
         tokio::spawn(metrics.clone().serve(listener));
     }
     let repository = Repository::start(&location, &resources, metrics.store.clone());
-    let context = handlers::Context { resources: resources.clone(), counters: metrics.tick_counters.clone() };
+    let books = Books::start(&repository.opener);
+    if location.exists() {
+        books.shelf.tidy();
+    }
+    let context = handlers::Context { resources: resources.clone(), counters: metrics.counters.clone() };
     let (health, draining, budget) = (Health::default(), CancellationToken::new(), resources.budget.clone());
     tokio::spawn(health.clone().follow_store(repository.clone(), metrics.store_up.clone()));
-    let routes = Routes::new(settings, context, repository.clone(), health.clone())?;
+    let routes = Routes::new(settings, context, repository.clone(), books, health.clone())?;
     let gate = Gate::new(settings, routes, credentials.clone(), budget.clone(), metrics.clone());
     let connections =
         Connections::new(settings, credentials.clone(), budget, gate, cors(settings), metrics, draining.clone());

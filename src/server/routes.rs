@@ -9,20 +9,23 @@ use tower::Service;
 
 use super::{
     handlers::{
-        Context, ProfitHandlers, SeriesHandlers,
-        generated::{profit_service_server::ProfitServiceServer, series_service_server::SeriesServiceServer},
+        BookHandlers, Context, ProfitHandlers, SeriesHandlers,
+        generated::{
+            book_service_server::BookServiceServer, profit_service_server::ProfitServiceServer,
+            series_service_server::SeriesServiceServer,
+        },
     },
     health::Health,
     methods::MAX_STANDARD_MESSAGE_BYTES,
     request_body::RequestBody,
     settings::Settings,
 };
-use crate::{series::Repository, wire::pb::DESCRIPTOR};
+use crate::{books::Books, series::Repository, wire::pb::DESCRIPTOR};
 
 type Answering = BoxFuture<Response<Body>, Infallible>;
 type Route = (&'static str, Box<dyn Fn(Request<RequestBody>) -> Answering + Send + Sync>);
 
-pub struct Routes([Route; 5]);
+pub struct Routes([Route; 6]);
 
 /// Generated services are always ready, so nobody asks them.
 fn route<S>(service: S) -> Route
@@ -33,7 +36,13 @@ where
 }
 
 impl Routes {
-    pub fn new(settings: &Settings, context: Context, repository: Repository, health: Health) -> anyhow::Result<Self> {
+    pub fn new(
+        settings: &Settings,
+        context: Context,
+        repository: Repository,
+        books: Books,
+        health: Health,
+    ) -> anyhow::Result<Self> {
         macro_rules! tuned {
             ($server:expr, $max_message_bytes:expr) => {
                 [CompressionEncoding::Zstd, CompressionEncoding::Gzip]
@@ -42,7 +51,9 @@ impl Routes {
                     .max_decoding_message_size($max_message_bytes)
             };
         }
-        let (profit, series) = (ProfitHandlers(context.clone()), SeriesHandlers { context, repository });
+        let profit = ProfitHandlers(context.clone());
+        let books = BookHandlers { context: context.clone(), books, opener: repository.opener.clone() };
+        let series = SeriesHandlers { context, repository };
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(DESCRIPTOR)
@@ -52,6 +63,7 @@ impl Routes {
         let routes = [
             route(tuned!(ProfitServiceServer::new(profit), settings.max_message_size)),
             route(tuned!(SeriesServiceServer::new(series), settings.max_message_size)),
+            route(tuned!(BookServiceServer::new(books), settings.max_message_size)),
             route(tuned!(HealthServer::new(health), MAX_STANDARD_MESSAGE_BYTES)),
             route(tuned!(reflection().build_v1()?, MAX_STANDARD_MESSAGE_BYTES)),
             route(tuned!(reflection().build_v1alpha()?, MAX_STANDARD_MESSAGE_BYTES)),

@@ -1,5 +1,6 @@
 //! The protobuf messages, and their conversion to and from the model. The server and the client share them.
 
+pub mod books;
 pub mod events;
 mod fills;
 pub mod labels;

@@ -5,7 +5,9 @@ use std::{collections::HashMap, time::Duration};
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
+use super::pb;
 use crate::{
+    books::BookError,
     model::{Error, ErrorKind, Field},
     series::{SeriesError, clipped_name},
     store::StoreError,
@@ -65,6 +67,16 @@ pub fn is_retryable(status: &Status) -> bool {
     status.code() == Code::Unavailable || status.get_details_retry_info().is_some()
 }
 
+/// A refusal that goes in a response, while the call goes on.
+pub fn batch_error(status: &Status, next_offset: Option<u64>) -> pb::BatchError {
+    pb::BatchError {
+        code: status.code().into(),
+        message: status.message().into(),
+        next_offset: next_offset.unwrap_or(0),
+        retryable: is_retryable(status),
+    }
+}
+
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let message = shortened(error.to_string());
@@ -92,9 +104,10 @@ impl From<SeriesError> for Status {
             SeriesError::NotFound(_) => Code::NotFound,
             SeriesError::OtherRules(_) | SeriesError::OtherTicks { .. } => Code::AlreadyExists,
             SeriesError::Changed { .. } => Code::Aborted,
-            SeriesError::Gap { .. } | SeriesError::Outside { .. } | SeriesError::Store(StoreError::Unusable(_)) => {
-                Code::FailedPrecondition
-            }
+            SeriesError::Gap { .. }
+            | SeriesError::Outside { .. }
+            | SeriesError::HasBooks(_)
+            | SeriesError::Store(StoreError::Unusable(_)) => Code::FailedPrecondition,
             SeriesError::Store(StoreError::Unavailable(_)) => Code::Unavailable,
             SeriesError::Store(StoreError::Full(_)) => return passing(shortened(error.to_string())),
             SeriesError::Store(StoreError::Damaged(_)) => Code::DataLoss,
@@ -111,12 +124,28 @@ impl From<SeriesError> for Status {
             }
             SeriesError::NotFound(name)
             | SeriesError::OtherRules(name)
+            | SeriesError::HasBooks(name)
             | SeriesError::OtherTicks { name, .. }
             | SeriesError::Gap { name, .. }
             | SeriesError::Outside { name, .. } => name,
             SeriesError::Refused(_) | SeriesError::Store(_) => return status,
         };
         with_info(&status, status.message().into(), name, &numbers)
+    }
+}
+
+impl From<BookError> for Status {
+    fn from(error: BookError) -> Self {
+        let code = match error {
+            BookError::Series(error) => return error.into(),
+            BookError::NotFound { .. } => Code::NotFound,
+            BookError::OtherValues { .. } => Code::AlreadyExists,
+            BookError::Trimmed | BookError::NoTimes | BookError::NoTicks | BookError::LogReturn => {
+                Code::FailedPrecondition
+            }
+            BookError::Changed => Code::Aborted,
+        };
+        Self::new(code, shortened(error.to_string()))
     }
 }
 

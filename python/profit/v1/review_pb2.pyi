@@ -24,7 +24,7 @@ WHAT_IF_KIND_STOP_LOSS: WhatIfKind
 WHAT_IF_KIND_TAKE_PROFIT: WhatIfKind
 
 class Review(_message.Message):
-    __slots__ = ("rules", "profit", "achieved_profit", "capture_ratio", "broken_rules", "fees", "max_drawdown", "round_trip_count", "winning_count", "winning_profit", "losing_count", "losing_profit", "round_trips", "periods", "benchmark_profit", "luck", "what_ifs")
+    __slots__ = ("rules", "profit", "achieved_profit", "capture_ratio", "broken_rules", "fees", "max_drawdown", "round_trip_count", "winning_count", "winning_profit", "losing_count", "losing_profit", "round_trips", "periods", "benchmark_profit", "luck", "what_ifs", "carry_cost")
     RULES_FIELD_NUMBER: _ClassVar[int]
     PROFIT_FIELD_NUMBER: _ClassVar[int]
     ACHIEVED_PROFIT_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +42,7 @@ class Review(_message.Message):
     BENCHMARK_PROFIT_FIELD_NUMBER: _ClassVar[int]
     LUCK_FIELD_NUMBER: _ClassVar[int]
     WHAT_IFS_FIELD_NUMBER: _ClassVar[int]
+    CARRY_COST_FIELD_NUMBER: _ClassVar[int]
     rules: _model_pb2.Rules
     profit: str
     achieved_profit: str
@@ -59,7 +60,8 @@ class Review(_message.Message):
     benchmark_profit: float
     luck: Evidence
     what_ifs: _containers.RepeatedCompositeFieldContainer[WhatIf]
-    def __init__(self, rules: _Optional[_Union[_model_pb2.Rules, _Mapping]] = ..., profit: _Optional[str] = ..., achieved_profit: _Optional[str] = ..., capture_ratio: _Optional[float] = ..., broken_rules: _Optional[_Iterable[str]] = ..., fees: _Optional[str] = ..., max_drawdown: _Optional[str] = ..., round_trip_count: _Optional[int] = ..., winning_count: _Optional[int] = ..., winning_profit: _Optional[str] = ..., losing_count: _Optional[int] = ..., losing_profit: _Optional[str] = ..., round_trips: _Optional[_Iterable[_Union[RoundTrip, _Mapping]]] = ..., periods: _Optional[_Iterable[_Union[_model_pb2.Period, _Mapping]]] = ..., benchmark_profit: _Optional[float] = ..., luck: _Optional[_Union[Evidence, _Mapping]] = ..., what_ifs: _Optional[_Iterable[_Union[WhatIf, _Mapping]]] = ...) -> None: ...
+    carry_cost: str
+    def __init__(self, rules: _Optional[_Union[_model_pb2.Rules, _Mapping]] = ..., profit: _Optional[str] = ..., achieved_profit: _Optional[str] = ..., capture_ratio: _Optional[float] = ..., broken_rules: _Optional[_Iterable[str]] = ..., fees: _Optional[str] = ..., max_drawdown: _Optional[str] = ..., round_trip_count: _Optional[int] = ..., winning_count: _Optional[int] = ..., winning_profit: _Optional[str] = ..., losing_count: _Optional[int] = ..., losing_profit: _Optional[str] = ..., round_trips: _Optional[_Iterable[_Union[RoundTrip, _Mapping]]] = ..., periods: _Optional[_Iterable[_Union[_model_pb2.Period, _Mapping]]] = ..., benchmark_profit: _Optional[float] = ..., luck: _Optional[_Union[Evidence, _Mapping]] = ..., what_ifs: _Optional[_Iterable[_Union[WhatIf, _Mapping]]] = ..., carry_cost: _Optional[str] = ...) -> None: ...
 
 class RoundTrip(_message.Message):
     __slots__ = ("side", "entry_index", "exit_index", "entry_time", "exit_time", "entry_price", "exit_price", "quantity", "profit", "is_open", "most_favorable", "most_adverse")

@@ -1,4 +1,4 @@
-//! What the handlers of both services have in common.
+//! What the handlers of all services have in common.
 
 use std::sync::Arc;
 
@@ -20,16 +20,28 @@ use crate::{
 pub type Answer<M> = tonic::Result<Response<Encoded<M>>>;
 pub type Answers<M> = tonic::Result<Response<Responses<M>>>;
 
+/// A counter for each status code.
+#[derive(Clone, Default)]
+pub struct Refusals(pub Family<[(&'static str, &'static str); 1], Counter>);
+
+impl Refusals {
+    pub fn count(&self, status: &Status, count: usize) {
+        self.0.get_or_create(&[("code", code_name(status.code()))]).inc_by(count as u64);
+    }
+}
+
 #[derive(Clone)]
-pub struct TickCounters {
-    pub received: Counter,
-    pub refused_batches: Family<[(&'static str, &'static str); 1], Counter>,
+pub struct Counters {
+    pub received_ticks: Counter,
+    pub refused_batches: Refusals,
+    pub stored_executions: Counter,
+    pub refused_executions: Refusals,
 }
 
 #[derive(Clone)]
 pub struct Context {
     pub resources: Arc<Resources>,
-    pub counters: TickCounters,
+    pub counters: Counters,
 }
 
 impl Context {
@@ -40,12 +52,8 @@ impl Context {
         // The caller charges for the batch next, so this lease only has to show that there is room.
         let _unpacking = ticks.bytes_to_unpack().map(|bytes| self.resources.budget.charge(bytes)).transpose()?;
         let ticks = Ticks::try_from(ticks)?;
-        self.counters.received.inc_by(ticks.len() as u64);
+        self.counters.received_ticks.inc_by(ticks.len() as u64);
         Ok(ticks)
-    }
-
-    pub fn count_refusals(&self, status: &Status, batch_count: usize) {
-        self.counters.refused_batches.get_or_create(&[("code", code_name(status.code()))]).inc_by(batch_count as u64);
     }
 
     /// For ticks that the client sends.

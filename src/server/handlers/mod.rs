@@ -1,8 +1,12 @@
 //! The RPCs. Each handler checks its request, and hands a source of batches and a sink to the driver.
 
-mod capped;
+mod book_recording;
+mod book_scoring;
+mod book_service;
+mod caller;
 mod context;
 mod encoded;
+mod guarded;
 mod label_sender;
 mod outbox;
 mod profit_service;
@@ -10,19 +14,19 @@ mod reply;
 mod requests;
 mod responder;
 mod reviewing;
-mod series_note;
 mod series_reading;
 mod series_service;
 mod series_solving;
 mod tick_stream;
 
-pub use capped::Capped;
-pub use context::{Context, TickCounters};
+pub use book_service::BookHandlers;
+pub use caller::{Caller, Scope};
+pub use context::{Context, Counters, Refusals};
 pub use encoded::{Encoded, PREPAID_RESPONSE_BYTES};
+pub use guarded::Guarded;
 pub use outbox::SMALL_MESSAGE_BYTES;
 pub use profit_service::ProfitHandlers;
 pub use responder::{Backlog, Level, stream_from};
-pub use series_note::SeriesNote;
 pub use series_service::SeriesHandlers;
 
 /// The generated servers, whose every response is [`Encoded`].

@@ -3,9 +3,9 @@
 use tonic::{Request, Response, Streaming};
 
 use super::{
-    capped::Capped,
     context::{Answer, Answers, Context},
     generated::profit_service_server::ProfitService,
+    guarded::Guarded,
     label_sender::LabelSender,
     outbox::{Batches, Outbox},
     reply::Reply,
@@ -90,7 +90,7 @@ impl ProfitService for ProfitHandlers {
 
     async fn review_trading(
         &self,
-        request: Request<Streaming<Capped<pb::ReviewTradingRequest>>>,
+        request: Request<Streaming<Guarded<pb::ReviewTradingRequest>>>,
     ) -> Answers<pb::ReviewTradingResponse> {
         self.0.answers(|responder| review_trading(request.into_inner(), responder, self.0.clone()))
     }

@@ -4,13 +4,14 @@ use prost::Message;
 use tonic::{Status, Streaming};
 
 use super::{
-    capped::Capped,
+    caller::Caller,
     context::Context,
+    guarded::Guarded,
     responder::{Level, Responder},
 };
 use crate::{
-    engine::Beside,
-    model::{Error, Field, Rules, Ticks},
+    engine::{Beside, Supervisor},
+    model::{Error, Field, Fill, Rules, Ticks},
     resources::{Metered, Origin, effort},
     review::{Inquiry, Recorder, Review},
     wire::{
@@ -33,28 +34,56 @@ impl Reviewing {
     }
 
     pub async fn add(self, ticks: Ticks<'static>) -> Result<Self, Error> {
+        let effort = effort::of_recording(ticks.len(), ticks.fills.len() + ticks.positions.len());
+        self.record(effort, move |recorder, supervisor| recorder.add(&ticks, &mut Beside(supervisor, ticks.bytes())))
+            .await
+    }
+
+    /// See [`Recorder::add_timed_fills`].
+    pub async fn add_timed_fills(self, fills: Vec<Fill>) -> Result<Self, Error> {
+        let effort = effort::of_recording(self.recorder.tick_count(), fills.len());
+        self.record(effort, move |recorder, supervisor| recorder.add_timed_fills(&fills, supervisor)).await
+    }
+
+    async fn record(
+        self,
+        effort: u64,
+        job: impl FnOnce(&mut Recorder, &mut dyn Supervisor) -> Result<(), Error> + Send + 'static,
+    ) -> Result<Self, Error> {
         let Self { inquiry, mut recorder, mut meter } = self;
-        let recorder = meter.supervise(effort::of_recording(&ticks), move |supervisor| {
-            recorder.add(&ticks, &mut Beside(supervisor, ticks.bytes()))?;
+        let recorder = meter.supervise(effort, move |supervisor| {
+            job(&mut recorder, supervisor)?;
             supervisor.allow(recorder.bytes()).map(|()| recorder)
         });
         Ok(Self { inquiry, recorder: recorder.await?, meter })
     }
 
-    /// Ends the input, and sends the review. `wrap` makes a response of each piece, given whether it is the last.
-    pub async fn answer<M: Message + 'static>(
-        self,
-        responder: &Responder<M>,
-        wrap: impl Fn(pb::Review, bool) -> M,
-    ) -> Result<(), Status> {
+    /// Ends the input.
+    pub async fn finish(self) -> Result<Reviewed, Error> {
         let Self { inquiry, recorder, mut meter } = self;
         let review = meter.supervise(effort::of_review(&recorder), move |supervisor| -> Result<Review, Error> {
             let review = recorder.finish()?.review(&inquiry, supervisor)?;
             supervisor.allow(review.bytes()).map(|()| review)
         });
-        let review = review.await?;
+        Ok(Reviewed { review: review.await?, _meter: meter })
+    }
+}
+
+/// A review, with its share of the budget.
+pub struct Reviewed {
+    pub review: Review,
+    _meter: Metered<()>,
+}
+
+impl Reviewed {
+    /// `wrap` makes a response of each piece, given whether it is the last.
+    pub async fn send<M: Message + 'static>(
+        self,
+        responder: &Responder<M>,
+        wrap: impl Fn(pb::Review, bool) -> M,
+    ) -> Result<(), Status> {
         responder.backlog.set(Level::Full);
-        for (piece, is_last) in encode_pieces(&review) {
+        for (piece, is_last) in encode_pieces(&self.review) {
             responder.send(wrap(piece, is_last)).await?;
         }
         responder.backlog.set(Level::Large);
@@ -64,11 +93,12 @@ impl Reviewing {
 
 /// `ReviewTrading`.
 pub async fn review_trading(
-    mut input: Streaming<Capped<pb::ReviewTradingRequest>>,
+    mut input: Streaming<Guarded<pb::ReviewTradingRequest>>,
     responder: Responder<pb::ReviewTradingResponse>,
     context: Context,
 ) -> Result<(), Status> {
-    let mut next = Some(input.message().await?.unwrap_or_default().message);
+    let caller = Caller::default();
+    let mut next = Some(input.message().await?.unwrap_or_default().open(&caller)?);
     let first = next.as_ref().expect("it has just been set");
     let rules = decode_rules(&first.rules.clone().unwrap_or_default())?;
     let inquiry = decode_inquiry(first.periods.clone(), &first.what_ifs)?;
@@ -85,7 +115,11 @@ pub async fn review_trading(
         }
         let ticks = context.receive(request.ticks)?.with_bars(request.opens, request.highs, request.lows);
         reviewing = reviewing.add(ticks).await?;
-        next = input.message().await?.map(|capped| capped.message);
+        next = input.message().await?.map(|message| message.open(&caller)).transpose()?;
     }
-    reviewing.answer(&responder, |review, done| pb::ReviewTradingResponse { review: Some(review), done }).await
+    reviewing
+        .finish()
+        .await?
+        .send(&responder, |review, done| pb::ReviewTradingResponse { review: Some(review), done })
+        .await
 }

@@ -5,16 +5,17 @@ use tokio::sync::mpsc;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{
+    caller::Caller,
     context::{Answer, Answers, Context},
     encoded::Encoded,
     generated::series_service_server::SeriesService,
+    guarded::{Guarded, open},
     responder::Responses,
-    series_note::SeriesNote,
     series_reading, series_solving, tick_stream,
 };
 use crate::{
     model::{Error, Field},
-    series::{Amendment, Correction, Cutoff, MAX_NAME_BYTES, Refusal, Repository, Series},
+    series::{Amendment, Correction, Cutoff, MAX_NAME_BYTES, Refusal, Repository, Series, check_prefix},
     wire::{
         pb::{self, trim_series_request::Before},
         rules::decode_rules,
@@ -48,41 +49,34 @@ impl From<Series> for pb::Series {
     }
 }
 
-/// Does `work` on the series `name`, and puts that name in the call's log line and in any error.
-async fn about<T>(note: SeriesNote, name: &str, work: impl Future<Output = tonic::Result<T>>) -> tonic::Result<T> {
-    note.set(name);
+/// Does `work` on the series `name`, and puts that name in any error.
+async fn about<T>(name: &str, work: impl Future<Output = tonic::Result<T>>) -> tonic::Result<T> {
     work.await.map_err(|status| about_series(status, name, None))
 }
 
 impl SeriesHandlers {
-    async fn answer_about<M: Message>(
-        &self,
-        note: SeriesNote,
-        name: &str,
-        work: impl Future<Output = tonic::Result<M>>,
-    ) -> Answer<M> {
-        self.context.answer(&about(note, name, work).await?)
+    async fn answer_about<M: Message>(&self, name: &str, work: impl Future<Output = tonic::Result<M>>) -> Answer<M> {
+        self.context.answer(&about(name, work).await?)
     }
-}
-
-fn note_and_message<T>(request: Request<T>) -> (SeriesNote, T) {
-    (SeriesNote::of(&request), request.into_inner())
 }
 
 #[tonic::async_trait]
 impl SeriesService for SeriesHandlers {
-    async fn create_series(&self, request: Request<pb::CreateSeriesRequest>) -> Answer<pb::CreateSeriesResponse> {
-        let (note, pb::CreateSeriesRequest { name, rules }) = note_and_message(request);
-        self.answer_about(note, &name, async {
+    async fn create_series(
+        &self,
+        request: Request<Guarded<pb::CreateSeriesRequest>>,
+    ) -> Answer<pb::CreateSeriesResponse> {
+        let pb::CreateSeriesRequest { name, rules } = open(request)?;
+        self.answer_about(&name, async {
             let series = self.repository.create(&name, decode_rules(&rules.unwrap_or_default())?).await?;
             Ok(pb::CreateSeriesResponse { series: Some(series.into()) })
         })
         .await
     }
 
-    async fn append_ticks(&self, request: Request<pb::AppendTicksRequest>) -> Answer<pb::AppendTicksResponse> {
-        let (note, pb::AppendTicksRequest { name, offset, ticks }) = note_and_message(request);
-        self.answer_about(note, &name, async {
+    async fn append_ticks(&self, request: Request<Guarded<pb::AppendTicksRequest>>) -> Answer<pb::AppendTicksResponse> {
+        let pb::AppendTicksRequest { name, offset, ticks } = open(request)?;
+        self.answer_about(&name, async {
             let (sender, mut receipts) = mpsc::unbounded_channel();
             self.repository.appender.append(&name, offset, self.context.receive(ticks), &sender)?;
             drop(sender);
@@ -94,51 +88,49 @@ impl SeriesService for SeriesHandlers {
             Ok(pb::AppendTicksResponse { solution: Some(totals.into()) })
         })
         .await
-        .inspect_err(|status| self.context.count_refusals(status, 1))
+        .inspect_err(|status| self.context.counters.refused_batches.count(status, 1))
     }
 
     type StreamTicksStream = Responses<pb::StreamTicksResponse>;
 
     async fn stream_ticks(
         &self,
-        request: Request<Streaming<pb::StreamTicksRequest>>,
+        request: Request<Streaming<Guarded<pb::StreamTicksRequest>>>,
     ) -> Answers<pb::StreamTicksResponse> {
         let (context, appender) = (self.context.clone(), self.repository.appender.clone());
         self.context.answers(|responder| tick_stream::run(context, appender, request, responder))
     }
 
-    async fn get_series(&self, request: Request<pb::GetSeriesRequest>) -> Answer<pb::GetSeriesResponse> {
-        let (note, pb::GetSeriesRequest { name }) = note_and_message(request);
-        self.answer_about(note, &name, async {
+    async fn get_series(&self, request: Request<Guarded<pb::GetSeriesRequest>>) -> Answer<pb::GetSeriesResponse> {
+        let pb::GetSeriesRequest { name } = open(request)?;
+        self.answer_about(&name, async {
             Ok(pb::GetSeriesResponse { series: Some(self.repository.catalog.get(&name).await?.into()) })
         })
         .await
     }
 
-    async fn delete_series(&self, request: Request<pb::DeleteSeriesRequest>) -> Answer<pb::DeleteSeriesResponse> {
-        let (note, pb::DeleteSeriesRequest { name }) = note_and_message(request);
-        self.answer_about(note, &name, async {
+    async fn delete_series(
+        &self,
+        request: Request<Guarded<pb::DeleteSeriesRequest>>,
+    ) -> Answer<pb::DeleteSeriesResponse> {
+        let pb::DeleteSeriesRequest { name } = open(request)?;
+        self.answer_about(&name, async {
             Ok(self.repository.catalog.delete(&name).await.map(|()| pb::DeleteSeriesResponse {})?)
         })
         .await
     }
 
-    async fn list_series(&self, request: Request<pb::ListSeriesRequest>) -> Answer<pb::ListSeriesResponse> {
-        let pb::ListSeriesRequest { page_size, page_token, prefix } = request.into_inner();
-        if prefix.len() > MAX_NAME_BYTES {
-            return Err(Error::invalid(
-                Field::Other("prefix"),
-                format!("is longer than a name's {MAX_NAME_BYTES} bytes"),
-            )
-            .into());
-        }
+    async fn list_series(&self, request: Request<Guarded<pb::ListSeriesRequest>>) -> Answer<pb::ListSeriesResponse> {
+        let caller = Caller::of(&request);
+        let pb::ListSeriesRequest { page_size, page_token, prefix } = open(request)?;
+        check_prefix("prefix", &prefix)?;
         let size = if page_size == 0 { DEFAULT_PAGE_SIZE } else { page_size.min(MAX_PAGE_SIZE) };
         let after = page_token.strip_prefix(PAGE_TOKEN_PREFIX).or(page_token.is_empty().then_some(""));
         let after = after.filter(|name| name.len() <= MAX_NAME_BYTES).ok_or_else(|| {
             Error::invalid(Field::Other("page_token"), "not a token; pass a next_page_token, or nothing")
         })?;
         let lease = self.context.resources.budget.charge(size as usize * LISTED_SERIES_BYTES)?;
-        let mut page = self.repository.catalog.list(&prefix, after, size + 1).await?;
+        let mut page = self.repository.catalog.list(&caller.sees(&prefix, "").series.after(after), size + 1).await?;
         let more = page.len() > size as usize;
         page.truncate(size as usize);
         let next_page_token =
@@ -149,9 +141,12 @@ impl SeriesService for SeriesHandlers {
 
     type WatchSeriesStream = Responses<pb::WatchSeriesResponse>;
 
-    async fn watch_series(&self, request: Request<pb::WatchSeriesRequest>) -> Answers<pb::WatchSeriesResponse> {
-        let (note, pb::WatchSeriesRequest { name }) = note_and_message(request);
-        let series = about(note, &name, async { Ok(self.repository.catalog.get(&name).await?) }).await?;
+    async fn watch_series(
+        &self,
+        request: Request<Guarded<pb::WatchSeriesRequest>>,
+    ) -> Answers<pb::WatchSeriesResponse> {
+        let pb::WatchSeriesRequest { name } = open(request)?;
+        let series = about(&name, async { Ok(self.repository.catalog.get(&name).await?) }).await?;
         let mut updates = self.repository.watchers.watch(&series);
         self.context.answers(|responder| async move {
             loop {
@@ -169,27 +164,30 @@ impl SeriesService for SeriesHandlers {
 
     type SolveSeriesStream = Responses<pb::SolveSeriesResponse>;
 
-    async fn solve_series(&self, request: Request<pb::SolveSeriesRequest>) -> Answers<pb::SolveSeriesResponse> {
+    async fn solve_series(
+        &self,
+        request: Request<Guarded<pb::SolveSeriesRequest>>,
+    ) -> Answers<pb::SolveSeriesResponse> {
         let Self { context, repository } = self.clone();
-        let (note, request) = note_and_message(request);
+        let request = open(request)?;
         self.context.answers(|responder| async move {
-            about(note, &request.name, series_solving::run(&context, &repository, &request, responder)).await
+            about(&request.name, series_solving::run(&context, &repository, &request, responder)).await
         })
     }
 
     type ReadTicksStream = Responses<pb::ReadTicksResponse>;
 
-    async fn read_ticks(&self, request: Request<pb::ReadTicksRequest>) -> Answers<pb::ReadTicksResponse> {
+    async fn read_ticks(&self, request: Request<Guarded<pb::ReadTicksRequest>>) -> Answers<pb::ReadTicksResponse> {
         let repository = self.repository.clone();
-        let (note, request) = note_and_message(request);
+        let request = open(request)?;
         self.context.answers(|responder| async move {
-            about(note, &request.name, series_reading::run(&repository, &request, responder)).await
+            about(&request.name, series_reading::run(&repository, &request, responder)).await
         })
     }
 
-    async fn amend_ticks(&self, request: Request<pb::AmendTicksRequest>) -> Answer<pb::AmendTicksResponse> {
-        let (note, pb::AmendTicksRequest { name, offset, ticks, revision }) = note_and_message(request);
-        self.answer_about(note, &name, async {
+    async fn amend_ticks(&self, request: Request<Guarded<pb::AmendTicksRequest>>) -> Answer<pb::AmendTicksResponse> {
+        let pb::AmendTicksRequest { name, offset, ticks, revision } = open(request)?;
+        self.answer_about(&name, async {
             let ticks = self.context.receive(ticks)?;
             let now = self.repository.reviser.amend(&name, Amendment { offset, ticks, revision }).await?;
             Ok(pb::AmendTicksResponse { solution: Some(now.totals.into()), revision: now.revision })
@@ -197,10 +195,12 @@ impl SeriesService for SeriesHandlers {
         .await
     }
 
-    async fn replace_ticks(&self, request: Request<pb::ReplaceTicksRequest>) -> Answer<pb::ReplaceTicksResponse> {
-        let (note, pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision }) =
-            note_and_message(request);
-        self.answer_about(note, &name, async {
+    async fn replace_ticks(
+        &self,
+        request: Request<Guarded<pb::ReplaceTicksRequest>>,
+    ) -> Answer<pb::ReplaceTicksResponse> {
+        let pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision } = open(request)?;
+        self.answer_about(&name, async {
             let ticks = self.context.receive(ticks)?;
             let _lease = self.context.resources.budget.charge(ticks.bytes())?;
             let series = self.repository.catalog.get(&name).await?;
@@ -215,9 +215,9 @@ impl SeriesService for SeriesHandlers {
         .await
     }
 
-    async fn trim_series(&self, request: Request<pb::TrimSeriesRequest>) -> Answer<pb::TrimSeriesResponse> {
-        let (note, pb::TrimSeriesRequest { name, before }) = note_and_message(request);
-        self.answer_about(note, &name, async {
+    async fn trim_series(&self, request: Request<Guarded<pb::TrimSeriesRequest>>) -> Answer<pb::TrimSeriesResponse> {
+        let pb::TrimSeriesRequest { name, before } = open(request)?;
+        self.answer_about(&name, async {
             let cutoff =
                 match before.ok_or_else(|| Error::invalid(Field::Other("before_index"), "set this or before_time"))? {
                     Before::BeforeIndex(index) => Cutoff::Index(index),

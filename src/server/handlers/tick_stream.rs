@@ -9,16 +9,17 @@ use tokio::sync::mpsc;
 use tonic::{Code, Request, Status, Streaming};
 
 use super::{
+    caller::Caller,
     context::Context,
+    guarded::Guarded,
     responder::{Level, Responder},
-    series_note::SeriesNote,
 };
 use crate::{
     model::Totals,
     series::{Appender, Receipt, Refusal, clipped_name},
     wire::{
         pb,
-        status::{about_series, is_retryable},
+        status::{about_series, batch_error},
     },
 };
 
@@ -72,25 +73,32 @@ impl Waiting {
     /// Returns the status that is to end the call, if a refusal is not to be reported in a response.
     fn note(&mut self, receipt: Receipt, context: &Context, reports_errors: bool) -> Result<(), Status> {
         let Receipt { name, batch_count, result, .. } = receipt;
-        let verdict = match result {
-            Ok(totals) => Ok(totals),
+        match result {
+            Ok(totals) => {
+                self.put(name, Ok(totals));
+                Ok(())
+            }
             Err(Refusal { error, next_offset }) => {
                 let status = about_series(error.into(), &name, next_offset);
-                context.count_refusals(&status, batch_count);
-                if !reports_errors {
-                    return Err(status);
-                } else if status.code() == Code::DataLoss {
-                    tracing::error!(series = &*name, problem = status.message(), "stored data is damaged");
-                }
-                Err(pb::BatchError {
-                    code: status.code().into(),
-                    message: status.message().into(),
-                    next_offset: next_offset.unwrap_or(0),
-                    retryable: is_retryable(&status),
-                })
+                context.counters.refused_batches.count(&status, batch_count);
+                self.refuse(name, status, next_offset, reports_errors)
             }
-        };
-        self.put(name, verdict);
+        }
+    }
+
+    fn refuse(
+        &mut self,
+        name: Arc<str>,
+        status: Status,
+        next_offset: Option<u64>,
+        reports_errors: bool,
+    ) -> Result<(), Status> {
+        if !reports_errors {
+            return Err(status);
+        } else if status.code() == Code::DataLoss {
+            tracing::error!(series = &*name, problem = status.message(), "stored data is damaged");
+        }
+        self.put(name, Err(batch_error(&status, next_offset)));
         Ok(())
     }
 }
@@ -99,10 +107,11 @@ impl Waiting {
 pub async fn run(
     context: Context,
     appender: Arc<Appender>,
-    request: Request<Streaming<pb::StreamTicksRequest>>,
+    request: Request<Streaming<Guarded<pb::StreamTicksRequest>>>,
     responder: Responder<pb::StreamTicksResponse>,
 ) -> Result<(), Status> {
-    let (note, mut input) = (SeriesNote::of(&request), request.into_inner());
+    let caller = Caller::of(&request);
+    let mut input = request.into_inner();
     let (receipt_sender, mut receipts) = mpsc::unbounded_channel::<Receipt>();
     let (mut waiting, mut lease) = (Waiting::default(), context.lease());
     let (mut in_flight, mut ending, mut reports_errors) = (0, None, false);
@@ -122,13 +131,14 @@ pub async fn run(
                 slot.send(&waiting.take().expect("one is waiting"));
             }
             message = input.message(), if ending.is_none() && has_room => {
-                let submit = |pb::StreamTicksRequest { name, offset, ticks, report_errors }| {
-                    note.set(&name);
+                let submit = |message: Guarded<_>| {
+                    let (allowed, pb::StreamTicksRequest { name, offset, ticks, report_errors }) = message.with_verdict(&caller);
                     reports_errors |= report_errors;
-                    appender.append(&name, offset, context.receive(ticks), &receipt_sender).or_else(|error| {
-                        let result = Err(Refusal { error: error.into(), next_offset: None });
-                        let receipt = Receipt { name: clipped_name(&name).into(), bytes: 0, batch_count: 1, result };
-                        waiting.note(receipt, &context, reports_errors)?;
+                    let append = |()| Ok(appender.append(&name, offset, context.receive(ticks), &receipt_sender)?);
+                    allowed.and_then(append).or_else(|status| {
+                        let status = about_series(status, &name, None);
+                        context.counters.refused_batches.count(&status, 1);
+                        waiting.refuse(clipped_name(&name).into(), status, None, reports_errors)?;
                         Ok(lease.resize(waiting.bytes).map(|()| 0)?)
                     })
                 };
