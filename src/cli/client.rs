@@ -174,6 +174,7 @@ pub fn explain(status: Status) -> anyhow::Error {
         None => {
             let remedy = match status.code() {
                 Code::Unauthenticated => "; see --token-file, PROFIT_TOKEN and --tls-cert",
+                Code::NotFound if message.contains("has no book") => "; `profit books score` shows the books",
                 Code::NotFound => "; `profit series list` shows the names",
                 _ => "",
             };

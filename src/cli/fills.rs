@@ -14,8 +14,15 @@ pub struct FillFlags {
     /// Your fills or round trips, as a broker, an exchange or a backtester writes them, to score against the best
     #[arg(long, value_name = "FILE", conflicts_with = "position_column")]
     pub fills: Option<PathBuf>,
+    #[command(flatten)]
+    pub reading: FillReadingFlags,
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Your own trading")]
+pub struct FillReadingFlags {
     /// Gives a column its role: time, quantity, side, price, fee (repeat it for several), symbol, exit_time, exit_price,
-    /// tick_index, id, or the table's own net or profit to check against. NAME may be a number from 1, or none
+    /// tick_index, id, a book's account or version, or the table's own net or profit to check against. NAME may be a number from 1, or none
     #[arg(long, value_name = "ROLE=NAME", value_parser = role_and_column)]
     fills_column: Vec<(Role, String)>,
     /// Read only the fills that have one of these values in this column; if it is repeated, all must hold
@@ -24,7 +31,7 @@ pub struct FillFlags {
     /// What a word in the column of sides means
     #[arg(long, value_name = "WORD=buy|sell|skip", value_parser = word_and_side)]
     fills_side: Vec<(String, SideWord)>,
-    /// The zone of the fills' times, where they name none [default: that of the prices]
+    /// The zone of the fills' times, where they name none [default: that of the prices, or UTC]
     #[arg(long, value_name = "ZONE", value_parser = table::time_zone)]
     fills_time_zone: Option<TimeZone>,
     /// The sheet of the fills' workbook
@@ -52,7 +59,7 @@ fn word_and_side(text: &str) -> Result<(String, SideWord), String> {
     Ok((word.into(), named(SideWord::NAMES, side)?))
 }
 
-impl FillFlags {
+impl FillReadingFlags {
     pub fn options(&self) -> FillOptions {
         FillOptions {
             columns: self.fills_column.clone(),

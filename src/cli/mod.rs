@@ -1,5 +1,6 @@
 //! The `profit` command.
 
+mod books;
 mod client;
 mod compare;
 mod feed;
@@ -58,6 +59,8 @@ enum Command {
     Watch(watch::Watch),
     /// Store, solve, follow, correct and export a server's series
     Series(series::Series),
+    /// Record a desk's executions on a server, and score them live
+    Books(books::Books),
     /// Ask a server whether it is serving; exit 0 if it is
     Health(health::Health),
     /// Print a completion script for a shell
@@ -76,6 +79,7 @@ pub fn run() -> ExitCode {
         Command::Compare(compare) => compare.run(),
         Command::Watch(watch) => watch.run(),
         Command::Series(series) => series.run(),
+        Command::Books(books) => books.run(),
         Command::Health(health) => health.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

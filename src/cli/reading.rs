@@ -146,7 +146,7 @@ impl ReadingFlags {
             to: file.to,
             sort: file.sort,
             suspect_rows: self.suspect_rows,
-            fills: self.fills.options(),
+            fills: self.fills.reading.options(),
         }
     }
 
@@ -193,7 +193,7 @@ impl ReadingFlags {
     }
 
     fn open_fills(&self, path: &Path) -> anyhow::Result<Table> {
-        Ok(self.opening(&self.options(), false).open_fills(source(path)?, self.fills.fills_sheet.as_deref())?)
+        Ok(self.opening(&self.options(), false).open_fills(source(path)?, self.fills.reading.fills_sheet.as_deref())?)
     }
 }
 

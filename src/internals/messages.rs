@@ -5,14 +5,18 @@ use prost::Message;
 use crate::{
     driver::Event,
     model::{Decimal, Include, Labels, Rules, Terms, Ticks},
-    review::{Inquiry, Review},
+    review::{Change, Inquiry, Review},
+    table::{Booking, Destination},
     wire::{
+        books,
         events::decode_piece,
         labels::add_piece,
         pb, review, rules,
         ticks::{WireTicks, time_and_position_after},
     },
 };
+
+pub use crate::wire::books::stray_refusals;
 
 /// What a server sent cannot be read.
 pub type Unreadable = Box<dyn std::error::Error + Send + Sync>;
@@ -71,4 +75,29 @@ pub fn decode_review(pieces: &[Vec<u8>]) -> Result<Review, Unreadable> {
         review::add_piece(&mut whole, pb::Review::decode(&piece[..])?, at + 1 == pieces.len())?;
     }
     Ok(whole)
+}
+
+pub fn encode_what_if(change: Change) -> Vec<u8> {
+    pb::WhatIf::from(change).encode_to_vec()
+}
+
+pub fn encode_asking_for_rules(account: Option<&str>, series: Option<&str>) -> Vec<u8> {
+    books::asking_for_rules(account, series).encode_to_vec()
+}
+
+/// The lists hold encoded `Series` and `BookScore`s.
+pub fn decode_destination(
+    account: Option<String>,
+    series: Option<String>,
+    known_series: &[Vec<u8>],
+    known_books: &[Vec<u8>],
+) -> Result<Destination, Unreadable> {
+    fn all<M: Message + Default>(list: &[Vec<u8>]) -> Result<Vec<M>, prost::DecodeError> {
+        list.iter().map(|bytes| M::decode(&bytes[..])).collect()
+    }
+    Ok(books::destination(account, series, all(known_series)?, all(known_books)?)?)
+}
+
+pub fn encode_booking(booking: &Booking) -> Vec<(Vec<u64>, Vec<u8>)> {
+    books::requests(booking).map(|(lines, request)| (lines, request.encode_to_vec())).collect()
 }

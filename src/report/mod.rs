@@ -22,6 +22,7 @@ mod trades;
 pub use chart::Chart;
 pub use columns::write_columns;
 pub use crossed_ticks::CrossedTickWarning;
+pub use csv_cells::as_text;
 pub use fan_out::Reports;
 pub use interface::{Report, Subject, Times};
 pub use labels::LabelTable;

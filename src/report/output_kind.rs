@@ -20,6 +20,7 @@ pub enum OutputKind {
     RoundTrips,
     ExportedTicks,
     ExportedFills,
+    ExportedExecutions,
 }
 
 impl OutputKind {
@@ -65,6 +66,7 @@ impl OutputKind {
                     && (!heading.starts_with("time") || rows.split_once(',').is_none_or(|(time, _)| is_exported(time)))
             }
             Self::ExportedFills => has_heading("tick_index,quantity,price,fee"),
+            Self::ExportedExecutions => has_heading("account,series,id,version,time,sequence,quantity,price,fee"),
         }
     }
 }

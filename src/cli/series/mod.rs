@@ -13,8 +13,11 @@ use std::io;
 use append::Append;
 use clap::Subcommand;
 use export::Export;
+pub use export::time_text;
+pub use range::moments;
 use revise::{Amend, Replace, Trim};
 use solve::Solve;
+pub use solve::StoredTimes;
 use stored::{Client, Stored};
 
 use super::client::{Target, block_on, connect, explain};

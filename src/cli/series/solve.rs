@@ -55,7 +55,7 @@ pub struct Solve {
 }
 
 /// A stored tick has its own time.
-struct StoredTimes;
+pub struct StoredTimes;
 
 impl Times for StoredTimes {
     fn text(&mut self, tick: &Execution) -> io::Result<String> {

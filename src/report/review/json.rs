@@ -93,6 +93,8 @@ struct ReviewJson<'a> {
     profit: String,
     achieved_profit: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    carry_cost: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     capture_ratio: Option<f64>,
     broken_rules: &'a [String],
     fees: String,
@@ -117,6 +119,7 @@ impl<'a> ReviewJson<'a> {
             rules: (!is_total).then(|| rules_json(&review.rules)),
             profit: review.profit.into(),
             achieved_profit: review.achieved_profit.into(),
+            carry_cost: review.carry_cost.map(String::from),
             capture_ratio: review.capture_ratio(),
             broken_rules: &review.broken_rules,
             fees: review.fees.into(),
