@@ -14,6 +14,8 @@ from ._solution import Solution, Solutions
 from ._stream import Solver
 
 if TYPE_CHECKING:
+    from ._books import Refused as Refused
+    from ._books import Scores as Scores
     from ._client import Client as Client
     from ._client import Revised as Revised
     from ._feed import Feed as Feed
@@ -40,7 +42,7 @@ review = Calls().review
 
 def __getattr__(name: str) -> Any:
     """The client is loaded on first use, since it needs the extra."""
-    if name not in ("Client", "Feed", "Revised"):
+    if name not in ("Client", "Feed", "Refused", "Revised", "Scores"):
         raise AttributeError(f"module 'profit' has no attribute {name!r}")
     try:
         from . import _client

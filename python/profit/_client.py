@@ -1,29 +1,35 @@
 """The same calls on a server, and those that only a server has."""
 
-from collections.abc import Iterable, Iterator
-from datetime import date
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime, timedelta
 from itertools import takewhile
 from threading import Event
-from typing import Any, Self, Unpack
+from typing import Any, Literal, Self, Unpack, overload
 
 import grpc
 
 from . import _native
+from ._books import Recorded, Refused, Request, Scores, as_executions, requests_for
 from ._calls import Calls, read
 from ._channel import File, open_channel
 from ._failures import Patience, Revised, retrying, translated
 from ._feed import Feed
-from ._keywords import Arguments, Rules, Solving, ask, take_reading
+from ._keywords import Arguments, FillReading, Rules, Solving, Window, ask, take_reading
 from ._native import Question, Stream
+from ._review import Review, WhatIfs, spell_what_ifs
 from ._solution import Solution
+from ._source import Source
 from ._stream import add
+from .v1 import book_service_pb2 as books
 from .v1 import model_pb2 as model
 from .v1 import profit_service_pb2 as solving
+from .v1 import review_pb2 as reviews
 from .v1 import series_service_pb2 as series
+from .v1.book_service_pb2_grpc import BookServiceStub
 from .v1.profit_service_pb2_grpc import ProfitServiceStub
 from .v1.series_service_pb2_grpc import SeriesServiceStub
 
-__all__ = ["Client", "Feed", "Revised"]
+__all__ = ["Client", "Feed", "Refused", "Revised", "Scores"]
 
 CALL_SECONDS = 60
 DEFAULT_SCALE = 9
@@ -35,6 +41,23 @@ def _nanoseconds(time: date | str | int | None, question: Question) -> int | Non
         if time is None
         else read(ask("solve", time_zone=question.time_zone), [1], {"time": [time]})[1].first_time()
     )
+
+
+def _window(
+    start_time: Any = None, end_time: Any = None, period: str | None = None, at_time: Any = None, **calendar: Any
+) -> Any:
+    """Whole numbers are Unix nanoseconds. Without a start, it is a period, by default a day."""
+    if start_time is None and end_time is None:
+        period = period or "1d"
+    question = Question(calendar, periods=period)
+    if isinstance(at_time, str) and len(at_time) == len("YYYY-MM-DD"):
+        at_time = date.fromisoformat(at_time)
+    if type(at_time) is date:
+        # Just before noon lies within the day of that date, whenever days begin.
+        at_time = datetime.combine(at_time, datetime.min.time()) + timedelta(hours=11, minutes=59)
+    times = {"start_time": start_time, "end_time": end_time, "at_time": at_time}
+    moments: Any = {name: at if isinstance(at, int) else _nanoseconds(at, question) for name, at in times.items()}
+    return books.Window(**moments, period=model.Include.FromString(question.encode()[1]).periods if period else None)
 
 
 def _asking(rules: bytes, include: bytes) -> dict[str, Any]:
@@ -68,6 +91,7 @@ class Client(Calls):
         self._channel = open_channel(address, ca, cert, key, must_be_private=bool(token) and not allow_plaintext)
         self._metadata = [("authorization", f"Bearer {token.strip()}")] if token else []
         self._profit, self._series = ProfitServiceStub(self._channel), SeriesServiceStub(self._channel)
+        self._books = BookServiceStub(self._channel)
         self._address, self._retry_for = address, retry_for
 
     def close(self) -> None:
@@ -143,6 +167,9 @@ class Client(Calls):
     def _call(self, method: Any, request: Any) -> Any:
         return retrying(lambda: method(request, metadata=self._metadata, timeout=CALL_SECONDS), self._retry_for)
 
+    def _all(self, method: Any, request: Any) -> list[Any]:
+        return retrying(lambda: list(self._responses(method, request)), self._retry_for)
+
     def _stored(self, name: str) -> Any:
         return self._call(self._series.GetSeries, series.GetSeriesRequest(name=name)).series
 
@@ -151,8 +178,7 @@ class Client(Calls):
         if not stored.first_index < offset <= stored.solution.tick_count:
             return b""
         request = series.ReadTicksRequest(name=stored.name, start_index=offset - 1, end_index=offset)
-        replies = retrying(lambda: list(self._responses(self._series.ReadTicks, request)), self._retry_for)
-        return bytes(replies[0].SerializeToString())
+        return bytes(self._all(self._series.ReadTicks, request)[0].SerializeToString())
 
     def feed(self, name: str, *, offset: int | None = None, **arguments: Unpack[Arguments]) -> Feed:
         """Creates a stored series if need be, and appends after its last tick, or from `offset`.
@@ -242,3 +268,113 @@ class Client(Calls):
                 return
             except grpc.RpcError as error:
                 patience.wait_or_raise(error)
+
+    def record(
+        self, executions: Any, *, account: str | None = None, series: str | None = None, **reading: Unpack[FillReading]
+    ) -> Recorded:
+        """Stores executions in their books, and returns once they are on disk. Repeating it is harmless.
+
+        `executions` is a dict with the fields of an `Execution`, a list of those, or any table of fills with times and
+        prices. `account` and `series` stand in where it has none. If some are refused it raises `Refused`.
+        """
+        recorded = Recorded()
+        requests: Iterable[Request]
+        row_name: Callable[[int], str]
+        if (rows := None if reading else as_executions(executions)) is not None:
+            requests, row_name = requests_for(rows, account, series), "execution {}".format
+        else:
+            source = Source(executions, "executions")
+            known = self._known(account, series)
+            encoded, strays, recorded.notes = _native.book(source, dict(reading), account, series, *known)
+            requests = ((lines, books.RecordExecutionsRequest.FromString(request)) for lines, request in encoded)
+            row_name = source.row_name
+            recorded.refusals += [(row_name(line), message) for line, message in strays]
+        for places, request in requests:
+            reply = self._call(self._books.RecordExecutions, request)
+            recorded.stored_count += reply.stored_count
+            recorded.duplicate_count += reply.duplicate_count
+            recorded.refusals += [(row_name(places[refusal.index]), refusal.message) for refusal in reply.refusals]
+        if recorded.refusals:
+            raise Refused(recorded)
+        return recorded
+
+    def _known(self, account: str | None, name: str | None) -> tuple[list[bytes], list[bytes]]:
+        """The encoded series and books that a table may be recorded into."""
+        found = [] if name is None else [self._stored(name)]
+        token = "" if name is None else None
+        while token is not None:
+            page = self._call(self._series.ListSeries, series.ListSeriesRequest(page_size=1000, page_token=token))
+            found += page.series
+            token = page.next_page_token or None
+        request = books.ScoreBooksRequest.FromString(_native.ask_for_rules(account, name))
+        scores = [book for reply in self._all(self._books.ScoreBooks, request) for book in reply.books]
+        return [each.SerializeToString() for each in found], [each.SerializeToString() for each in scores]
+
+    def set_book(self, account: str, series: str, *, currency: str = "", **rules: Unpack[Rules]) -> None:
+        """Replaces a book's currency and its own rules. A rule that is given takes the place of that of its series."""
+        question = Question(dict(rules), stored=self._stored(series).rules.SerializeToString())
+        own = model.Rules.FromString(question.encode()[0]) if rules else None
+        self._call(
+            self._books.SetBook, books.SetBookRequest(account=account, series=series, rules=own, currency=currency)
+        )
+
+    @overload
+    def score_books(
+        self,
+        account_prefix: str = "",
+        series_prefix: str = "",
+        *,
+        follow: Literal[False] = False,
+        **window: Unpack[Window],
+    ) -> Scores: ...
+    @overload
+    def score_books(
+        self, account_prefix: str = "", series_prefix: str = "", *, follow: Literal[True], **window: Unpack[Window]
+    ) -> Iterator[Scores]: ...
+    def score_books(
+        self, account_prefix: str = "", series_prefix: str = "", *, follow: bool = False, **window: Any
+    ) -> Scores | Iterator[Scores]:
+        """Scores books against perfect play, by default over today in UTC.
+
+        With `follow` it yields all the scores again after each change, and resumes after a lost connection.
+        """
+        request = books.ScoreBooksRequest(
+            account_prefix=account_prefix, series_prefix=series_prefix, window=_window(**window), follow=follow
+        )
+        return self._rounds(request) if follow else Scores(self._all(self._books.ScoreBooks, request))
+
+    def _rounds(self, request: Any) -> Iterator[Scores]:
+        patience = Patience(self._retry_for)
+        scores = None
+        while True:
+            pieces, is_whole = [], True
+            try:
+                for reply in self._responses(self._books.ScoreBooks, request):
+                    patience.note_success()
+                    pieces.append(reply)
+                    if reply.complete:
+                        yield (scores := Scores(pieces, scores, is_whole=is_whole))
+                        pieces, is_whole = [], False
+            except grpc.RpcError as error:
+                patience.wait_or_raise(error)
+
+    def review_book(
+        self,
+        account: str,
+        series: str,
+        *,
+        periods: str | None = None,
+        what_ifs: WhatIfs = None,
+        **window: Unpack[Window],
+    ) -> Review:
+        """Reviews one book, by default over today in UTC. `periods` and `what_ifs` are those of `review`."""
+        question = Question({name: window.get(name) for name in ("time_zone", "day_starts")}, periods=periods)
+        request = books.ReviewBookRequest(
+            account=account,
+            series=series,
+            window=_window(**window),
+            periods=model.Include.FromString(question.encode()[1]).periods if periods else None,
+            what_ifs=map(reviews.WhatIf.FromString, _native.encode_what_ifs(spell_what_ifs(what_ifs))),
+        )
+        pieces = [reply.review.SerializeToString() for reply in self._all(self._books.ReviewBook, request)]
+        return Review(None, None, "", notes=[], **_native.book_review(question, pieces))

@@ -37,7 +37,21 @@ class Rules(TypedDict, total=False):
     limit_to_sizes: bool | None
 
 
-class Reading(TypedDict, total=False):
+class FillReading(TypedDict, total=False):
+    """How to read a table of fills. The last three apply to the prices too."""
+
+    fills_columns: Mapping[str, str | int | Sequence[str | int] | None] | None
+    fills_where: Mapping[str, Any] | str | None
+    fills_sides: Mapping[Any, Literal["buy", "sell", "skip"]] | None
+    fills_time_zone: str | tzinfo | None
+    fills_sheet: str | None
+    fills_costs: Literal["positive", "negative"] | None
+    decimal: Literal["point", "comma"] | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+    encoding: str | None
+
+
+class Reading(FillReading, total=False):
     """How to read the data. The first seven take a column's name or its values, and `fills` is a table of its own."""
 
     price: Any
@@ -48,24 +62,15 @@ class Reading(TypedDict, total=False):
     bid_size: Any
     ask_size: Any
     fills: Any
-    fills_columns: Mapping[str, str | int | Sequence[str | int] | None] | None
-    fills_where: Mapping[str, Any] | str | None
-    fills_sides: Mapping[Any, Literal["buy", "sell", "skip"]] | None
-    fills_time_zone: str | tzinfo | None
-    fills_sheet: str | None
-    fills_costs: Literal["positive", "negative"] | None
     symbol: str | None
     symbol_column: Literal["none"] | None
     all_columns: bool
     where: Mapping[str, Any] | str | None
     suspect_rows: Literal["keep", "skip"] | None
-    decimal: Literal["point", "comma"] | None
-    date_order: Literal["dmy", "mdy", "ymd"] | None
     file_time_zone: str | tzinfo | None
     from_: str | int | date | None
     to: str | int | date | None
     sort: bool
-    encoding: str | None
     sheet: str | None
 
 
@@ -79,6 +84,17 @@ class Solving(Arguments, total=False):
     trades: bool
     frontier: bool
     periods: str | None
+
+
+class Window(TypedDict, total=False):
+    """From `start_time` to before `end_time`, or else the `period` that holds `at_time`, which by default is now."""
+
+    start_time: date | str | int | None
+    end_time: date | str | int | None
+    period: str | None
+    at_time: date | str | int | None
+    time_zone: str | tzinfo | None
+    day_starts: str | time | None
 
 
 def take_reading(arguments: Any) -> dict[str, Any]:

@@ -45,6 +45,8 @@ class Review:
     rules: dict[str, Any] | None
     profit: Decimal
     achieved_profit: Decimal
+    # Only for a server's book, as in its score.
+    carry_cost: Decimal | None
     capture_ratio: float | None
     broken_rules: Sequence[str]
     fees: Decimal
@@ -64,11 +66,11 @@ class Review:
     _periods: Columns
     _clock: Clock
 
-    def __init__(self, accounts: Accounts, at: int | None, library: str, **more: Any) -> None:
-        self._accounts: Accounts | None = accounts
+    def __init__(self, accounts: Accounts | None, at: int | None, library: str, **more: Any) -> None:
+        self._accounts = accounts
         self._at, self._library = at, library
         self._keys: Columns = {}
-        self.__dict__.update(accounts.attributes(at), **more)
+        self.__dict__.update(accounts.attributes(at) if accounts else {}, **more)
 
     def __getstate__(self) -> dict[str, Any]:
         """Lets a review come back from another process, without its prices."""
@@ -117,7 +119,9 @@ class Review:
 
     def _kept(self) -> Accounts:
         if self._accounts is None:
-            raise ValueError("a review that has been pickled has no prices; call this before pickling")
+            raise ValueError(
+                "this needs the prices, which a review does not have if it is of a book or has been pickled"
+            )
         return self._accounts
 
     def _repr_html_(self) -> str | None:

@@ -4,6 +4,7 @@
 
 mod answer;
 mod arrow;
+mod books;
 mod clock;
 mod column;
 mod keywords;
@@ -23,6 +24,7 @@ mod _native {
     use super::{
         answer::empty_table,
         arrow::ArrowColumn,
+        books::{ask_for_rules, book, book_review, encode_what_ifs},
         question::Question,
         reading::{Reading, chart},
         review::{Accounts, compare},

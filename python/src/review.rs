@@ -19,7 +19,7 @@ use pyo3::{
 
 use crate::{
     answer::{Places, Table, decimal},
-    clock::MISSING,
+    clock::{CallersClock, MISSING},
     patience::Patience,
     question::unreadable,
     reading::{BATCH_TICKS, Reading, failed},
@@ -105,33 +105,9 @@ impl Accounts {
         let mut round_trips = Table::default();
         for at in range {
             let places = &mut reading.loaded.lookup(self.series(at));
-            for trip in &self.reviews[at].round_trips {
-                let [entry, exit] = [trip.entry, trip.exit].map(|end| Places::row(places, end.index) as i64);
-                let [entry_time, exit_time] = [trip.entry, trip.exit].map(|end| {
-                    reading.clock.as_ref().map_or(MISSING, |clock| clock.show(Places::time(places, end.index, None)))
-                });
-                let amounts = [
-                    trip.entry.price,
-                    trip.exit.price,
-                    trip.quantity,
-                    trip.profit,
-                    trip.most_favorable,
-                    trip.most_adverse,
-                ];
-                round_trips.push(
-                    [(trip.side == Side::Long).into(), entry, exit, entry_time, exit_time, trip.is_open.into()],
-                    amounts.map(|amount| Some(amount.to_double())),
-                );
-            }
+            add_round_trips(&mut round_trips, &self.reviews[at], places, reading.clock.as_ref());
         }
-        let shape = (true, reading.clock.is_some());
-        let periods = Table::of_periods(review.periods.iter().copied(), true, reading.clock.as_ref());
-        let attributes = review_attributes(py, review)?;
-        attributes.set_item("rules", at.map(|_| keywords(py, terms(&review.rules))).transpose()?)?;
-        attributes.set_item("_round_trips", round_trips.into_columns(py, "round_trips", shape)?)?;
-        attributes.set_item("_periods", periods.into_columns(py, "periods", shape)?)?;
-        attributes.set_item("_clock", reading.clock.as_ref().map(|clock| clock.describe(py)).transpose()?)?;
-        Ok(attributes)
+        all_attributes(py, review, at.is_some(), round_trips, reading.clock.as_ref())
     }
 
     /// A whole document, or only what a notebook shows.
@@ -176,6 +152,38 @@ impl Accounts {
     }
 }
 
+pub fn add_round_trips(table: &mut Table, review: &Review, places: &mut impl Places, clock: Option<&CallersClock>) {
+    for trip in &review.round_trips {
+        let [entry, exit] = [trip.entry, trip.exit].map(|end| places.row(end.index) as i64);
+        let [entry_time, exit_time] = [trip.entry, trip.exit]
+            .map(|end| clock.map_or(MISSING, |clock| clock.show(places.time(end.index, end.time))));
+        let amounts =
+            [trip.entry.price, trip.exit.price, trip.quantity, trip.profit, trip.most_favorable, trip.most_adverse];
+        table.push(
+            [(trip.side == Side::Long).into(), entry, exit, entry_time, exit_time, trip.is_open.into()],
+            amounts.map(|amount| Some(amount.to_double())),
+        );
+    }
+}
+
+/// A portfolio has no rules of its own.
+pub fn all_attributes<'py>(
+    py: Python<'py>,
+    review: &Review,
+    has_rules: bool,
+    round_trips: Table,
+    clock: Option<&CallersClock>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let shape = (true, clock.is_some());
+    let periods = Table::of_periods(review.periods.iter().copied(), true, clock);
+    let attributes = review_attributes(py, review)?;
+    attributes.set_item("rules", has_rules.then(|| keywords(py, terms(&review.rules))).transpose()?)?;
+    attributes.set_item("_round_trips", round_trips.into_columns(py, "round_trips", shape)?)?;
+    attributes.set_item("_periods", periods.into_columns(py, "periods", shape)?)?;
+    attributes.set_item("_clock", clock.map(|clock| clock.describe(py)).transpose()?)?;
+    Ok(attributes)
+}
+
 /// All but its rules and its long lists.
 fn review_attributes<'py>(py: Python<'py>, review: &Review) -> PyResult<Bound<'py, PyDict>> {
     let counts = [
@@ -199,6 +207,7 @@ fn review_attributes<'py>(py: Python<'py>, review: &Review) -> PyResult<Bound<'p
         let size = (what_if.kind.ticks(), what_if.kind.fraction().map(Decimal::to_double));
         (what_if.kind.name(), size.0, size.1, what_if.change.to_double(), excess, error, p_value, what_if.advised)
     });
+    attributes.set_item("carry_cost", review.carry_cost.map(|cost| decimal(py, cost)).transpose()?)?;
     attributes.set_item("capture_ratio", review.capture_ratio())?;
     attributes.set_item("broken_rules", &review.broken_rules)?;
     attributes.set_item("benchmark_profit", review.benchmark_profit)?;

@@ -56,7 +56,9 @@ def test_returns_compound_to_the_result_and_suit_quantstats():
 
 
 def test_frames_are_of_the_callers_library():
-    review = profit.review(pl.DataFrame({"close": [10.0, 9.5, 9.0, 6.0]}), position=[1, 1, 1, 0], what_ifs="stop-loss=0.1")
+    review = profit.review(
+        pl.DataFrame({"close": [10.0, 9.5, 9.0, 6.0]}), position=[1, 1, 1, 0], what_ifs="stop-loss=0.1"
+    )
     assert review.what_ifs.select("kind", "ticks", "fraction", "change").rows() == [("stop_loss", None, 0.1, 3)]
     assert review.round_trips["is_open"].to_list() == [False]
     assert profit.review(pl.DataFrame({"close": [1, 2]}), position=[1, 0]).what_ifs.is_empty()
