@@ -17,8 +17,6 @@ use crate::{
 const WRITER: &str = "w-0123456789";
 const READER: &str = "r-9876543210";
 const FEEDER: &str = "a-5647382910";
-const APPENDS: [&str; 3] = ["CreateSeries", "AppendTicks", "StreamTicks"];
-const REMOVALS: [&str; 4] = ["AmendTicks", "DeleteSeries", "ReplaceTicks", "TrimSeries"];
 
 /// A folder with `ca.pem`, `cert.pem`, `key.pem`, `tokens` and `reader`.
 fn credentials(authority: &Authority) -> TempDir {
@@ -36,25 +34,28 @@ fn credentials(authority: &Authority) -> TempDir {
     folder
 }
 
-/// Every RPC in the schema, so that a new one cannot be forgotten, and both reflections.
-fn guarded_paths() -> Vec<String> {
-    let schema = [
-        ("ProfitService", include_str!("../../proto/profit/v1/profit_service.proto")),
-        ("SeriesService", include_str!("../../proto/profit/v1/series_service.proto")),
-    ];
-    let ours = schema.into_iter().flat_map(|(service, text)| {
-        text.lines()
-            .filter_map(|line| line.trim().strip_prefix("rpc ")?.split('(').next())
-            .map(move |name| format!("/profit.v1.{service}/{name}"))
-    });
-    let paths: Vec<_> = ours
-        .chain(
-            ["v1", "v1alpha"]
-                .map(|version| format!("/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo")),
-        )
-        .collect();
-    assert!(paths.len() >= 13);
+/// Every RPC in every file of the schema, so that a new one cannot be forgotten.
+pub fn rpc_paths() -> Vec<String> {
+    let mut paths = Vec::new();
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/proto/profit/v1")).unwrap() {
+        let text = fs::read_to_string(file.unwrap().path()).unwrap();
+        let mut service = "";
+        for line in text.lines() {
+            match Vec::from_iter(line.trim().split([' ', '(']))[..] {
+                ["service", name, ..] => service = name,
+                ["rpc", name, ..] => paths.push(format!("/profit.v1.{service}/{name}")),
+                _ => {}
+            }
+        }
+    }
+    assert!(paths.len() >= 23);
     paths
+}
+
+/// Those and both reflections.
+fn guarded_paths() -> impl Iterator<Item = String> {
+    let reflection = |version| format!("/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo");
+    rpc_paths().into_iter().chain(["v1", "v1alpha"].map(reflection))
 }
 
 /// Sends one empty message. `Ok` means that it got as far as the handler, which may dislike it.
@@ -80,10 +81,9 @@ async fn tokens_guard_every_rpc_but_health_and_never_reach_the_log() {
         for token in [None, Some("wrong"), Some(&WRITER[..5]), Some("read-only")] {
             assert_eq!(knock(&channel, &path, token).await, Err(Code::Unauthenticated), "{path} with {token:?}");
         }
-        let [appends, removes] = [&APPENDS[..], &REMOVALS].map(|names| names.iter().any(|name| path.ends_with(name)));
-        for (token, is_denied) in [(READER, appends || removes), (FEEDER, removes)] {
-            let expected = if is_denied { Err(Code::PermissionDenied) } else { Ok(()) };
-            assert_eq!(knock(&channel, &path, Some(token)).await, expected, "{path}");
+        // `token_limits` tries each kind of access on our own RPCs.
+        for token in [READER, FEEDER].into_iter().filter(|_| path.contains("reflection")) {
+            assert_eq!(knock(&channel, &path, Some(token)).await, Ok(()), "{path}");
         }
         assert_eq!(knock(&channel, &path, Some(WRITER)).await, Ok(()), "{path}");
     }

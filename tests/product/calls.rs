@@ -3,7 +3,7 @@
 use prost::Message;
 use tonic::Streaming;
 
-use crate::support::{Server, drain, open_stream, pb};
+use crate::support::{Server, drain, next_round, open_stream, pb};
 
 pub async fn create(server: &Server, name: &str, rules: Option<pb::Rules>) -> tonic::Result<pb::Series> {
     Ok(server
@@ -92,4 +92,16 @@ pub async fn read(server: &Server, name: &str) -> tonic::Result<pb::Ticks> {
     let (pieces, ending) = drain(client.read_ticks(request).await?.into_inner()).await;
     let bytes = Vec::from_iter(pieces.iter().flat_map(|piece| piece.ticks.iter().flat_map(Message::encode_to_vec)));
     ending.map(|()| pb::Ticks::decode(&*bytes).unwrap())
+}
+
+pub async fn record(server: &Server, executions: Vec<pb::Execution>) -> tonic::Result<pb::RecordExecutionsResponse> {
+    Ok(server.books().record_executions(pb::RecordExecutionsRequest { executions }).await?.into_inner())
+}
+
+/// One round of all books.
+pub async fn score(server: &Server, window: Option<pb::Window>) -> tonic::Result<pb::ScoreBooksResponse> {
+    next_round(
+        &mut server.books().score_books(pb::ScoreBooksRequest { window, ..Default::default() }).await?.into_inner(),
+    )
+    .await
 }

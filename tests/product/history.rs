@@ -1,4 +1,4 @@
-//! Appends, amendments, replacements, trims, merging, followers and kills at random, against a plain model.
+//! Appends, amendments, replacements, trims, merging, executions, followers and kills at random, against a plain model.
 //!
 //! `HISTORY_KILLS=1000` makes a long run.
 
@@ -9,14 +9,16 @@ use tokio::sync::watch;
 use tonic::{Code, transport::Channel};
 
 use crate::{
-    calls::{create, whole},
+    book_model::{BookModel, Figures, figures_of},
+    calls::{create, score, whole},
     stores::{Store, on_both_stores},
-    support::{PATIENCE, Server, TRADES, best_with_fee, drain, endpoint, fee, pb, prices},
+    support::{PATIENCE, Server, TRADES, best_with_fee, drain, endpoint, fee, from_time, next_round, pb, prices},
 };
 
 on_both_stores!(nothing_is_lost_or_doubled);
 
 type Client = pb::series_service_client::SeriesServiceClient<Channel>;
+type BookClient = pb::book_service_client::BookServiceClient<Channel>;
 /// A trade's entry and exit.
 type Span = (u64, u64);
 
@@ -29,6 +31,16 @@ struct Model {
     /// Trimmed ones too.
     prices: Vec<i64>,
     revision: u64,
+    books: BookModel,
+}
+
+/// Ticks are a minute apart, so the books' hours and windows begin among them.
+fn time_of(index: usize) -> i64 {
+    1_700_000_000_000_000_000 + index as i64 * 60_000_000_000
+}
+
+fn timed(offset: usize, new: Vec<i64>) -> Option<pb::Ticks> {
+    Some(pb::Ticks { times: (offset..offset + new.len()).map(time_of).collect(), ..prices(new)? })
 }
 
 #[derive(Clone, Debug)]
@@ -37,14 +49,21 @@ enum Change {
     Replace { offset: usize, new: Vec<i64>, count: usize, revision: u64 },
     Amend { offset: usize, new: Vec<i64>, revision: u64 },
     Trim { before: usize },
+    Record(Vec<pb::Execution>),
+}
+
+impl Change {
+    fn is_a_revision(&self) -> bool {
+        !matches!(self, Self::Append { .. } | Self::Record(_))
+    }
 }
 
 impl Model {
-    fn draw(&self, random: &mut Rng) -> Change {
+    fn draw(&mut self, random: &mut Rng) -> Change {
         let (count, kept) = (self.prices.len(), self.prices.len() - self.first_index);
         let length = if random.u8(..150) == 0 { random.usize(..40_000) } else { random.usize(..3) } + 1;
         let new = Vec::from_iter((0..length).map(|_| random.i64(0..1_000_000_000)));
-        match random.u8(..20) {
+        match random.u8(..26) {
             // The count stays the same, so only the revision shows this one.
             0 if kept >= length => Change::Replace { offset: count - length, new, count, revision: self.revision },
             1 if kept > 0 => {
@@ -56,19 +75,36 @@ impl Model {
                 let offset = random.usize(self.first_index..=count - length);
                 Change::Amend { offset, new, revision: self.revision }
             }
+            5..=10 => {
+                let times = time_of(self.first_index.saturating_sub(200))..time_of(count + 10);
+                Change::Record(self.books.draw(random, "a", times, length.min(2500)))
+            }
             _ => Change::Append { offset: count, new },
         }
     }
 
     fn apply(&mut self, change: &Change) {
-        self.revision += u64::from(!matches!(change, Change::Append { .. }));
+        self.revision += u64::from(change.is_a_revision());
         match change {
             Change::Append { offset, new } | Change::Replace { offset, new, .. } => {
                 self.prices.splice(offset.., new.iter().copied());
             }
             Change::Amend { offset, new, .. } => self.prices[*offset..][..new.len()].copy_from_slice(new),
             Change::Trim { before } => self.first_index = *before,
+            // The model of books took them as they were drawn.
+            Change::Record(_) => {}
         }
+    }
+
+    /// The earliest window that the trims have left whole.
+    fn window_start(&self) -> i64 {
+        time_of(self.first_index)
+    }
+
+    fn book_figures(&self) -> Figures {
+        let skipped = self.first_index.saturating_sub(1);
+        let ticks = Vec::from_iter((skipped..).map(time_of).zip(self.prices[skipped..].iter().copied()));
+        self.books.score(&ticks, self.window_start()..i64::MAX, FEE)
     }
 
     /// A rise of more than the fee is settled by a fall of more than the fee.
@@ -89,7 +125,11 @@ impl Model {
         trades
     }
 
-    async fn check(&self, mut client: Client) {
+    async fn check(&self, server: &Server) {
+        let books = score(server, from_time(self.window_start())).await.unwrap().books;
+        let figures = books.iter().map(|book| (book.account.clone(), figures_of(book).unwrap()));
+        assert_eq!(Figures::from_iter(figures), self.book_figures());
+        let mut client = server.series();
         let series = client.get_series(pb::GetSeriesRequest { name: "a".into() }).await.unwrap().into_inner().series;
         let pb::Series { solution, revision, first_index, .. } = series.unwrap();
         let (totals, kept) = (solution.unwrap(), &self.prices[self.first_index..]);
@@ -105,25 +145,32 @@ impl Model {
     }
 }
 
-async fn send(mut client: Client, change: Change) -> tonic::Result<()> {
+async fn send(channel: Channel, change: Change) -> tonic::Result<()> {
+    let mut client = Client::new(channel.clone());
     let name = String::from("a");
     match change {
         Change::Append { offset, new } => {
-            client.append_ticks(pb::AppendTicksRequest { name, offset: offset as u64, ticks: prices(new) }).await?;
+            client
+                .append_ticks(pb::AppendTicksRequest { name, offset: offset as u64, ticks: timed(offset, new) })
+                .await?;
         }
         Change::Replace { offset, new, count, revision } => {
-            let (offset, ticks, expected_tick_count) = (offset as u64, prices(new), count as u64);
+            let (offset, ticks, expected_tick_count) = (offset as u64, timed(offset, new), count as u64);
             client
                 .replace_ticks(pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision })
                 .await?;
         }
         Change::Amend { offset, new, revision } => {
-            let request = pb::AmendTicksRequest { name, offset: offset as u64, ticks: prices(new), revision };
+            let request = pb::AmendTicksRequest { name, offset: offset as u64, ticks: timed(offset, new), revision };
             client.amend_ticks(request).await?;
         }
         Change::Trim { before } => {
             let before = Some(pb::trim_series_request::Before::BeforeIndex(before as u64));
             client.trim_series(pb::TrimSeriesRequest { name, before }).await?;
+        }
+        Change::Record(executions) => {
+            let reply = BookClient::new(channel).record_executions(pb::RecordExecutionsRequest { executions }).await?;
+            assert_eq!(reply.into_inner().refusals, []);
         }
     }
     Ok(())
@@ -165,6 +212,35 @@ async fn follow(urls: watch::Receiver<Vec<String>>, followed: watch::Sender<Foll
     }
 }
 
+/// Keeps the books that its rounds add up to, with their window's start. It calls again when that start moves.
+async fn follow_books(
+    urls: watch::Receiver<Vec<String>>,
+    mut start: watch::Receiver<i64>,
+    followed: watch::Sender<(i64, Figures)>,
+    mut random: Rng,
+) {
+    loop {
+        let url = random.choice(urls.borrow().clone()).unwrap();
+        let request =
+            pb::ScoreBooksRequest { window: from_time(*start.borrow_and_update()), follow: true, ..Default::default() };
+        let call = async {
+            let mut rounds = BookClient::new(endpoint(url).connect_lazy()).score_books(request).await?.into_inner();
+            let mut books = Figures::new();
+            while let Ok(round) = next_round(&mut rounds).await {
+                books.extend(
+                    round.books.iter().map(|book| (book.account.clone(), figures_of(book).unwrap_or_default())),
+                );
+                followed.send_replace((round.start_time, books.clone()));
+            }
+            tonic::Result::<()>::Ok(())
+        };
+        tokio::select! {
+            _ = call => tokio::time::sleep(Duration::from_millis(5)).await,
+            _ = start.changed() => {}
+        }
+    }
+}
+
 async fn nothing_is_lost_or_doubled(store: Store) {
     let kills: usize = std::env::var("HISTORY_KILLS").map_or(20, |kills| kills.parse().unwrap());
     let mut replicas = Vec::from_iter((0..if store.is_sqlite() { 1 } else { 2 }).map(|_| store.serve()));
@@ -176,11 +252,14 @@ async fn nothing_is_lost_or_doubled(store: Store) {
         receiver
     });
     let (mut random, mut model, mut ended_revisions) = (Rng::with_seed(7), Model::default(), Vec::new());
+    let window_start = watch::Sender::new(model.window_start());
+    let (sender, mut followed_books) = watch::channel(Default::default());
+    tokio::spawn(follow_books(urls.subscribe(), window_start.subscribe(), sender, Rng::with_seed(3)));
     for round in 0..kills {
-        let clients = Vec::from_iter(replicas.iter().map(Server::series));
+        let clients = Vec::from_iter(replicas.iter().map(Server::channel));
         for left in (0..random.usize(1..24)).rev() {
             let (change, at) = (model.draw(&mut random), random.usize(..replicas.len()));
-            if !matches!(change, Change::Append { .. }) {
+            if change.is_a_revision() {
                 ended_revisions.push(model.settled_trades());
             }
             model.apply(&change);
@@ -192,17 +271,23 @@ async fn nothing_is_lost_or_doubled(store: Store) {
             std::thread::sleep(Duration::from_micros(random.u64(..6000)));
             replicas[at].restart();
             urls.send_replace(replicas.iter().map(Server::url).collect());
-            let client = random.choice(&replicas).unwrap().series();
+            let replica = random.choice(&replicas).unwrap();
             // A correction that was stored but not acknowledged is `ABORTED` when it is sent again.
             if call.await.unwrap().is_err()
-                && let Err(status) = send(client.clone(), change.clone()).await
+                && let Err(status) = send(replica.channel(), change.clone()).await
             {
                 assert!(
                     status.code() == Code::Aborted && matches!(change, Change::Replace { .. } | Change::Amend { .. }),
                     "{status}"
                 );
             }
-            model.check(client).await;
+            model.check(replica).await;
+        }
+        window_start.send_if_modified(|start| std::mem::replace(start, model.window_start()) != *start);
+        if round % 4 == 3 {
+            let expected = (model.window_start(), model.book_figures());
+            let agreed = tokio::time::timeout(PATIENCE, followed_books.wait_for(|followed| *followed == expected));
+            agreed.await.expect("a follower of books is behind").unwrap();
         }
         for follower in followers.iter_mut().filter(|_| round % 4 == 3) {
             let head = (model.revision, model.prices.len() - model.first_index);

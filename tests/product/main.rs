@@ -9,6 +9,9 @@ mod access;
 mod amendments;
 mod answers;
 mod authority;
+mod book_commands;
+mod book_model;
+mod books;
 mod budget;
 mod calls;
 mod command_line;
@@ -47,3 +50,4 @@ mod store_operation;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
+mod token_limits;

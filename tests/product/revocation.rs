@@ -4,20 +4,14 @@ use std::fs;
 
 use tempfile::TempDir;
 use tonic::{
-    Code, Request,
+    Code,
     transport::{Certificate, ClientTlsConfig, Identity},
 };
 
 use crate::{
     authority::Authority,
-    support::{Server, assert_refused, drain, endpoint, open_stream, pb, prices, signal},
+    support::{Server, assert_refused, drain, endpoint, open_stream, pb, prices, signal, with_token},
 };
-
-fn with<T>(token: &str, message: T) -> Request<T> {
-    let mut request = Request::new(message);
-    request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
-    request
-}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_token_that_is_gone_or_narrowed_loses_its_open_calls() {
@@ -26,18 +20,27 @@ async fn a_token_that_is_gone_or_narrowed_loses_its_open_calls() {
     fs::write(&file, "kept\ngone\nnarrowed").unwrap();
     let server = Server::start(&format!("--token-file {}", file.display()));
     let name = || String::from("a");
-    server.series().create_series(with("kept", pb::CreateSeriesRequest { name: name(), rules: None })).await.unwrap();
-    let watch = async |token| server.series().watch_series(with(token, pb::WatchSeriesRequest { name: name() })).await;
+    server
+        .series()
+        .create_series(with_token("kept", pb::CreateSeriesRequest { name: name(), rules: None }))
+        .await
+        .unwrap();
+    let watch =
+        async |token| server.series().watch_series(with_token(token, pb::WatchSeriesRequest { name: name() })).await;
     let mut still_reading = watch("narrowed").await.unwrap().into_inner();
     let mut feeds = Vec::new();
     for (token, code) in [("gone", Code::Unauthenticated), ("narrowed", Code::PermissionDenied)] {
         let (sender, requests) = open_stream();
-        feeds.push((sender, server.series().stream_ticks(with(token, requests)).await.unwrap().into_inner(), code));
+        feeds.push((
+            sender,
+            server.series().stream_ticks(with_token(token, requests)).await.unwrap().into_inner(),
+            code,
+        ));
     }
     // This call has no response yet.
     let (_sender, requests) = open_stream();
     let mut client = server.profit();
-    let unanswered = tokio::spawn(async move { client.stream_max_profit(with("gone", requests)).await });
+    let unanswered = tokio::spawn(async move { client.stream_max_profit(with_token("gone", requests)).await });
     server.wait_for_metric("profit_open_streams", |streams| streams == 4.0);
 
     fs::write(&file, "kept\nnarrowed read-only").unwrap();
@@ -48,7 +51,7 @@ async fn a_token_that_is_gone_or_narrowed_loses_its_open_calls() {
         let _ = sender.send(pb::StreamTicksRequest { name: name(), ticks: prices([7]), ..Default::default() }).await;
     }
     let append = pb::AppendTicksRequest { name: name(), offset: 0, ticks: prices([1, 4]) };
-    server.series().append_ticks(with("kept", append)).await.unwrap();
+    server.series().append_ticks(with_token("kept", append)).await.unwrap();
     while still_reading.message().await.unwrap().unwrap().solution.unwrap().profit != "3" {}
 
     fs::write(&file, "# nobody\n").unwrap();
@@ -74,7 +77,7 @@ async fn a_removed_authority_loses_its_connections_and_a_bad_certificate_keeps_n
     let open = async |token| {
         let (sender, requests) = open_stream();
         let mut client = pb::profit_service_client::ProfitServiceClient::new(channel.clone());
-        client.watch_max_profit(with(token, requests)).await.map(|responses| (sender, responses.into_inner()))
+        client.watch_max_profit(with_token(token, requests)).await.map(|responses| (sender, responses.into_inner()))
     };
     let (kept, gone) = (open("kept").await.unwrap(), open("gone").await.unwrap());
 

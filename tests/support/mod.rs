@@ -14,7 +14,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use pb::{profit_service_client::ProfitServiceClient, series_service_client::SeriesServiceClient};
+use pb::{
+    book_service_client::BookServiceClient, profit_service_client::ProfitServiceClient,
+    series_service_client::SeriesServiceClient,
+};
 use tempfile::TempDir;
 use tonic::transport::{Channel, Endpoint};
 
@@ -194,6 +197,10 @@ impl Server {
         SeriesServiceClient::new(self.channel())
     }
 
+    pub fn books(&self) -> BookServiceClient<Channel> {
+        BookServiceClient::new(self.channel())
+    }
+
     pub fn metrics(&self) -> String {
         let address = logged_address(&self.log(), "serving metrics").unwrap();
         String::from_utf8(http_1(&address, b"GET /metrics HTTP/1.1\r\nHost: test\r\n\r\n")).unwrap()
@@ -353,4 +360,40 @@ pub fn every_second() -> Option<pb::Calendar> {
 
 pub fn either_direction() -> Option<pb::Rules> {
     Some(pb::Rules { direction: pb::Direction::Both.into(), ..Default::default() })
+}
+
+pub fn with_token<T>(token: &str, message: T) -> tonic::Request<T> {
+    let mut request = tonic::Request::new(message);
+    request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+    request
+}
+
+pub fn execution(account: &str, series: &str, id: &str, time: i64, quantity: i64, price: i64) -> pb::Execution {
+    let [quantity, price] = [quantity, price].map(|number| number.to_string());
+    pb::Execution { time: Some(time), quantity, price, busted: false, ..bust(account, series, id, 0) }
+}
+
+pub fn bust(account: &str, series: &str, id: &str, version: u64) -> pb::Execution {
+    let [account, series, id] = [account, series, id].map(String::from);
+    pb::Execution { account, series, id, version, busted: true, ..Default::default() }
+}
+
+/// A window without an end.
+pub fn from_time(start: i64) -> Option<pb::Window> {
+    Some(pb::Window { start_time: Some(start), ..Default::default() })
+}
+
+/// The last piece of the next round, with the books of all its pieces.
+pub async fn next_round(
+    pieces: &mut tonic::Streaming<pb::ScoreBooksResponse>,
+) -> tonic::Result<pb::ScoreBooksResponse> {
+    let mut books = Vec::new();
+    loop {
+        let next = tokio::time::timeout(PATIENCE, pieces.message()).await.expect("no round came")?;
+        let mut piece = next.expect("the call ended within a round");
+        books.append(&mut piece.books);
+        if piece.complete {
+            return Ok(pb::ScoreBooksResponse { books, ..piece });
+        }
+    }
 }
