@@ -38,6 +38,11 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A feed's ticks are not being stored.
+      - alert: ProfitExecutionsRefused
+        expr: increase(profit_executions_refused_total[10m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: An execution was not stored, so a book's score may be wrong.
       - alert: ProfitMemoryNearBudget
         expr: profit_memory_used_bytes / profit_memory_budget_bytes > 0.6
         for: 10m

@@ -4,6 +4,7 @@
 
 mod amendments;
 mod baselines;
+mod books;
 mod engine;
 mod files;
 mod generator;
@@ -22,7 +23,7 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 15] = [
+const SECTIONS: [(&str, fn()); 16] = [
     ("engine", engine::run),
     ("peers", peers::run),
     ("python", package::run),
@@ -35,6 +36,7 @@ const SECTIONS: [(&str, fn()); 15] = [
     ("series", series::run),
     ("record", record::run),
     ("amendments", amendments::run),
+    ("books", books::run),
     ("soak", soak::run),
     ("files", files::run),
     ("fills", files::score_fills),
