@@ -80,8 +80,7 @@ impl Shelf {
         for range in accounts.ranges() {
             let mut after = Some((range.start.clone(), 0));
             while let Some(place) = after {
-                let rows =
-                    self.read(books::list(place, range.end.clone(), series.hull(), LISTED_A_PAGE as u64)).await?;
+                let rows = self.read(books::list(place, range.end.clone(), LISTED_A_PAGE as u64)).await?;
                 let page = rows.into_iter().map(books::listed).collect::<StoreResult<Vec<_>>>()?;
                 after = page.get(LISTED_A_PAGE - 1).map(|last| (last.account.clone().into(), last.series_id));
                 for book in page.into_iter().filter(|book| series.contains(&book.series)) {

@@ -50,11 +50,6 @@ impl Names {
     pub fn ranges(&self) -> &[Range<Vec<u8>>] {
         &self.0
     }
-
-    /// One range that holds them all.
-    pub fn hull(&self) -> Range<Vec<u8>> {
-        self.0.first().zip(self.0.last()).map(|(first, last)| first.start.clone()..last.end.clone()).unwrap_or_default()
-    }
 }
 
 /// From `name` to just before that name with `byte` added.

@@ -1,7 +1,5 @@
 //! The statements about books, which both databases run alike, and how to read what they give.
 
-use std::ops::Range;
-
 use super::{
     StoreResult,
     format::{BookState, Unreadable, decode_book, decode_execution, encode_book, encode_execution},
@@ -53,18 +51,12 @@ impl Place {
 }
 
 /// The first `limit` books after an account and a series id, among accounts before `accounts_end`. See [`listed`].
-pub fn list(after: (Vec<u8>, i64), accounts_end: Vec<u8>, series: Range<Vec<u8>>, limit: u64) -> Statement {
+pub fn list((account, series_id): (Vec<u8>, i64), accounts_end: Vec<u8>, limit: u64) -> Statement {
     let sql = "
-        SELECT books.id, change_count, series_id, account, full_name
-        FROM @books AS books CROSS JOIN @series AS series
-        WHERE series.id = series_id AND (account, series_id) > ($1, $2) AND account < $3
-            AND full_name >= $4 AND full_name < $5
-        ORDER BY account, series_id LIMIT $6";
-    let (account, series_id) = after;
-    Statement::new(
-        sql,
-        [account.into(), series_id.into(), accounts_end.into(), series.start.into(), series.end.into(), limit.into()],
-    )
+        SELECT id, change_count, series_id, account, (SELECT full_name FROM @series WHERE id = series_id) FROM @books
+        WHERE (account, series_id) > ($1, $2) AND account < $3 AND series_id IS NOT NULL
+        ORDER BY account, series_id LIMIT $4";
+    Statement::new(sql, [account.into(), series_id.into(), accounts_end.into(), limit.into()])
 }
 
 /// See [`listed`].

@@ -64,6 +64,10 @@ const COMMIT: &str = "
     )
     SELECT id FROM advanced";
 
+/// Every page is read in the order of an index. While a table's statistics are behind, the planner would rather sort all
+/// the remaining rows for each page.
+const BEGIN_READING: [&str; 2] = ["BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", "SET LOCAL enable_sort = off"];
+
 pub struct Postgres(Pool);
 
 fn row(row: tokio_postgres::Row) -> Row {
@@ -169,14 +173,14 @@ impl Store for Postgres {
         Ok(ids.iter().map(|id| advanced.contains(id)).collect())
     }
 
-    async fn read(&self, mut statements: Vec<Statement>) -> StoreResult<Vec<Rows>> {
+    async fn read(&self, statements: Vec<Statement>) -> StoreResult<Vec<Rows>> {
         let count = statements.len();
-        statements.insert(0, Statement::new("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY", []));
-        statements.push(Statement::new("COMMIT", []));
+        let [opening, closing] =
+            [&BEGIN_READING[..], &["COMMIT"]].map(|all| all.iter().map(|sql| Statement::new(sql, [])));
         let mut lent = self.0.lend().await?;
-        let answers = lent.run_all(&statements).await?;
+        let answers = lent.run_all(&Vec::from_iter(opening.chain(statements).chain(closing))).await?;
         lent.give_back();
-        Ok(answers.into_iter().skip(1).take(count).collect())
+        Ok(answers.into_iter().skip(BEGIN_READING.len()).take(count).collect())
     }
 
     async fn begin(&self) -> StoreResult<Box<dyn Transaction>> {
