@@ -161,6 +161,6 @@ fn a_label_on_a_bar_is_known_when_that_bar_has_ended() {
         let file = format!("{heading}\n{}\n", Vec::from_iter(rows).join("\n"));
         let (_, folder) = with_files(&[("a.csv", &file)], "solve a.csv --labels b.csv --label-details");
         let labels = fs::read_to_string(folder.path().join("b.csv")).unwrap();
-        assert!(labels.lines().nth(1).unwrap().ends_with(&format!(",1,{known}")), "{labels}");
+        assert!(labels.lines().nth(1).unwrap().ends_with(&format!(",1,{known},4")), "{labels}");
     }
 }
