@@ -23,7 +23,7 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 16] = [
+const SECTIONS: [(&str, fn()); 17] = [
     ("engine", engine::run),
     ("peers", peers::run),
     ("python", package::run),
@@ -34,6 +34,7 @@ const SECTIONS: [(&str, fn()); 16] = [
     ("small", wire::small_messages),
     ("live", live::run),
     ("series", series::run),
+    ("earlier", series::beside_an_earlier_build),
     ("record", record::run),
     ("amendments", amendments::run),
     ("books", books::run),

@@ -142,6 +142,39 @@ fn throughput(store: &str, replicas: &[Server]) {
     }
 }
 
+/// Disks vary more from minute to minute than two builds do, so here the builds take many short turns.
+pub fn beside_an_earlier_build() {
+    let Some(earlier) = std::env::var_os("BENCH_EARLIER") else { return };
+    heading("Appends beside an earlier build, in ticks a second");
+    compare("SQLite", &[Server::start(""), Server::start_other(&earlier, "")]);
+    if std::env::var_os("POSTGRES_BIN").is_some() {
+        let clusters = [(); 2].map(|()| Postgres::start());
+        let [ours, theirs] = clusters.each_ref().map(|cluster| format!("--store {}", cluster.url()));
+        compare("PostgreSQL", &[Server::start(&ours), Server::start_other(&earlier, &theirs)]);
+    }
+}
+
+fn compare(store: &str, servers: &[Server; 2]) {
+    let series = walk(1, 200 * BATCH_TICKS);
+    let turns = Cell::new(0);
+    let rates = |at: usize| {
+        let prefix = |work: &str| format!("{work}{}-", turns.replace(turns.get() + 1));
+        [
+            block_on(one_tick_rate(&servers[at..=at], &prefix("ticks"), 200, 1000)),
+            large_batch_rate(&servers[at], &prefix("fixed"), &series, fixed),
+            large_batch_rate(&servers[at], &prefix("doubles"), &series[..series.len() / 4], |chunk| {
+                prices(chunk.to_vec())
+            }),
+        ]
+    };
+    let [ours, theirs] = in_turn(15, [&mut || rates(0), &mut || rates(1)]);
+    let works = ["200 series, a tick a message", "large batches of fixed prices", "large batches of doubles"];
+    for (at, work) in works.into_iter().enumerate() {
+        let [ours_text, theirs_text] = [ours[at], theirs[at]].map(|rate| format!("{}M", figure(rate / 1e6)));
+        row(&format!("{store}, {work}"), &ours_text, &theirs_text, ours[at] / theirs[at]);
+    }
+}
+
 pub fn run() {
     heading("Stored series");
     throughput("SQLite", &[Server::start("")]);

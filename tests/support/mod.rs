@@ -130,6 +130,11 @@ impl Server {
         Self::start_as(profit(), arguments, variables)
     }
 
+    /// Another build.
+    pub fn start_other(binary: &std::ffi::OsStr, arguments: &str) -> Self {
+        Self::start_as(Command::new(binary), arguments, &[])
+    }
+
     /// Started by a line of shell that ends by running `exec "$@"`, or the like.
     pub fn start_under(script: &str, arguments: &str) -> Self {
         let mut shell = Command::new("sh");
