@@ -51,11 +51,11 @@ async fn labels_come_in_pieces_and_are_limited_by_the_memory_of_a_call() {
         drain(server.profit().label_ticks(iter(vec![batch; batches])).await.unwrap().into_inner()).await
     };
     let pieces = label(2).await.0;
-    assert_eq!(Vec::from_iter(pieces.iter().map(|piece| piece.done)), [vec![false; 19], vec![true]].concat());
-    let last = pieces[19].labels.as_ref().unwrap();
+    assert_eq!(Vec::from_iter(pieces.iter().map(|piece| piece.done)), [vec![false; 26], vec![true]].concat());
+    let last = pieces[26].labels.as_ref().unwrap();
     assert_eq!(
         (last.first_index, &last.long_advantages[..2], last.profits.last()),
-        (19 * 1024, &[2.0, -2.0][..], Some(&20_000.0))
+        (26 * 768, &[2.0, -2.0][..], Some(&20_000.0))
     );
     assert_refused(label(4).await.1, Code::ResourceExhausted, &["labels"]);
 }
