@@ -6,7 +6,7 @@ use profit_service::{Decimal, Include, Rules, RulesBuilder, Solver, Ticks};
 
 use crate::{
     measure::{heading, in_turn, row, time_a_tick, timed},
-    shapes::{self, Textbook, textbook_with_cooldown},
+    shapes::{self, Textbook, textbook_with_cooldown, textbook_with_hold},
     support::walk,
 };
 
@@ -75,4 +75,8 @@ pub fn run() {
         let (work, rules) = (format!("walk of 1M, a delay of 2, {name}"), rules(cap, fee).reentry_delay(2));
         race(&work, rules, million, "textbook loop", || textbook_with_cooldown(cap, fee, million));
     }
+    let held = rules(None, 10).min_hold(10);
+    race("walk of 1M, a minimum hold of 10, a fee and no cap", held, million, "textbook loop", || {
+        textbook_with_hold(10, 10, million)
+    });
 }

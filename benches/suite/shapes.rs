@@ -46,6 +46,18 @@ pub fn textbook_with_cooldown(cap: Option<u32>, fee: i64, prices: &[i64]) -> i64
     layers[layers.len() - 1][1]
 }
 
+/// The textbook table with no cap, in which a sale needs what was held `ticks` earlier. Those are 1 to 15.
+pub fn textbook_with_hold(ticks: usize, fee: i64, prices: &[i64]) -> i64 {
+    let mut holds = [i64::MIN / 2; 16];
+    let (mut hold, mut release) = (i64::MIN / 2, 0);
+    for (at, &price) in black_box(prices).iter().enumerate() {
+        release = release.max(holds[at.wrapping_sub(ticks) % 16] + price - fee);
+        hold = hold.max(release - price);
+        holds[at % 16] = hold;
+    }
+    release
+}
+
 /// The hold/release table, a tick at a time.
 pub struct Textbook {
     hold: Vec<i64>,
