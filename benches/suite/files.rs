@@ -98,4 +98,29 @@ pub fn run() {
         let other = format!("polars 2.2.0, reading only, {} s", figure(theirs));
         row(work, &format!("{} s in {} MiB", figure(ours), figure(peak)), &other, ours / theirs);
     }
+    twenty_fees(&folder.path().join("epoch.csv"), &prices);
+}
+
+fn twenty_fees(file: &Path, prices: &[i64]) {
+    let measure = |fees: std::ops::RangeInclusive<i64>| {
+        let list = Vec::from_iter(fees.clone().map(|cents| format!("0.{cents:02}"))).join(",");
+        let flags =
+            if fees.start() == fees.end() { ["--fee".into(), list] } else { ["--vary".into(), format!("fee={list}")] };
+        let mut output = String::new();
+        let seconds = timed(|| {
+            output = run_watched(profit().args(["solve", "--json", "--totals-only"]).arg(file).args(flags), &mut 0.0)
+        });
+        let profit = |line| {
+            serde_json::from_str::<serde_json::Value>(line).unwrap()["profit"].as_str().unwrap().parse::<Decimal>()
+        };
+        assert!(output.lines().map(profit).eq(fees.map(|fee| format!("{}e-2", best_with_fee(prices, fee)).parse())));
+        [seconds]
+    };
+    let [[twenty], [one]] = in_turn(5, [&mut || measure(1..=20), &mut || measure(10..=10)]);
+    row(
+        "Twenty fees with `--vary`, on the CSV with epoch times",
+        &format!("{} s", figure(twenty)),
+        &format!("one fee, {} s", figure(one)),
+        twenty / one,
+    );
 }

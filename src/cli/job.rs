@@ -32,7 +32,7 @@ pub struct Job {
     #[arg(long, value_name = "URL")]
     server: Option<String>,
     #[command(flatten)]
-    rules: RuleFlags,
+    pub rules: RuleFlags,
     #[command(flatten)]
     pub reading: ReadingFlags,
     #[command(flatten)]

@@ -19,6 +19,7 @@ mod series;
 mod serve;
 mod solve;
 mod spelling;
+mod vary;
 mod watch;
 
 use std::{

@@ -26,7 +26,7 @@ pub struct Outputs {
     pub chart: Option<PathBuf>,
     /// Replace a file even if it is not an earlier output of the same kind
     #[arg(long)]
-    overwrite: bool,
+    pub overwrite: bool,
 }
 
 impl Outputs {

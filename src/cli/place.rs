@@ -140,13 +140,31 @@ impl Place {
     }
 }
 
+/// Only the totals, from a server.
+pub async fn totals_from(
+    client: &ProfitServiceClient<Link>,
+    rules: &Rules,
+    source: &mut impl Source<anyhow::Error>,
+) -> anyhow::Result<Totals> {
+    let mut last = pb::Solution::default();
+    let opening = pb::WatchMaxProfitRequest { rules: Some(rules.into()), ..Default::default() };
+    let request = |ticks: Ticks<'_>| pb::WatchMaxProfitRequest { ticks: Some(ticks.into()), ..Default::default() };
+    let call = async |requests| client.clone().watch_max_profit(requests).await;
+    exchange(opening, source, request, call, |response| {
+        last = response.solution.unwrap_or_default();
+        Ok(response.done)
+    })
+    .await?;
+    Ok((&last).try_into()?)
+}
+
 impl Source<anyhow::Error> for TickReader<'_> {
     async fn next(&mut self) -> anyhow::Result<Option<Ticks<'static>>> {
         Ok(self.next_ticks(PART_TICKS)?)
     }
 }
 
-/// A call that is answered only after its last batch. `take` says whether a response is the last.
+/// A call whose batches are sent without waiting for answers. `take` says whether a response is the last.
 async fn exchange<Request, Response>(
     opening: Request,
     source: &mut impl Source<anyhow::Error>,

@@ -5,6 +5,7 @@ use super::{
     file::{Printed, solve_file},
     job::Job,
     outputs::Outputs,
+    vary::{VaryFlag, vary_file},
 };
 use crate::{
     model::Include,
@@ -16,10 +17,11 @@ const EXAMPLES: &str = "Examples:
   profit solve export.csv --max-trades 5 --chart best.svg
   profit solve quotes.parquet --fee-rate 0.0005 --direction both --labels labels.csv
   profit solve prices.csv --fills fills.csv --periods 1mo
+  profit solve prices.csv --vary fee-rate=0,0.001,0.002 --chart costs.svg
   profit solve backtest.csv --position-column position --json";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("vary", |vary| vary.conflicts_with_all(["trades", "labels"])))]
 pub struct Solve {
     /// Also give the best profit for every number of trades
     #[arg(long)]
@@ -28,6 +30,8 @@ pub struct Solve {
     #[arg(long)]
     totals_only: bool,
     #[command(flatten)]
+    vary: VaryFlag,
+    #[command(flatten)]
     job: Job,
     #[command(flatten)]
     outputs: Outputs,
@@ -35,6 +39,9 @@ pub struct Solve {
 
 impl Solve {
     pub fn run(self) -> anyhow::Result<()> {
+        if let Some(variation) = self.vary.variation(self.job.rules.calendar("", None))? {
+            return block_on(vary_file(&self.job, &variation, &self.outputs.chart, self.outputs.overwrite));
+        }
         block_on(solve_file(&self.job, &self.outputs, |loaded| {
             let mut include = Include {
                 trades: !self.totals_only,

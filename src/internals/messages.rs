@@ -4,7 +4,7 @@ use prost::Message;
 
 use crate::{
     driver::Event,
-    model::{Decimal, Include, Labels, Rules, Terms, Ticks},
+    model::{Decimal, Include, Labels, Rules, Terms, Ticks, Totals},
     review::{Change, Inquiry, Review},
     table::{Booking, Destination},
     wire::{
@@ -51,6 +51,10 @@ pub fn decode_terms(bytes: &[u8]) -> Result<Terms, Unreadable> {
 /// The last event has the totals.
 pub fn decode_solution(bytes: &[u8]) -> Result<Vec<Event>, Unreadable> {
     Ok(decode_piece(&pb::Solution::decode(bytes)?, true)?)
+}
+
+pub fn decode_totals(solution: &[u8]) -> Result<Totals, Unreadable> {
+    Ok((&pb::Solution::decode(solution)?).try_into()?)
 }
 
 pub fn decode_labels(pieces: &[Vec<u8>]) -> Result<Event, Unreadable> {

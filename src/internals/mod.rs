@@ -12,7 +12,7 @@ use crate::{
     model::{Calendar, Error, Rules, Ticks, Totals},
 };
 pub use crate::{
-    model::{DEFAULT_SCALE, Phrase, Terms, Wording},
+    model::{DEFAULT_SCALE, Phrase, Terms, Variation, Varied, Wording},
     page::{Panel, chart::draw},
 };
 

@@ -17,6 +17,7 @@ mod small_prices;
 mod solution;
 pub mod span;
 mod ticks;
+mod variation;
 pub mod words;
 
 pub use book::{BookExecution, MAX_EXECUTIONS_A_REQUEST};
@@ -36,3 +37,4 @@ pub use rules::{
 pub use small_prices::{SMALL_PRICE, SmallPrices};
 pub use solution::{BrokenRules, Period, Side, Solution, Totals, Trade};
 pub use ticks::{BAR_COLUMNS, Prices, Quotes, Ticks, Trust, mistaken_unit};
+pub use variation::{Variation, Varied};

@@ -22,15 +22,15 @@ const STYLE: &str = "text{font:12px Helvetica,Arial,sans-serif;fill:#555}.title{
     circle{stroke-width:1.6}circle.exit{fill:#fff}.best{stroke:#2b7a4b;stroke-width:1.8}.own{stroke:#8a2fa8;stroke-width:1.8}\
     path.own{fill:#8a2fa8;stroke-width:1}path.sale{fill:#fff}";
 
-fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
+pub(super) fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
     let content = maud::html! { (printable(content)) }.into_string();
     format!("<text x=\"{x:.1}\" y=\"{y:.1}\" {attributes}>{content}</text>\n")
 }
 
 /// Draws a plot's title, and labelled grid lines at round values.
-fn frame(plot: &Plot<'_>, name: &str) -> String {
-    let mut svg = text(LEFT, plot.scale.top - 10.0, r#"class="name""#, name);
-    for (y, label) in plot.scale.grid() {
+pub(super) fn frame(scale: &Scale, name: &str) -> String {
+    let mut svg = text(LEFT, scale.top - 10.0, r#"class="name""#, name);
+    for (y, label) in scale.grid() {
         svg += &format!(r#"<path class="grid" d="M{LEFT} {y:.1}H{RIGHT}"/>"#);
         svg += &text(LEFT - 8.0, y + 4.0, r#"text-anchor="end""#, &label);
     }
@@ -38,12 +38,12 @@ fn frame(plot: &Plot<'_>, name: &str) -> String {
 }
 
 /// A generous guess, since the font is the viewer's.
-fn width(words: &str, font_size: f64) -> f64 {
+pub(super) fn width(words: &str, font_size: f64) -> f64 {
     font_size * words.chars().map(|c| if c < '\u{1100}' { 0.6 } else { 1.05 }).sum::<f64>()
 }
 
 /// Writes `words` below `y` on as many lines as they need, and moves `y` past them.
-fn paragraph(words: &str, font_size: f64, attributes: &str, y: &mut f64) -> String {
+pub(super) fn paragraph(words: &str, font_size: f64, attributes: &str, y: &mut f64) -> String {
     let (mut svg, mut rest) = (String::new(), words);
     while !rest.is_empty() {
         let overflow = rest.char_indices().map(|(at, _)| at).find(|&at| width(&rest[..at], font_size) > RIGHT - LEFT);
@@ -89,7 +89,8 @@ fn draw_prices(panel: &Panel, axis: &Folded<'_>) -> String {
     let trades = || panel.trades.iter().map(|(_, trade)| trade);
     let is_log = panel.rules.terms().objective == Objective::LogReturn;
     let plot = Plot { axis, scale: Scale::new(panel.price_range(), is_log, PRICE_PLOT) };
-    let (mut svg, mut markers) = (frame(&plot, if is_log { "Price, on a log scale" } else { "Price" }), String::new());
+    let (mut svg, mut markers) =
+        (frame(&plot.scale, if is_log { "Price, on a log scale" } else { "Price" }), String::new());
     for trade in trades() {
         let (class, [entry, exit]) =
             (side_name(trade.side), [trade.entry, trade.exit].map(|end| plot.place(point_of(end))));
@@ -113,7 +114,7 @@ fn draw_prices(panel: &Panel, axis: &Folded<'_>) -> String {
 fn draw_profits(panel: &Panel, axis: &Folded<'_>) -> String {
     let values = panel.profits.iter().chain(&panel.achieved).map(|point| point.1).chain([0.0]);
     let plot = Plot { axis, scale: Scale::new(values, false, PROFIT_PLOT) };
-    let mut svg = frame(&plot, &format!("Running {}", profit_name(&panel.rules)));
+    let mut svg = frame(&plot.scale, &format!("Running {}", profit_name(&panel.rules)));
     let (best, zero) = (plot.points(panel.profits.iter().copied()), plot.scale.y(0.0));
     let end = panel.profits.last().map_or(LEFT, |&last| plot.place(last).0);
     svg +=
@@ -175,6 +176,10 @@ pub fn draw(panels: &[Panel]) -> String {
         body += &format!("<g transform=\"translate(0 {height:.0})\">\n{plots}</g>\n");
         height += BODY_HEIGHT;
     }
+    document(&body, height)
+}
+
+pub(super) fn document(body: &str, height: f64) -> String {
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"{height:.0}\" viewBox=\"0 0 {WIDTH} {height:.0}\">\n\
          <style>{STYLE}</style>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{body}</svg>\n"

@@ -5,6 +5,7 @@
 
 mod axis;
 pub mod chart;
+pub mod curve;
 pub mod numbers;
 mod panel;
 mod plot;

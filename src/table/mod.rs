@@ -45,4 +45,4 @@ pub use range::RangeEnd;
 pub(crate) use refusal::refusal;
 pub use refusal::{Refusal, Result, quoted};
 pub use survey::not_a_row;
-pub use whole::{Loaded, Lookup, Series, TickReader, load, load_variants};
+pub use whole::{CurvePoint, Loaded, Lookup, Series, TickReader, load, load_variants};

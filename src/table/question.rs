@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::tz::TimeZone;
 
 use super::{Refusal, refusal};
-use crate::model::{Calendar, Decimal, Error, PERIOD_FIELDS, SESSION_FIELDS, Schedule, Terms};
+use crate::model::{Calendar, Decimal, Error, PERIOD_FIELDS, SESSION_FIELDS, Schedule, Terms, Variation};
 
 #[derive(Clone, Debug, Default)]
 pub struct Question {
@@ -13,6 +13,8 @@ pub struct Question {
     pub periods: Option<Calendar>,
     /// The zone of the calendars, if the user gave one.
     pub time_zone: Option<TimeZone>,
+    /// The lengths of sessions that are tried besides that of the terms.
+    pub other_sessions: Vec<String>,
     /// How the grid is chosen if the terms state no scale.
     pub scaling: Scaling,
     pub purpose: Purpose,
@@ -45,6 +47,8 @@ pub enum Scaling {
 pub enum Purpose {
     #[default]
     Solve,
+    /// To solve under many rules.
+    Vary,
     Label,
     Store,
     /// It also reads the opens, highs and lows of bars.
@@ -52,6 +56,14 @@ pub enum Purpose {
 }
 
 impl Question {
+    /// The question for a table that is to be solved under each combination.
+    pub fn varied(mut self, variation: &Variation) -> Result<Self, Error> {
+        for terms in self.terms_by_symbol.values_mut().chain([&mut self.terms]) {
+            *terms = variation.most_demanding(terms)?;
+        }
+        Ok(Self { purpose: Purpose::Vary, other_sessions: variation.sessions().map(String::from).collect(), ..self })
+    }
+
     pub(super) fn terms_for(&self, symbol: Option<&str>) -> Result<&Terms, Refusal> {
         let Some(symbol) = symbol.filter(|_| !self.terms_by_symbol.is_empty()) else { return Ok(&self.terms) };
         let lack = || refusal!(format!("a rule is given by key, but not for {symbol:?}; give it a value, or None"));
@@ -77,6 +89,10 @@ impl Question {
     /// The calendars that are cut in UTC only because nobody has named a zone.
     pub(super) fn schedules_without_a_zone(&self) -> Result<Vec<Schedule>, Error> {
         let sessions = self.terms_by_symbol.values().chain([&self.terms]).map(|terms| (&terms.session, SESSION_FIELDS));
+        let other =
+            |every: &String| self.terms.session.clone().map(|session| Calendar { every: every.clone(), ..session });
+        let others = Vec::from_iter(self.other_sessions.iter().map(other));
+        let sessions = sessions.chain(others.iter().map(|session| (session, SESSION_FIELDS)));
         let unzoned = sessions.chain([(&self.periods, PERIOD_FIELDS)]).filter(|_| self.time_zone.is_none());
         unzoned.filter_map(|(calendar, fields)| Some(calendar.as_ref()?.check(fields))).collect()
     }

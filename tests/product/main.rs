@@ -15,6 +15,7 @@ mod books;
 mod budget;
 mod calls;
 mod command_line;
+mod curves;
 mod durability;
 mod events;
 mod faults;

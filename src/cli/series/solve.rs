@@ -1,6 +1,8 @@
 //! `profit series solve`.
 
-use std::{io, pin::pin};
+use std::{io, path::PathBuf, pin::pin};
+
+use tokio::task::JoinSet;
 
 use super::{
     range::RangeFlags,
@@ -10,17 +12,23 @@ use crate::{
     cli::{
         client::{explain, next_response},
         interruption::interruption,
+        outputs::stage_file,
         place::warn_of_broken_rules,
         rules::RuleFlags,
+        vary::VaryFlag,
     },
     driver::Event,
-    model::{Execution, Include, PERIOD_FIELDS},
-    report::{Report, Reports, Screen, Subject, Table, Times, json::JsonLines},
+    model::{Execution, Include, PERIOD_FIELDS, Totals, Variation},
+    report::{Curve, CurveRow, OutputKind, Report, Reports, Screen, Subject, Table, Times, json::JsonLines},
     series::Selection,
     wire::{events::decode_piece, pb},
 };
 
+/// So many calls of `--vary` are open at once.
+const CALLS_AT_ONCE: usize = 8;
+
 #[derive(clap::Args)]
+#[command(mut_arg("vary", |vary| vary.conflicts_with_all(["follow", "after_index", "after_period"])))]
 pub struct Solve {
     /// The series
     name: String,
@@ -48,6 +56,14 @@ pub struct Solve {
     /// Print the totals without the trades
     #[arg(long)]
     totals_only: bool,
+    #[command(flatten)]
+    vary: VaryFlag,
+    /// With --vary, an SVG of the curve
+    #[arg(long, value_name = "FILE", requires = "vary")]
+    chart: Option<PathBuf>,
+    /// Replace a file even if it is not an earlier chart
+    #[arg(long, requires = "chart")]
+    overwrite: bool,
     #[command(flatten)]
     range: RangeFlags,
     #[command(flatten)]
@@ -92,6 +108,9 @@ impl Solve {
             revision,
             series_id: self.series_id.unwrap_or(stored.id),
         };
+        if let Some(variation) = self.vary.variation(self.rules.calendar("", None))? {
+            return self.vary(client, &stored, request, &variation, json).await;
+        }
         let report: Box<dyn Report> = match (follow, json) {
             (true, _) => Box::new(Screen::new(json, true)),
             (false, true) => Box::new(JsonLines::new(include, false)),
@@ -113,6 +132,56 @@ impl Solve {
             if response.done {
                 return reports.finish();
             }
+        }
+    }
+
+    /// Every call names the revision and the end that the series had at first, so that all rows are of the same ticks.
+    async fn vary(
+        &self,
+        client: &Client,
+        stored: &Stored,
+        mut request: pb::SolveSeriesRequest,
+        variation: &Variation,
+        json: bool,
+    ) -> anyhow::Result<()> {
+        let base = self.rules.over(&stored.terms());
+        let all_rules =
+            (0..variation.count()).map(|at| variation.terms(at, &base).check()).collect::<Result<Vec<_>, _>>()?;
+        let chart = self
+            .chart
+            .as_ref()
+            .map(|path| stage_file("--chart", path, OutputKind::Chart, self.overwrite))
+            .transpose()?;
+        chart.iter().try_for_each(|_| Curve::check_chart(variation, 1))?;
+        request.include = None;
+        request.revision.get_or_insert(stored.revision);
+        request.end_index = Some(
+            stored.totals.tick_count.min(request.end_index.unwrap_or(u64::MAX)).max(request.start_index.unwrap_or(0)),
+        );
+        let mut rows =
+            Vec::from_iter(all_rules.iter().map(|rules| CurveRow { symbol: None, rules, totals: Totals::default() }));
+        let mut waiting = all_rules.iter().enumerate();
+        let mut calls = JoinSet::new();
+        loop {
+            for (at, rules) in waiting.by_ref().take(CALLS_AT_ONCE - calls.len()) {
+                let call = last_totals(
+                    client.clone(),
+                    pb::SolveSeriesRequest { rules: Some(rules.into()), ..request.clone() },
+                );
+                calls.spawn(async move { (at, call.await) });
+            }
+            let Some((at, totals)) = calls.join_next().await.transpose()? else { break };
+            rows[at].totals = totals.map_err(|error| error.context(format!("with {}", variation.describe(at))))?;
+        }
+        Curve { variation, rows }.print(json, chart)
+    }
+}
+
+async fn last_totals(mut client: Client, request: pb::SolveSeriesRequest) -> anyhow::Result<Totals> {
+    let mut responses = client.solve_series(request).await.map_err(explain)?.into_inner();
+    loop {
+        if let pb::SolveSeriesResponse { done: true, solution, .. } = next_response(&mut responses).await? {
+            return Ok((&solution.unwrap_or_default()).try_into()?);
         }
     }
 }

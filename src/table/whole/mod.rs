@@ -2,6 +2,7 @@
 
 mod accounts;
 mod arrange;
+mod curve;
 mod extent;
 mod gather;
 mod input_rows;
@@ -14,6 +15,7 @@ mod suspects;
 mod ticks;
 mod trading;
 
+pub use curve::CurvePoint;
 pub use load::{Loaded, load, load_variants};
 pub use lookup::Lookup;
 pub use series::Series;

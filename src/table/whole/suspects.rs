@@ -26,7 +26,7 @@ pub fn check(
     let count: u64 =
         new.filter(|finding| finding.fault == first.fault).map(|finding| finding.ticks.end - finding.ticks.start).sum();
     let others = if count > 1 { format!(" ({count} rows in all)") } else { String::new() };
-    // Labels, scores and later questions to a stored series depend on ticks that this best profit may not.
+    // Labels, scores, other rules and later questions to a stored series depend on ticks that this best profit may not.
     if question.purpose != Purpose::Solve || has_own_trading {
         return Err(first.refusal(layout, &others));
     }

@@ -10,6 +10,7 @@ pub struct TickReader<'a> {
     spool: &'a Spool,
     series: &'a Series,
     is_timed: bool,
+    scale: u32,
     next_tick: usize,
     /// The batch that was fetched last.
     piece: Option<Piece>,
@@ -19,7 +20,12 @@ pub struct TickReader<'a> {
 
 impl<'a> TickReader<'a> {
     pub(super) fn new(spool: &'a Spool, series: &'a Series, is_timed: bool) -> Self {
-        Self { spool, series, is_timed, next_tick: 0, piece: None, rounded_count: 0 }
+        Self { spool, series, is_timed, scale: series.rules.grid_scale(), next_tick: 0, piece: None, rounded_count: 0 }
+    }
+
+    /// For a grid that is no finer than the series' own.
+    pub(super) fn on_grid(self, scale: u32) -> Self {
+        Self { scale, ..self }
     }
 
     /// The next `count` ticks, or those that are left.
@@ -53,7 +59,7 @@ impl<'a> TickReader<'a> {
             self.piece = Some(Piece {
                 batch: if self.is_timed { self.spool.fetch(parked) } else { self.spool.fetch_values(parked) }?,
                 mark: series.mark,
-                scale: series.rules.grid_scale(),
+                scale: self.scale,
                 is_timed: self.is_timed,
                 first_index: parked.rows.start as u64,
                 fills_from: self.piece.as_ref().map_or(series.fills_from, Piece::position_after),
