@@ -10,9 +10,10 @@ from typing import Any, Unpack, overload
 
 import numpy as np
 
+from ._curve import Vary, curve_frame, listed
 from ._frames import to_frame
 from ._keywords import Arguments, Solving, ask, take_reading
-from ._native import Accounts, Question, Reading
+from ._native import Accounts, Curve, Question, Reading
 from ._review import Review, Reviews, WhatIfs, spell_what_ifs
 from ._solution import Solution, Solutions
 from ._source import Source
@@ -58,6 +59,20 @@ class Calls:
         """Reviews the next series."""
         accounts.review()
 
+    def _solve_curve(self, curve: Curve) -> None:
+        curve.solve()
+
+    def _vary(self, data: Any, by: object, vary: Vary, keywords: dict[str, Any], arguments: dict[str, Any]) -> Any:
+        if unfit := [name for name in ("frontier", "periods") if arguments.get(name)]:
+            raise ValueError(f"{unfit[0]}: vary gives only totals; leave one of them out")
+        if not (values := listed(vary)):
+            raise ValueError("vary: name a rule, as in {'fee': [0, 0.1]}")
+        question = ask("solve", by, **arguments).varied(values)
+        source, reading = read(question, data, keywords, by)
+        self._solve_curve(curve := Curve(question, reading))
+        keys, names = ([], []) if by is None and not keywords.get("all_columns") else _keys(source, reading, by)
+        return curve_frame(curve, values, keys, names, source.library)
+
     def _answers(self, reading: Reading, wants_labels: bool) -> list[dict[str, Any]]:
         """Ctrl-C reaches only the main thread, which tells the others to stop."""
         abandoned, count, pool = Event(), len(reading.series), ThreadPoolExecutor(os.cpu_count())
@@ -77,13 +92,18 @@ class Calls:
     def solve(self, data: Any, *, by: None = None, **arguments: Unpack[Solving]) -> Solution: ...
     @overload
     def solve(self, data: Any, *, by: object, **arguments: Unpack[Solving]) -> Solutions: ...
-    def solve(self, data: Any, *, by: object = None, **arguments: Any) -> Solution | Solutions:
+    @overload
+    def solve(self, data: Any, *, vary: Vary, by: object = None, **arguments: Unpack[Arguments]) -> Any: ...
+    def solve(self, data: Any, *, by: object = None, vary: Vary | None = None, **arguments: Any) -> Any:
         """The best profit and its plan, or with `by` those of each key.
 
         `data` is a path, a list, an array, or a series or frame of pandas, polars or anything that speaks Arrow. The
         other arguments are the `Rules`, those of `Reading`, `frontier`, `periods`, and `trades=False` for totals only.
+        With `vary`, such as `{"fee": [0, 0.1]}`, it returns a frame with the totals for each combination of values.
         """
         keywords = take_reading(arguments)
+        if vary is not None:
+            return self._vary(data, by, vary, keywords, arguments)
         question = ask("solve", by, **arguments)
         if self._is_local and by is None and not keywords and (answer := question.solve_plain(data)):
             return Solution(answer, _series=lambda: (read(question, data, {})[1], 0))

@@ -129,6 +129,17 @@ class Client(Calls):
             raise translated(error) from None
         return reading.decode(at, [piece.SerializeToString() for piece in pieces], wants_labels, rounded_count)
 
+    def _solve_curve(self, curve: _native.Curve) -> None:
+        for at in range(len(curve)):
+            rules, batches = curve.encode(at)
+            asked = _asking(rules, b"")
+            requests = (solving.StreamMaxProfitRequest(**asked, ticks=model.Ticks.FromString(b)) for b in batches)
+            try:
+                reply = self._profit.StreamMaxProfit(requests, metadata=self._metadata)
+            except grpc.RpcError as error:
+                raise translated(error) from None
+            curve.decode(at, reply.solution.SerializeToString())
+
     def _review(self, accounts: _native.Accounts) -> None:
         requests = map(solving.ReviewTradingRequest.FromString, accounts.encode())
         try:

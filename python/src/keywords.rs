@@ -5,7 +5,7 @@ use std::{fmt::Display, time::Duration};
 use profit_service::{
     Calendar, Decimal, Direction, Objective,
     internals::{
-        DEFAULT_SCALE, Terms, calendar_parts,
+        DEFAULT_SCALE, Terms, Varied, calendar_parts,
         formats::{Encoding, Opening, Source, text::encoding},
         table::{
             self, CostSign, Filter, Options, Role, SideWord, SuspectRows, Table, TimeZone,
@@ -20,7 +20,7 @@ use pyo3::{
     types::{PyDict, PyFloat, PyString},
 };
 
-use crate::column::zone_name;
+use crate::{column::zone_name, spelling::refuse};
 
 /// Of a rate or a quantity, and of a fee beyond the scale.
 const DECIMALS: u32 = 8;
@@ -76,6 +76,12 @@ impl Keyword<'_> {
         Ok(rounded.filter(|_| is_float).unwrap_or(exact))
     }
 
+    fn span(&self) -> String {
+        self.value
+            .extract::<Duration>()
+            .map_or_else(|_| self.value.to_string(), |span| format!("{}us", span.as_micros()))
+    }
+
     fn one_of<T: Copy, const N: usize>(&self, names: [(&str, T); N]) -> PyResult<T> {
         let given = self.value.to_string().replace('-', "_");
         let found = names.into_iter().find(|(name, _)| *name == given);
@@ -105,6 +111,20 @@ impl Keyword<'_> {
             Err(_) => texts(&self.value).iter().map(|filter| self.parsed(|_| filter.parse())).collect(),
         }
     }
+}
+
+/// The lists of `vary`, by rule.
+pub fn varied(vary: &Bound<'_, PyDict>) -> PyResult<Vec<Varied>> {
+    let of_rule = |Keyword { name, value }: Keyword<'_>| {
+        let spelled = |value| {
+            let keyword = Keyword { name: name.clone(), value };
+            let decimals = DECIMALS + if name == "fee" { DEFAULT_SCALE } else { 0 };
+            keyword.decimal(decimals).map_or_else(|_| keyword.span(), String::from)
+        };
+        let values = value.try_iter()?.map(|value| value.map(spelled)).collect::<PyResult<_>>()?;
+        Varied::new(&name, values).map_err(refuse)
+    };
+    given(vary).map(of_rule).collect()
 }
 
 /// Rules as they were given, and not yet checked.
@@ -143,10 +163,7 @@ impl GivenRules {
                         .count()
                         .map_err(|_| keyword.refusal("is no count of ticks; give a span as min_hold_time"))?;
                 }
-                "min_hold_time" => {
-                    let span = value.extract::<Duration>().map(|span| format!("{}us", span.as_micros()));
-                    terms.min_hold_time = Some(span.unwrap_or_else(|_| value.to_string()));
-                }
+                "min_hold_time" => terms.min_hold_time = Some(keyword.span()),
                 "session" => session = value.to_string(),
                 "time_zone" | "day_starts" if !value.is_truthy()? => {}
                 "time_zone" => (rules.time_zone, rules.zone_name) = (Some(keyword.zone()?), zone_name(value)?),

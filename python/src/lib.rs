@@ -7,6 +7,7 @@ mod arrow;
 mod books;
 mod clock;
 mod column;
+mod curve;
 mod keywords;
 #[allow(unsafe_code, reason = "memory that Python owns cannot be borrowed without it")]
 mod lending;
@@ -25,6 +26,7 @@ mod _native {
         answer::empty_table,
         arrow::ArrowColumn,
         books::{ask_for_rules, book, book_review, encode_what_ifs},
+        curve::Curve,
         question::Question,
         reading::{Reading, chart},
         review::{Accounts, compare},

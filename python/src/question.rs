@@ -4,9 +4,9 @@ use std::{collections::HashMap, sync::OnceLock, thread};
 
 use numpy::{PyArray1, PyArrayMethods};
 use profit_service::{
-    Include, Rules, Solver, Ticks,
+    Calendar, Include, Rules, Solver, Ticks,
     internals::{
-        DEFAULT_SCALE, Terms,
+        DEFAULT_SCALE, Terms, Variation,
         messages::{self, Unreadable},
         table::{self, Clock, Purpose, Scaling, are_plainly_ordinary},
     },
@@ -16,7 +16,7 @@ use pyo3::{exceptions::PyValueError, prelude::*, types::PyDict};
 use crate::{
     answer::{Answer, AsSolved},
     clock::CallersClock,
-    keywords::GivenRules,
+    keywords::{GivenRules, varied},
     patience::Patience,
     spelling::refuse,
 };
@@ -24,6 +24,7 @@ use crate::{
 /// A bare array that is longer than this is looked over on another thread while it is solved, in parts of this length.
 const PART_TICKS: usize = 1 << 18;
 
+#[derive(Clone)]
 #[pyclass(frozen, module = "profit._native")]
 pub struct Question {
     pub table: table::Question,
@@ -33,18 +34,21 @@ pub struct Question {
     rules: Rules,
     /// It has seen no ticks.
     solver: Solver,
+    pub variation: Option<Variation>,
+    /// The zone and the start of the day that were given.
+    calendar: Calendar,
 }
 
 pub fn unreadable(error: Unreadable) -> PyErr {
     PyValueError::new_err(format!("the server's answer cannot be read: {error}"))
 }
 
-fn with_periods(include: &Include, periods: Option<&profit_service::Calendar>) -> Include {
+fn with_periods(include: &Include, periods: Option<&Calendar>) -> Include {
     periods.into_iter().cloned().fold(include.clone(), Include::with_periods)
 }
 
 impl Question {
-    pub fn include(&self, periods: Option<&profit_service::Calendar>) -> Include {
+    pub fn include(&self, periods: Option<&Calendar>) -> Include {
         with_periods(&self.include, periods)
     }
 }
@@ -68,6 +72,7 @@ impl Question {
         let given = GivenRules::over(base, keywords)?;
         let rules = given.terms.clone().check().map_err(refuse)?;
         let periods = periods.map(|every| given.calendar(every));
+        let calendar = given.calendar("");
         let mut include = Include::default();
         let adders = [Include::with_trades, Include::with_frontier, Include::with_labels];
         for (_, add) in
@@ -101,7 +106,17 @@ impl Question {
             let states_scale = keywords.get_item("scale")?.is_some_and(|scale| !scale.is_none());
             table.terms = Terms { scale: table.terms.scale.filter(|_| states_scale), ..table.terms };
         }
-        Ok(Self { table, include, rules, solver })
+        Ok(Self { table, include, rules, solver, variation: None, calendar })
+    }
+
+    /// The same question under each combination of some rules' values.
+    fn varied(&self, vary: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let variation = Variation::new(varied(vary)?, self.calendar.clone()).map_err(refuse)?;
+        Ok(Self {
+            table: self.table.clone().varied(&variation).map_err(refuse)?,
+            variation: Some(variation),
+            ..self.clone()
+        })
     }
 
     /// The IANA name of the zone that was given, or of the session's.

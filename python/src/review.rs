@@ -26,7 +26,7 @@ use crate::{
     spelling::{refuse, spell},
 };
 
-fn refuse_table(refusal: Refusal) -> PyErr {
+pub fn refuse_table(refusal: Refusal) -> PyErr {
     PyValueError::new_err(spell(&refusal.wording(), &|line| line.to_string()))
 }
 
