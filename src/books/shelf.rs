@@ -154,7 +154,9 @@ impl Shelf {
                     Ok(false) => return,
                     // A smaller transaction may fit the room that is left.
                     Err(StoreError::Full(_)) if limit > 1 => limit /= 4,
-                    Err(error) => return tracing::error!(%error, "a deleted book was not removed"),
+                    Err(error) => {
+                        return tracing::error!(%error, "the store failed while it was being cleared of deleted books");
+                    }
                 }
                 limit = limit.max(1);
             }
