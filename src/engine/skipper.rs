@@ -68,8 +68,9 @@ impl Skipper {
                 if skipped < M::WORTHWHILE_SKIP { context.sweep_steps * 2 } else { context.sweep_steps / 2 };
             context.sweep_steps = sweep_steps.clamp(MIN_SWEEP_TICKS, MAX_SWEEP_TICKS);
             let swept = ticks.slice(at..length.min(at + (context.sweep_steps / machine.layers()).max(1)));
-            self.sweep(machine, swept, context)?;
             at += swept.bids.len();
+            context.backend.prefetch(&ticks.bids[at..length.min(at + swept.bids.len())]);
+            self.sweep(machine, swept, context)?;
             steps += swept.bids.len() * machine.layers();
             if steps >= STEPS_BETWEEN_CHECKS {
                 steps = 0;

@@ -6,7 +6,7 @@ use super::backend::Backend;
 
 /// Values tested between two branches.
 const BLOCK: usize = 32;
-const CACHE_LINE_BYTES: usize = 64;
+pub(super) const CACHE_LINE_BYTES: usize = 64;
 
 /// An inclusive range, empty when `low > high`.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
