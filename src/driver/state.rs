@@ -66,7 +66,7 @@ struct OpenPeriod {
 
 impl State {
     /// Names the serialised form. It changes whenever a saved state would be read differently.
-    pub const VERSION: u32 = 10;
+    pub const VERSION: u32 = 11;
 
     pub(super) fn new(setup: &Setup) -> Self {
         Self {

@@ -22,6 +22,14 @@ pub struct Best {
     pub trades: u64,
 }
 
+impl Best {
+    /// The most cash that this plan can take in, closing `closes` trades, without beating `rival`.
+    #[inline(always)]
+    pub fn slack(self, closes: u64, rival: Self) -> i128 {
+        rival.profit - self.profit - i128::from(self.trades + closes < rival.trades)
+    }
+}
+
 /// The integer in which a sweep is computed: `i64` while all worths so far are small, and `i128` after that.
 pub trait Worth:
     Copy

@@ -69,8 +69,8 @@ impl Algorithm {
         let machine = match cap {
             _ if terms.order_limit().is_some() => AnyMachine::Lots(Box::new(Lots::new(rules, fee, include.trades))),
             Some(0) => AnyMachine::TwoTrades(TwoTrades::new(0, fee)),
-            None if totals_only && waits_briefly => {
-                AnyMachine::Lagged(Box::new(Lagged::new(fee, terms.reentry_delay, hold, both_sides)))
+            None if waits_briefly && !include.frontier => {
+                AnyMachine::Lagged(Box::new(Lagged::new(fee, terms.reentry_delay, hold, both_sides, include.trades)))
             }
             _ if problem.needs_general() => {
                 AnyMachine::General(Box::new(General::new(rules, cap, fee, include.trades)))

@@ -50,34 +50,6 @@ fn minimum_holds_give_one_plan_whatever_the_batches() {
     }
 }
 
-/// Totals and plans come from different machines. The sizes of the moves lie on both sides of what a packed state holds.
-#[test]
-fn totals_under_a_wait_agree_with_the_plan_however_far_prices_move() {
-    let mut random = Rng::with_seed(44);
-    for number in 0..300 {
-        let reach = 1_i64 << pick(&mut random, &[1, 3, 39, 40, 41, 42, 50, 60]);
-        let calm_ticks = random.usize(..1500);
-        let price =
-            |at: usize| if at < calm_ticks { random.i64(0..4) } else { reach * (at as i64 % 2) + random.i64(-2..=0) };
-        let bids = Vec::from_iter((0..2000).map(price));
-        let terms = Terms {
-            reentry_delay: pick(&mut random, &[0, 1, 2, 255]),
-            min_hold: pick(&mut random, &[0, 2, 10, 255]),
-            direction: Some(Direction::NAMES[number % 3].1),
-            fee: pick(&mut random, &[0, 1, reach / 2]).into(),
-            scale: Some(0),
-            ..Terms::default()
-        };
-        let case = Case { terms, asks: bids.iter().map(|bid| bid + random.i64(-1..=1)).collect(), bids };
-        let ticks = case.ticks();
-        let cut = random.usize(..2000);
-        let totals = case
-            .solve_in(&[ticks.slice(0, 0..cut), ticks.slice(0, cut..2000)], Include::default(), Backend::default())
-            .totals;
-        assert_eq!(totals, case.solve(Include::default().with_trades()).totals, "{:?}", case.terms);
-    }
-}
-
 /// With one price a tick, a delay of 1 forbids nothing useful, but it selects the machine that keeps a tree of plans.
 #[test]
 fn a_tree_of_plans_settles_each_trade_at_the_earliest_tick() {

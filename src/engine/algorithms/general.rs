@@ -41,10 +41,15 @@ impl Path {
     const IDLE: Self = Self { cash: 0, trades: 0, node: ROOT };
     const NONE: Self = Self { cash: -UNREACHED, ..Self::IDLE };
 
-    /// The most cash that this path can take in, closing `closes` trades, without beating `rival`.
+    #[inline]
+    fn totals(&self) -> Best {
+        Best { profit: self.cash, trades: self.trades }
+    }
+
+    /// As [`Best::slack`].
     #[inline]
     fn slack(&self, closes: u64, rival: &Self) -> i128 {
-        rival.cash - self.cash - i128::from(self.trades + closes < rival.trades)
+        self.totals().slack(closes, rival.totals())
     }
 }
 
@@ -189,12 +194,18 @@ impl General {
             return;
         }
         let mature_sides = if self.min_hold.is_some() { self.sides } else { 0 };
-        let states = self.layers.iter_mut().flat_map(|Layer { ready, hold, mature, release }| {
-            hold[..self.sides].iter_mut().chain(&mut mature[..mature_sides]).chain([ready, release])
-        });
-        let cooling = self.cooling.iter_mut().map(|cooling| &mut cooling.path);
-        let cooling = cooling.chain(self.maturing.iter_mut().map(|entry| &mut entry.path));
-        tree.prune(&mut states.chain(cooling).map(|path| &mut path.node).collect::<Vec<_>>(), now);
+        let mut for_each_node = |visit: &mut dyn FnMut(&mut u32)| {
+            for Layer { ready, hold, mature, release } in &mut self.layers {
+                let paths = hold[..self.sides].iter_mut().chain(&mut mature[..mature_sides]).chain([ready, release]);
+                paths.for_each(|path| visit(&mut path.node));
+            }
+            self.cooling.iter_mut().for_each(|cooling| visit(&mut cooling.path.node));
+            self.maturing.iter_mut().for_each(|entry| visit(&mut entry.path.node));
+        };
+        let mut pruning = tree.begin_pruning();
+        for_each_node(&mut |node| pruning.keep(*node));
+        let moved = pruning.finish(now);
+        for_each_node(&mut |node| *node = moved(*node));
     }
 
     fn top(&self) -> &Path {
@@ -239,7 +250,7 @@ impl Machine for General {
     }
 
     fn best(&self) -> Best {
-        Best { profit: self.top().cash, trades: self.top().trades }
+        self.top().totals()
     }
 
     fn wake(&self, ticks: GridTicks<'_>) -> usize {
@@ -266,7 +277,7 @@ impl Machine for General {
     }
 
     fn take_settled(&mut self) -> Vec<PackedTrade> {
-        self.tree.as_mut().and_then(|tree| tree.settled.as_mut()).map(std::mem::take).unwrap_or_default()
+        self.tree.as_mut().map(PlanTree::take_settled).unwrap_or_default()
     }
 
     fn unsettled(&self) -> Vec<PackedTrade> {

@@ -1,7 +1,9 @@
-//! The executions behind every state of the general machine.
+//! The executions behind every state of a machine that has many.
 //!
 //! Each state's plan is another state's plan with one more execution, so together they form a tree. A state keeps only
 //! its last node. What all states have in common, from the root on, can no longer change: those trades have settled.
+
+use std::hint::select_unpredictable;
 
 use serde::{Deserialize, Serialize};
 
@@ -41,12 +43,20 @@ pub struct PlanTree {
     executions: Vec<SidedExecution>,
     prune_at: usize,
     /// `None` under a cap, where a trade is never final before the end.
-    pub settled: Option<Vec<PackedTrade>>,
+    settled: Option<Vec<PackedTrade>>,
+    /// What pruning counts in. It is kept, since a small tree is pruned at nearly every trade.
+    #[serde(skip)]
+    counts: Vec<u32>,
 }
 
 impl PlanTree {
     pub fn new(settles: bool) -> Self {
-        Self { steps: Vec::new(), executions: Vec::new(), prune_at: 0, settled: settles.then(Vec::new) }
+        let settled = settles.then(Vec::new);
+        Self { steps: Vec::new(), executions: Vec::new(), prune_at: 0, settled, counts: Vec::new() }
+    }
+
+    pub fn size(&self) -> usize {
+        self.steps.len()
     }
 
     /// Records a tick's purchase and sale, and returns their places.
@@ -69,48 +79,44 @@ impl PlanTree {
         self.executions.truncate(self.executions.len() - 2);
     }
 
-    /// `nodes` are where some of the plans end. All plans can share a trade only if each of these has one.
-    #[inline]
-    pub fn wants_pruning(&self, nodes: [u32; 4]) -> bool {
-        let has_a_trade = |node: u32| self.steps.get(node as usize).is_some_and(|step| step.previous != ROOT);
-        self.steps.len() >= self.prune_at || (self.prune_at == SMALL_TREE && nodes.into_iter().all(has_a_trade))
+    /// Makes room for `tick_count` ticks, each of which adds up to `most_a_tick` nodes, or for as many as come before
+    /// the next pruning. [`Self::name_executions`] must follow.
+    pub fn shoots(&mut self, most_a_tick: usize, tick_count: usize) -> Shoots<'_> {
+        let size = self.steps.len();
+        let room = (most_a_tick * tick_count).min(self.prune_at.saturating_sub(size) + most_a_tick);
+        self.steps.resize(size + room, Step { previous: ROOT, execution: 0 });
+        Shoots { size, prune_at: self.prune_at, steps: &mut self.steps }
     }
 
-    /// Keeps only the plans that end at `nodes`, and renumbers those. Trades that all of them share settle at `now`.
-    pub fn prune(&mut self, nodes: &mut [&mut u32], now: u64) {
-        let mut users = vec![0_u32; self.steps.len()];
-        for node in nodes.iter().filter(|node| ***node != ROOT) {
-            users[**node as usize] += 1;
-        }
-        for (at, step) in self.steps.iter().enumerate().rev().filter(|(_, step)| step.previous != ROOT) {
-            users[step.previous as usize] += users[at];
-        }
-        if let Some(settled) = &mut self.settled {
-            let shared: Vec<usize> = (0..users.len()).filter(|&at| users[at] as usize == nodes.len()).collect();
-            for pair in shared.as_chunks::<2>().0 {
-                let trade = packed_trade(&self.executions, pair.map(|at| self.steps[at].execution));
-                settled.push(PackedTrade { settled_index: Some(now), ..trade });
-                pair.iter().for_each(|&at| users[at] = 0);
-            }
-        }
-        let mut execution_users = vec![0_u32; self.executions.len()];
-        for (step, _) in self.steps.iter().zip(&users).filter(|(_, users)| **users > 0) {
-            execution_users[step.execution as usize] = 1;
-        }
-        let (new_steps, new_executions) =
-            (compact(&mut self.steps, users), compact(&mut self.executions, execution_users));
-        let moved = |node: u32| new_steps.get(node as usize).copied().unwrap_or(ROOT);
-        for step in &mut self.steps {
-            *step = Step { previous: moved(step.previous), execution: new_executions[step.execution as usize] };
-        }
-        nodes.iter_mut().for_each(|node| **node = moved(**node));
-        let size = self.steps.len() + nodes.len();
-        self.prune_at = match self.settled {
-            Some(_) => SMALL_TREE.max(self.steps.len() + size / 2),
-            None => self.steps.len() + size / 4 + LAZY_SLACK,
-        };
-        // Under a large cap the tree is most of the call's memory, too much to leave to doubling.
-        self.steps.reserve_exact(self.prune_at.saturating_sub(self.steps.len()) + 2 * nodes.len());
+    /// Gives each node from `first` on the execution at its tick.
+    #[inline]
+    pub fn name_executions(&mut self, first: usize, execution_at: impl Fn(usize, bool) -> PackedExecution) {
+        let mut next = self.executions.len() as u32;
+        self.executions.extend(self.steps[first..].iter_mut().map(|step| {
+            let (at, sells) = (step.execution as usize / 2, step.execution % 2 == 1);
+            step.execution = next;
+            next += 1;
+            SidedExecution { execution: execution_at(at, sells), opens: if sells { Side::Short } else { Side::Long } }
+        }));
+    }
+
+    /// `nodes` are where some of the plans end.
+    #[inline]
+    pub fn wants_pruning(&self, nodes: [u32; 4]) -> bool {
+        wants_pruning(&self.steps, self.steps.len(), self.prune_at, nodes)
+    }
+
+    pub fn begin_pruning(&mut self) -> Pruning<'_> {
+        self.counts.clear();
+        // There is a count for each step, then one for the root, and then one for each execution.
+        let length = self.steps.len() + 1 + self.executions.len();
+        self.counts.reserve_exact(length.max(SMALL_TREE));
+        self.counts.resize(length, 0);
+        Pruning { tree: self, plan_count: 0 }
+    }
+
+    pub fn take_settled(&mut self) -> Vec<PackedTrade> {
+        self.settled.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     /// The trades of the plan at `node`, which ends with an exit.
@@ -124,12 +130,110 @@ impl PlanTree {
         executions.as_chunks().0.iter().map(|&pair| packed_trade(&self.executions, pair)).collect()
     }
 
-    /// Includes what pruning needs for a moment.
+    /// Includes what the next pruning needs.
     pub fn heap_bytes(&self) -> usize {
         vec_bytes(&self.steps)
-            + 4 * self.steps.len()
+            + vec_bytes(&self.counts).max(4 * (self.steps.len() + self.executions.len()))
             + vec_bytes(&self.executions)
             + self.settled.as_ref().map_or(0, vec_bytes)
+    }
+}
+
+/// All plans can share a trade only if each of `nodes` has one.
+#[inline(always)]
+fn wants_pruning(steps: &[Step], size: usize, prune_at: usize, [a, b, c, d]: [u32; 4]) -> bool {
+    let has_a_trade = |node: u32| steps.get(node as usize).is_some_and(|step| step.previous != ROOT);
+    size >= prune_at || (has_a_trade(a) && has_a_trade(b) && has_a_trade(c) && has_a_trade(d) && prune_at == SMALL_TREE)
+}
+
+/// Adds nodes without a branch. Until its execution is named, each only says at which tick it buys or sells.
+pub struct Shoots<'a> {
+    /// Those from `size` on are spare.
+    steps: &'a mut Vec<Step>,
+    size: usize,
+    prune_at: usize,
+}
+
+impl Shoots<'_> {
+    /// Returns the node, which exists only if it `is_wanted`.
+    #[inline(always)]
+    pub fn add_if(&mut self, is_wanted: bool, previous: u32, at: usize, sells: bool) -> u32 {
+        let node = self.size;
+        self.steps[node] = Step { previous, execution: 2 * at as u32 + u32::from(sells) };
+        self.size += usize::from(is_wanted);
+        node as u32
+    }
+
+    /// As [`PlanTree::wants_pruning`].
+    #[inline(always)]
+    pub fn want_pruning(&self, nodes: [u32; 4]) -> bool {
+        wants_pruning(self.steps, self.size, self.prune_at, nodes)
+    }
+}
+
+impl Drop for Shoots<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.steps.truncate(self.size);
+    }
+}
+
+/// Is told where each plan ends, and then drops all that is no part of one.
+pub struct Pruning<'a> {
+    tree: &'a mut PlanTree,
+    plan_count: u32,
+}
+
+impl<'a> Pruning<'a> {
+    #[inline]
+    pub fn keep(&mut self, node: u32) {
+        self.keep_if(true, node);
+    }
+
+    #[inline]
+    pub fn keep_if(&mut self, is_a_plan: bool, node: u32) {
+        let root = self.tree.steps.len();
+        self.tree.counts[root.min(node as usize)] += u32::from(is_a_plan);
+        self.plan_count += u32::from(is_a_plan);
+    }
+
+    /// Trades that all the plans share settle at `now`. Returns what gives each kept node its new number.
+    pub fn finish(self, now: u64) -> impl Fn(u32) -> u32 + 'a {
+        let PlanTree { steps, executions, prune_at, settled, counts } = self.tree;
+        let root = steps.len();
+        let (users, execution_users) = counts.split_at_mut(root + 1);
+        for (at, step) in steps.iter().enumerate().rev() {
+            users[root.min(step.previous as usize)] += users[at];
+        }
+        if let Some(settled) = settled {
+            let is_shared = |users: &u32| *users == self.plan_count;
+            let mut shared = users[..root].iter_mut().zip(&*steps).filter(|(users, _)| is_shared(users));
+            while let Some((entry_users, entry)) = shared.next()
+                && let Some((exit_users, exit)) = shared.next()
+            {
+                let trade = packed_trade(executions, [entry.execution, exit.execution]);
+                settled.push(PackedTrade { settled_index: Some(now), ..trade });
+                [*entry_users, *exit_users] = [0; 2];
+            }
+        }
+        compact(steps, &mut users[..root]);
+        users[root] = ROOT;
+        steps.iter().for_each(|step| execution_users[step.execution as usize] = 1);
+        compact(executions, execution_users);
+        let places: &[u32] = users;
+        let moved = move |node: u32| places[root.min(node as usize)];
+        for step in steps.iter_mut() {
+            *step = Step { previous: moved(step.previous), execution: execution_users[step.execution as usize] };
+        }
+        let plan_count = self.plan_count as usize;
+        let size = steps.len() + plan_count;
+        *prune_at = match settled {
+            Some(_) => SMALL_TREE.max(steps.len() + size / 2),
+            None => steps.len() + size / 4 + LAZY_SLACK,
+        };
+        // Under a large cap the tree is most of the call's memory, too much to leave to doubling.
+        steps.reserve_exact(prune_at.saturating_sub(steps.len()) + 2 * plan_count);
+        moved
     }
 }
 
@@ -138,15 +242,14 @@ fn packed_trade(executions: &[SidedExecution], pair: [u32; 2]) -> PackedTrade {
     PackedTrade { side: entry.opens, entry: entry.execution, exit: exit.execution, settled_index: None }
 }
 
-/// Keeps the items that have users, and returns each old place's new one, or [`ROOT`].
-fn compact<T: Copy>(items: &mut Vec<T>, mut users: Vec<u32>) -> Vec<u32> {
+/// Keeps the items that have users, and puts each one's new place, or [`ROOT`], where its users were.
+fn compact<T: Copy>(items: &mut Vec<T>, users: &mut [u32]) {
     let mut kept = 0;
     for (at, place) in users.iter_mut().enumerate() {
         let used = *place > 0;
         items[kept] = items[at];
-        *place = if used { kept as u32 } else { ROOT };
+        *place = select_unpredictable(used, kept as u32, ROOT);
         kept += usize::from(used);
     }
     items.truncate(kept);
-    users
 }

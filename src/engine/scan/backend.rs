@@ -1,6 +1,6 @@
 //! Which vector instructions the passes use.
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 /// A set of vector instructions that this CPU has.
 #[derive(Clone, Copy, Debug)]
@@ -13,9 +13,15 @@ impl Default for Backend {
     }
 }
 
-#[cfg(test)]
 impl Backend {
+    /// Runs `work` with these instructions, for the compiler to vectorise its loops. It must be `#[inline(always)]`.
+    #[inline]
+    pub fn vectorized<T>(self, work: impl FnOnce() -> T) -> T {
+        dispatch!(self.0, _simd => work())
+    }
+
     /// Every one, down to portable code.
+    #[cfg(test)]
     pub fn supported() -> Vec<Self> {
         let best = Level::new();
         let mut levels = vec![best, Level::fallback()];

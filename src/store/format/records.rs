@@ -275,6 +275,6 @@ mod tests {
             solver.feed(&ticks).unwrap();
             saved.extend(postcard::to_stdvec(solver.state().unwrap()).unwrap());
         }
-        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (10, 1_736_272_071));
+        assert_eq!((State::VERSION, crc32fast::hash(&saved)), (11, 3_043_524_642));
     }
 }
