@@ -6,7 +6,9 @@
 use crate::engine::machine::Worth;
 
 /// What some consecutive ticks do to the backward table.
-pub trait Stretch: Copy {
+pub trait Stretch<W>: Copy {
+    fn of_tick(buy: W, sell: W, fee: W) -> Self;
+
     fn then(self, later: Self) -> Self;
 
     /// Whether nothing after these ticks matters before them. More ticks on either side keep that so.
@@ -16,11 +18,16 @@ pub trait Stretch: Copy {
 /// With one side, a tick clamps the value of holding between what selling fetches and what buying costs.
 #[derive(Clone, Copy)]
 pub struct Clamp<W> {
-    pub low: W,
-    pub high: W,
+    low: W,
+    high: W,
 }
 
-impl<W: Worth> Stretch for Clamp<W> {
+impl<W: Worth> Stretch<W> for Clamp<W> {
+    #[inline]
+    fn of_tick(buy: W, sell: W, fee: W) -> Self {
+        Self { low: sell - fee, high: buy }
+    }
+
     #[inline]
     fn then(self, later: Self) -> Self {
         Self { low: self.low.max(later.low), high: self.high.min(later.high) }
@@ -37,17 +44,16 @@ impl<W: Worth> Stretch for Clamp<W> {
 #[derive(Clone, Copy)]
 pub struct Transitions([[i128; 3]; 3]);
 
-impl Transitions {
-    pub fn of(buy: i128, sell: i128, fee: i128) -> Self {
+impl<W: Worth> Stretch<W> for Transitions {
+    fn of_tick(buy: W, sell: W, fee: W) -> Self {
+        let [buy, sell, fee]: [i128; 3] = [buy, sell, fee].map(W::into);
         let (exits, entries) = ([0, sell - fee, -buy - fee], [0, -buy, sell]);
         let cash = |from: usize, to: usize| {
             if from == to { (exits[from] + entries[to]).max(0) } else { exits[from] + entries[to] }
         };
         Self(std::array::from_fn(|from| std::array::from_fn(|to| cash(from, to))))
     }
-}
 
-impl Stretch for Transitions {
     #[inline]
     fn then(self, Self(later): Self) -> Self {
         let through =
@@ -62,30 +68,73 @@ impl Stretch for Transitions {
     }
 }
 
-/// Calls `note` with each row, in order, and the first tick by which it is known, or `length`.
-///
-/// The ticks after the oldest unknown row are a queue made of two stacks, so each is composed only a few times.
-#[inline]
-pub fn horizons<S: Stretch>(length: usize, step: impl Fn(usize) -> S, mut note: impl FnMut(usize, usize)) {
-    // `older` has the steps from each of its ticks to its newest, with the oldest on top. `newer` has those of the rest.
-    let (mut older, mut newer, mut row) = (Vec::<S>::new(), None::<S>, 0);
-    for tick in 1..length {
-        let recent = newer.map_or(step(tick), |newer| newer.then(step(tick)));
-        while older.pop_if(|steps| steps.then(recent).hide_the_future()).is_some() {
-            note(row, tick);
-            row += 1;
-        }
-        newer = Some(recent);
-        if older.is_empty() && recent.hide_the_future() {
-            let (mut from, mut steps) = (tick, step(tick));
-            while !steps.hide_the_future() {
-                older.push(steps);
-                from -= 1;
-                steps = step(from).then(steps);
-            }
-            (row..from).for_each(|row| note(row, tick));
-            (row, newer) = (from, None);
+/// The ticks after the oldest row that is not yet known. They are a queue made of two stacks, so each is composed only
+/// a few times.
+pub struct Horizons<W, S> {
+    /// The steps from each of the older ticks to the newest of them, with the oldest on top.
+    older: Vec<S>,
+    /// What buying and selling are worth at the rest, and their steps together if there are any.
+    newer: Vec<[W; 2]>,
+    newer_steps: S,
+    row: usize,
+    tick_count: usize,
+    fee: W,
+}
+
+impl<W: Worth, S: Stretch<W>> Horizons<W, S> {
+    pub fn new(fee: W) -> Self {
+        Self {
+            older: Vec::new(),
+            newer: Vec::new(),
+            newer_steps: S::of_tick(fee, fee, fee),
+            row: 0,
+            tick_count: 0,
+            fee,
         }
     }
-    (row..length).for_each(|row| note(row, length));
+
+    /// Takes the next ticks. Each row that one of them makes known has its place in `known` raised to that tick,
+    /// counted from `first_index`.
+    #[inline(never)]
+    pub fn extend(&mut self, buy: &[W], sell: &[W], known: &mut [u64], first_index: usize) {
+        let fee = self.fee;
+        let step = |[buy, sell]: [W; 2]| S::of_tick(buy, sell, fee);
+        let mut note = |row: usize, tick: usize| known[row] = known[row].max((first_index + tick) as u64);
+        // No row comes before the first tick.
+        let skipped = usize::from(self.tick_count == 0);
+        let start = self.newer.len();
+        self.newer.extend(buy.iter().zip(sell).skip(skipped).map(|(&buy, &sell)| [buy, sell]));
+        let mut older = std::mem::take(&mut self.older);
+        let mut newer_steps = self.newer_steps;
+        let mut newer_from = 0;
+        let mut row = self.row;
+        for (at, tick) in (start..self.newer.len()).zip(self.tick_count + skipped..) {
+            let mut steps = step(self.newer[at]);
+            let recent = if at == newer_from { steps } else { newer_steps.then(steps) };
+            while older.pop_if(|steps| steps.then(recent).hide_the_future()).is_some() {
+                note(row, tick);
+                row += 1;
+            }
+            newer_steps = recent;
+            if older.is_empty() && recent.hide_the_future() {
+                while !steps.hide_the_future() {
+                    older.push(steps);
+                    steps = step(self.newer[at - older.len()]).then(steps);
+                }
+                (row..tick - older.len()).for_each(|row| note(row, tick));
+                row = tick - older.len();
+                newer_from = at + 1;
+            }
+        }
+        self.newer.drain(..newer_from);
+        self.older = older;
+        self.newer_steps = newer_steps;
+        self.row = row;
+        self.tick_count += buy.len();
+    }
+
+    /// The first row that the ticks so far have left open.
+    pub fn unknown_from(&self) -> usize {
+        self.row
+    }
 }

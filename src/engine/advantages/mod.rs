@@ -13,10 +13,15 @@
 //! ```
 //!
 //! An entry advantage is the backward table with the cost of entering, so no earlier price bears on it.
+//!
+//! Fresh memory costs more than all this arithmetic. So the tables exist for only one block of ticks at a time: a first
+//! pass keeps the backward table at the end of each block, and the second works out the rest of it again.
 
 mod horizon;
+mod money;
 
-use horizon::{Clamp, Transitions, horizons};
+use horizon::{Clamp, Horizons, Stretch, Transitions};
+use money::Money;
 
 use super::{
     grid::GridTicks,
@@ -25,6 +30,9 @@ use super::{
     valuation::Valuation,
 };
 use crate::model::{Decimal, Direction, Labels, Rules};
+
+/// Fills what buying and selling are worth at some ticks.
+type Value<'a, W> = &'a dyn Fn(GridTicks<'_>, &mut [W], &mut [W]);
 
 /// The labels that come from the two tables, for the ticks of one session.
 pub struct Advantages<'a> {
@@ -43,148 +51,179 @@ impl Advantages<'_> {
     /// Adds the advantages and profits of a session, whose ticks are not empty. `labels` already has its positions, and
     /// for its known indices the ticks by which those had settled. `None` is a total past 37 digits.
     pub fn add(&mut self, ticks: GridTicks<'_>, labels: &mut Labels) -> Option<()> {
-        let (valuation, length) = (Valuation::new(self.rules), ticks.bids.len());
-        if valuation.is_identity() && ticks.first_outside(valuation.narrow_prices(), self.backend).is_none() {
-            return self.add_worths(ticks.first_index as usize, ticks.asks, ticks.bids, &valuation, labels);
+        let valuation = &Valuation::new(self.rules);
+        let narrow = valuation.narrow_prices();
+        let backend = self.backend;
+        match ticks.first_outside(narrow, backend) {
+            None => self.add_in(ticks, valuation, labels, &|ticks, buy, sell| {
+                valuation.narrow_worths(ticks, narrow, buy, sell, backend);
+            }),
+            Some(_) => self.add_in(ticks, valuation, labels, &|ticks, buy, sell| {
+                valuation.worths(ticks, buy, sell, |worth| worth);
+            }),
         }
-        let (mut buy, mut sell) = (vec![0; length], vec![0; length]);
-        let mut shares = buy.chunks_mut(MAX_SWEEP_TICKS).zip(sell.chunks_mut(MAX_SWEEP_TICKS)).enumerate();
-        let are_narrow = shares.all(|(number, (buy, sell))| {
-            let share = ticks.slice(number * MAX_SWEEP_TICKS..number * MAX_SWEEP_TICKS + buy.len());
-            valuation.narrow_worths(share, valuation.narrow_prices(), buy, sell, self.backend)
-        });
-        if are_narrow {
-            return self.add_worths(ticks.first_index as usize, &buy, &sell, &valuation, labels);
-        }
-        drop((buy, sell));
-        let (mut buy, mut sell) = (vec![0; length], vec![0; length]);
-        valuation.worths(ticks, &mut buy, &mut sell, |worth| worth);
-        self.add_worths(ticks.first_index as usize, &buy, &sell, &valuation, labels)
     }
 
-    fn add_worths<W: Worth>(
+    fn add_in<W: Worth>(
         &mut self,
-        first: usize,
-        buy: &[W],
-        sell: &[W],
+        ticks: GridTicks<'_>,
         valuation: &Valuation,
         labels: &mut Labels,
+        value: Value<'_, W>,
     ) -> Option<()> {
         match self.rules.terms().sides() {
-            Direction::Long => self.add_sides::<W, true, false>(first, buy, sell, valuation, labels),
-            Direction::Short => self.add_sides::<W, false, true>(first, buy, sell, valuation, labels),
-            Direction::Both => self.add_sides::<W, true, true>(first, buy, sell, valuation, labels),
+            Direction::Long => self.add_sides::<W, Clamp<W>, true, false>(ticks, valuation, labels, value),
+            Direction::Short => self.add_sides::<W, Clamp<W>, false, true>(ticks, valuation, labels, value),
+            Direction::Both => self.add_sides::<W, Transitions, true, true>(ticks, valuation, labels, value),
         }
     }
 
-    fn add_sides<W: Worth, const LONG: bool, const SHORT: bool>(
+    fn add_sides<W: Worth, S: Stretch<W>, const LONG: bool, const SHORT: bool>(
         &mut self,
-        first: usize,
-        buy: &[W],
-        sell: &[W],
+        ticks: GridTicks<'_>,
         valuation: &Valuation,
         labels: &mut Labels,
+        value: Value<'_, W>,
     ) -> Option<()> {
-        let (zero, never, fee) = (W::from(false), W::from_wide(-UNREACHED), W::from_wide(valuation.fee));
-        let best = |long: W, short: W| zero.max(if LONG { long } else { zero }).max(if SHORT { short } else { zero });
-        let quantity = self.rules.terms().max_position.map(Decimal::trimmed);
-        let money = Money::new(valuation, quantity);
-        let length = buy.len();
+        let money = Money::new(valuation, self.rules.terms().max_position.map(Decimal::trimmed), self.backend);
+        let length = ticks.bids.len();
+        let first = ticks.first_index as usize;
+        let blocks = (0..length).step_by(MAX_SWEEP_TICKS).map(|start| start..length.min(start + MAX_SWEEP_TICKS));
+        let mut tables = Tables::<W, LONG, SHORT>::new(length.min(MAX_SWEEP_TICKS), valuation);
 
-        let mut backward = [LONG, SHORT].map(|is_allowed| vec![never; if is_allowed { length } else { 0 }]);
-        let (mut long, mut short) = (never, never);
-        for at in (1..length).rev() {
-            let entry = best(long - buy[at], short + sell[at]);
-            if LONG {
-                long = (long - entry).max(sell[at] - fee);
-                backward[0][at - 1] = long;
-            }
-            if SHORT {
-                short = (short - entry).max(-buy[at] - fee);
-                backward[1][at - 1] = short;
-            }
+        let mut block_ends = vec![[Tables::<W, LONG, SHORT>::never(); 2]];
+        for block in blocks.clone().skip(1).rev() {
+            let before = tables.go_backward(ticks.slice(block), value, block_ends[block_ends.len() - 1]);
+            block_ends.push(before);
         }
 
-        let Labels {
-            long_advantages,
-            short_advantages,
-            long_entry_advantages,
-            short_entry_advantages,
-            profits,
-            known_indices,
-            ..
-        } = labels;
-        let (mut long, mut short, mut total, mut profit) = (never, never, 0, self.profit.to_double());
-        let mut has_tie = Vec::with_capacity(length);
-        profits.reserve(length);
-        long_advantages.reserve(backward[0].len());
-        short_advantages.reserve(backward[1].len());
-        long_entry_advantages.reserve(backward[0].len());
-        short_entry_advantages.reserve(backward[1].len());
-        for at in 0..length {
-            let gain = best(long + sell[at] - fee, short - buy[at] - fee);
-            (long, short) = ((long - gain).max(-buy[at]), (short - gain).max(sell[at]));
-            total += gain.into();
-            if self.profit.is_zero() && total.unsigned_abs() < money.exact_below {
-                profit = money.nearest(total)?;
-            } else if gain > zero {
-                profit = valuation.money_on(total, quantity)?.plus(self.profit)?.to_double();
+        let mut sides = [
+            LONG.then_some([&mut labels.long_advantages, &mut labels.long_entry_advantages]),
+            SHORT.then_some([&mut labels.short_advantages, &mut labels.short_entry_advantages]),
+        ];
+        sides.iter_mut().flatten().flatten().for_each(|column| column.reserve(length));
+        labels.profits.reserve(length);
+        let known = &mut labels.known_indices[first..first + length];
+        let mut horizons = Horizons::<W, S>::new(tables.fee);
+        for (block, &block_end) in blocks.zip(block_ends.iter().rev()) {
+            tables.go_backward(ticks.slice(block.clone()), value, block_end);
+            tables.go_forward(&mut known[block.clone()]);
+            money.extend_totals(&mut labels.profits, self.profit, &tables.totals[..block.len()])?;
+            let count = block.len() - usize::from(block.end == length);
+            for (side, columns) in sides.iter_mut().enumerate() {
+                for (column, worths) in columns.iter_mut().flatten().zip([&tables.advantages, &tables.backward]) {
+                    money.extend(column, &worths[side][..count])?;
+                }
             }
-            profits.push(profit);
-            let ahead = [
-                if LONG { long + backward[0][at] } else { never },
-                if SHORT { short + backward[1][at] } else { never },
-            ];
-            let double = |worth: W| if at + 1 < length { money.nearest(worth.into()) } else { Some(f64::NAN) };
-            if LONG {
-                long_advantages.push(double(ahead[0])?);
-                long_entry_advantages.push(double(backward[0][at] - buy[at])?);
-            }
-            if SHORT {
-                short_advantages.push(double(ahead[1])?);
-                short_entry_advantages.push(double(backward[1][at] + sell[at])?);
-            }
-            has_tie.push((ahead[0].max(ahead[1]) == zero) | (ahead[0] == ahead[1]));
+            horizons.extend(&tables.buy[..block.len()], &tables.sell, known, first);
         }
-        self.profit = valuation.money_on(total, quantity)?.plus(self.profit)?;
-
-        // The advantages decide the position, unless the two best states are equal. Then it is known only once it settles.
-        let known = &mut known_indices[first..first + length];
-        let note = |at: usize, horizon: usize| {
-            known[at] = ((first + horizon) as u64).max(if has_tie[at] { known[at] } else { 0 });
-        };
-        match LONG && SHORT {
-            true => horizons(length, |at| Transitions::of(buy[at].into(), sell[at].into(), fee.into()), note),
-            false => horizons(length, |at| Clamp { low: sell[at] - fee, high: buy[at] }, note),
-        }
+        known[horizons.unknown_from()..].fill((first + length) as u64);
+        sides.iter_mut().flatten().flatten().for_each(|column| column.push(f64::NAN));
+        self.profit = money.exact(tables.total)?.plus(self.profit)?;
         Some(())
     }
 }
 
-/// Turns worths into the nearest doubles of money.
-struct Money<'a> {
-    valuation: &'a Valuation,
-    quantity: Option<Decimal>,
-    /// Below this, a worth times `factor` is exact as a double, and so one division rounds it correctly.
-    exact_below: u128,
-    factor: f64,
-    divisor: f64,
+/// The two tables for one block of ticks. Each pair is for being long and for being short.
+struct Tables<W, const LONG: bool, const SHORT: bool> {
+    fee: W,
+    buy: Vec<W>,
+    sell: Vec<W>,
+    /// After each tick. Going forward turns these into the entry advantages.
+    backward: [Vec<W>; 2],
+    advantages: [Vec<W>; 2],
+    /// The best profit after each tick.
+    totals: Vec<i128>,
+    /// The forward table and the best profit after the last tick that it has reached.
+    forward: [W; 2],
+    total: i128,
 }
 
-impl<'a> Money<'a> {
-    fn new(valuation: &'a Valuation, quantity: Option<Decimal>) -> Self {
-        let (digits, exponent) = valuation.money_on(1, quantity).map_or((i128::MAX, 0), Decimal::parts);
-        let factor = digits.saturating_mul(10_i128.pow(exponent.max(0).unsigned_abs()));
-        let exact_below = if exponent >= -22 { (1 << 53) / factor.unsigned_abs() } else { 0 };
-        let divisor = 10_i128.pow(exponent.clamp(-22, 0).unsigned_abs()) as f64;
-        Self { valuation, quantity, exact_below, factor: factor as f64, divisor }
+impl<W: Worth, const LONG: bool, const SHORT: bool> Tables<W, LONG, SHORT> {
+    fn new(width: usize, valuation: &Valuation) -> Self {
+        let column = || vec![W::from(false); width];
+        Self {
+            fee: W::from_wide(valuation.fee),
+            buy: column(),
+            sell: column(),
+            backward: [column(), column()],
+            advantages: [column(), column()],
+            totals: vec![0; width],
+            forward: [Self::never(); 2],
+            total: 0,
+        }
     }
 
-    #[inline]
-    fn nearest(&self, worth: i128) -> Option<f64> {
-        match worth.unsigned_abs() < self.exact_below {
-            true => Some(worth as i64 as f64 * self.factor / self.divisor),
-            false => self.valuation.money_on(worth, self.quantity).map(Decimal::to_double),
+    fn never() -> W {
+        W::from_wide(-UNREACHED)
+    }
+
+    /// The best of doing nothing and what the allowed sides give.
+    #[inline(always)]
+    fn best(long: W, short: W) -> W {
+        let zero = W::from(false);
+        zero.max(if LONG { long } else { zero }).max(if SHORT { short } else { zero })
+    }
+
+    /// `value` less the `gain` of the best move. With one side, that move can only be the one that is worth `value`
+    /// less `limit`, and the result is found sooner without waiting for the gain.
+    #[inline(always)]
+    fn less(value: W, gain: W, limit: W) -> W {
+        if LONG && SHORT { value - gain } else { value.min(limit) }
+    }
+
+    /// Moves to the block of `ticks`. Takes the backward table after them, and returns the one before them.
+    fn go_backward(&mut self, ticks: GridTicks<'_>, value: Value<'_, W>, [mut long, mut short]: [W; 2]) -> [W; 2] {
+        let count = ticks.bids.len();
+        let [buy, sell] = [&mut self.buy[..count], &mut self.sell[..count]];
+        value(ticks, buy, sell);
+        let [longs, shorts] = self.backward.each_mut().map(|column| &mut column[..count]);
+        for at in (0..count).rev() {
+            let entry = Self::best(long - buy[at], short + sell[at]);
+            if LONG {
+                longs[at] = long;
+                long = Self::less(long, entry, buy[at]).max(sell[at] - self.fee);
+            }
+            if SHORT {
+                shorts[at] = short;
+                short = Self::less(short, entry, -sell[at]).max(-buy[at] - self.fee);
+            }
         }
+        [long, short]
+    }
+
+    /// `settled` has the tick by which each row's position had settled. The advantages decide the position, so that
+    /// tick is kept only where the two best states are equal.
+    #[inline(never)]
+    fn go_forward(&mut self, settled: &mut [u64]) {
+        let count = settled.len();
+        let [buy, sell] = [&self.buy[..count], &self.sell[..count]];
+        let [later_longs, later_shorts] = self.backward.each_mut().map(|column| &mut column[..count]);
+        let [longs, shorts] = self.advantages.each_mut().map(|column| &mut column[..count]);
+        let totals = &mut self.totals[..count];
+        let [mut long, mut short] = self.forward;
+        let mut total = self.total;
+        for at in 0..count {
+            let gain = Self::best(long + sell[at] - self.fee, short - buy[at] - self.fee);
+            total += gain.into();
+            totals[at] = total;
+            let mut ahead = [Self::never(); 2];
+            if LONG {
+                long = Self::less(long, gain, self.fee - sell[at]).max(-buy[at]);
+                ahead[0] = long + later_longs[at];
+                longs[at] = ahead[0];
+                later_longs[at] = later_longs[at] - buy[at];
+            }
+            if SHORT {
+                short = Self::less(short, gain, self.fee + buy[at]).max(sell[at]);
+                ahead[1] = short + later_shorts[at];
+                shorts[at] = ahead[1];
+                later_shorts[at] = later_shorts[at] + sell[at];
+            }
+            let has_tie = (ahead[0].max(ahead[1]) == W::from(false)) | (ahead[0] == ahead[1]);
+            settled[at] *= u64::from(has_tie);
+        }
+        self.forward = [long, short];
+        self.total = total;
     }
 }
