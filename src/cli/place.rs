@@ -71,8 +71,12 @@ impl Sink<anyhow::Error> for Reporter<'_, '_> {
         self.reports.borrow_mut().note_batch(ticks);
     }
 
+    fn wants_trades(&self) -> bool {
+        self.reports.borrow().want_trades()
+    }
+
     async fn take(&mut self, mut events: Events) -> anyhow::Result<()> {
-        if !self.reports.borrow().want_trades() {
+        if !self.wants_trades() {
             events.drop_trades();
         }
         self.report(events)

@@ -37,6 +37,11 @@ pub trait Sink<E> {
     /// Sees each batch before its events come.
     fn note_batch(&mut self, _ticks: &Ticks<'_>) {}
 
+    /// Once this is false, it stays so until the series ends.
+    fn wants_trades(&self) -> bool {
+        true
+    }
+
     /// No more ticks are read or solved until this returns.
     async fn take(&mut self, events: Events) -> Result<(), E>;
 
@@ -66,6 +71,9 @@ pub trait Host {
         Ok(())
     }
 
+    /// May pass on [`Solver::forget_trades`].
+    fn forget_trades(&mut self) {}
+
     async fn feed(&mut self, batch: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Events, Error>;
 
     async fn finish(self) -> Result<Events, Error>;
@@ -75,6 +83,10 @@ pub trait Host {
 impl Host for Solver {
     fn solver(&self) -> &Solver {
         self
+    }
+
+    fn forget_trades(&mut self) {
+        Solver::forget_trades(self);
     }
 
     async fn feed(&mut self, batch: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<Events, Error> {
@@ -119,6 +131,9 @@ pub async fn catch_up<E: From<Error>>(
         for start in (0..length.max(1)).step_by(part_ticks) {
             let events = host.feed(&batch, start..length.min(start + part_ticks)).await?;
             sink.take(events).await?;
+        }
+        if !sink.wants_trades() {
+            host.forget_trades();
         }
         drop(batch);
         host.hold_batch(0)?;

@@ -130,6 +130,13 @@ impl Solver {
         self
     }
 
+    /// Says that nobody will read any more trades. Those that still come may have gaps.
+    pub(crate) fn forget_trades(&mut self) {
+        if self.labeler.is_none() && std::mem::take(&mut self.setup.include.trades) {
+            self.state.planner.forget_trades();
+        }
+    }
+
     /// Whether a batch can give events that then take memory until somebody reads them.
     pub(crate) fn piles_up_events(&self) -> bool {
         self.setup.periods.is_some() || self.settles_trades()

@@ -140,6 +140,9 @@ pub trait Machine {
     /// Turns the keeping of settled trades off or on again, where that makes no difference to the rest of the state.
     fn keep_settled(&mut self, _keeps: bool) {}
 
+    /// Stops making the plan for good, where that saves time. Only the totals are asked for afterwards.
+    fn forget_trades(&mut self) {}
+
     /// Removes the trades that no later price can change.
     fn take_settled(&mut self) -> Vec<PackedTrade> {
         Vec::new()

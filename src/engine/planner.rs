@@ -196,6 +196,11 @@ impl Planner {
         self.main.keep_settled(keeps);
     }
 
+    /// From now on nobody reads the trades, so the totals may be found in a faster way.
+    pub fn forget_trades(&mut self) {
+        self.main.forget_trades();
+    }
+
     /// Removes the trades that settled since the last call. None settles under a cap.
     pub fn take_settled(&mut self) -> Plan {
         let mut settled = self.main.take_settled();

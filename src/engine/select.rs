@@ -107,6 +107,15 @@ impl Algorithm {
         on_machine!(&mut self.machine, machine => machine.keep_settled(keeps));
     }
 
+    pub fn forget_trades(&mut self) {
+        if let AnyMachine::Swings(swings) = &self.machine
+            && let Some(totals_only) = swings.without_trades()
+        {
+            self.machine = AnyMachine::Uncapped(totals_only);
+        }
+        on_machine!(&mut self.machine, machine => machine.forget_trades());
+    }
+
     pub fn take_settled(&mut self) -> Vec<PackedTrade> {
         on_machine!(&mut self.machine, machine => machine.take_settled())
     }

@@ -80,7 +80,7 @@ fn every_machine_agrees_with_the_textbook_table_on_long_series() {
     }
 }
 
-/// With one price a tick, a delay of 1 forbids nothing useful, but it selects the general machine.
+/// With one price a tick, a delay of 1 forbids nothing useful, but it selects a machine for waits.
 #[test]
 fn the_machines_agree_with_each_other_on_very_long_series() {
     let mut random = Rng::with_seed(4);
@@ -97,6 +97,23 @@ fn the_machines_agree_with_each_other_on_very_long_series() {
                 assert_legal(&case, &answer);
             }
         }
+    }
+}
+
+#[test]
+fn forgetting_the_trades_midway_leaves_the_totals_as_they_were() {
+    let mut random = Rng::with_seed(13);
+    for number in 0..400 {
+        let case = long_case(&mut random, number);
+        let ticks = case.ticks();
+        let cut = random.usize(..=ticks.len());
+        let include = Include { trades: true, frontier: number % 4 == 0, ..Include::default() };
+        let mut solver = Solver::new(&case.rules(), &include).unwrap();
+        solver.feed(&ticks.slice(0, 0..cut)).unwrap();
+        solver.forget_trades();
+        solver.feed(&ticks.slice(0, cut..ticks.len())).unwrap();
+        let (answer, expected) = (Solution::of(solver.finish().unwrap()), case.solve(include));
+        assert_eq!((answer.totals, answer.frontier), (expected.totals, expected.frontier), "{case:?}");
     }
 }
 

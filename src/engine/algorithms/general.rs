@@ -276,6 +276,10 @@ impl Machine for General {
             + self.tree.as_ref().map_or(0, PlanTree::heap_bytes)
     }
 
+    fn forget_trades(&mut self) {
+        self.tree = None;
+    }
+
     fn take_settled(&mut self) -> Vec<PackedTrade> {
         self.tree.as_mut().map(PlanTree::take_settled).unwrap_or_default()
     }

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     ranked_trades::RankedTrades,
     trend::{Pivot, Trend},
+    uncapped::Uncapped,
 };
 use crate::{
     engine::{
@@ -53,6 +54,12 @@ impl Swings {
             cap: cap.map_or(u64::MAX, u64::from),
             fee,
         }
+    }
+
+    /// The faster machine that gives the same totals from here on, unless a cap or the frontier needs this one.
+    pub fn without_trades(&self) -> Option<Uncapped> {
+        let entry = self.valley.map(|valley| valley.worth);
+        self.earlier.is_none().then(|| Uncapped::resuming(self.best, entry, self.exit.worth, self.fee))
     }
 
     /// What it costs to make room for another trade by giving up one before the latest.

@@ -37,6 +37,11 @@ impl Uncapped {
         Self { edge: UNREACHED, waiting: true, best: Best::default(), fee }
     }
 
+    /// Goes on from another machine, with the cheapest entry since its latest trade or else that trade's exit.
+    pub fn resuming(best: Best, entry: Option<i128>, exit: i128, fee: i128) -> Self {
+        Self { edge: entry.unwrap_or(exit), waiting: entry.is_some(), best, fee }
+    }
+
     /// Doubling frees the lowest bit for `waiting`. A raise by an odd amount has then started a trade, which counts
     /// trades without a branch, and an entry that only equals the last exit does not end that trade.
     #[inline]

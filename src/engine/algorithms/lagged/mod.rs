@@ -231,6 +231,10 @@ impl Machine for Lagged {
         vec_bytes(&self.history) + self.plans.as_ref().map_or(0, Plans::heap_bytes)
     }
 
+    fn forget_trades(&mut self) {
+        self.plans = None;
+    }
+
     fn take_settled(&mut self) -> Vec<PackedTrade> {
         self.plans.as_mut().map(Plans::take_settled).unwrap_or_default()
     }
