@@ -68,6 +68,7 @@ fn rows(dialect: Dialect, block: &Block, visit: Visit<'_>) -> Result<()> {
 }
 
 /// A cell may span lines, but one that holds whole rows comes from a stray quote. Moves the record to its first line.
+#[cold]
 fn check_quotes(record: &mut Record, separator: u8) -> Result<()> {
     let text = record.cells.as_slice();
     // A quote that is still open at the end has swallowed the last line end too.

@@ -27,10 +27,14 @@ impl Dialect {
     }
 
     /// Drops the empty fields between consecutive blanks.
-    #[inline]
+    #[inline(always)]
     pub fn tidy(self, row: &mut ByteRecord) {
+        #[inline(never)]
+        fn filled(row: &ByteRecord) -> ByteRecord {
+            row.iter().filter(|cell| !cell.trim_ascii().is_empty()).collect()
+        }
         if self.separator == BLANKS {
-            *row = row.iter().filter(|cell| !cell.trim_ascii().is_empty()).collect();
+            *row = filled(row);
         }
     }
 

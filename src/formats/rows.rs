@@ -28,6 +28,8 @@ pub struct RowShape {
 struct HeaderRows {
     /// They may be repeated where files were joined.
     rows: Vec<Record>,
+    /// The first cell of each, which is all that most rows are compared with.
+    first_cells: Vec<Vec<u8>>,
     /// The records before the data.
     rows_above: usize,
     /// The fields of the first row of data. Some writers end every row with a separator.
@@ -86,6 +88,7 @@ fn take_header(records: &mut Vec<Record>, kept: &mut HeaderRows) -> Result<Sampl
         records.first().filter(|_| has_titles).map(|first| wording!["the data begin on ", Phrase::Line(first.line)]),
     );
     *kept = HeaderRows {
+        first_cells: header.rows.iter().map(|row| row.cell(0).into()).collect(),
         rows: header.rows,
         rows_above: filled.get(header.data_start).copied().unwrap_or(count),
         padded_width: records.first().map_or(0, |first| first.cells.len()),
@@ -100,10 +103,11 @@ impl HeaderRows {
         let is_usual = record.cells.len() >= width
             && first.first().is_some_and(|&byte| byte != b'#')
             && (width == 1 || !record.cell(1).is_empty())
-            && self.rows.iter().all(|header| header.cell(0) != first);
+            && self.first_cells.iter().all(|heading| heading != first);
         if is_usual { None } else { self.unusual_aside(record, width) }
     }
 
+    #[cold]
     fn unusual_aside(&self, record: &Record, width: usize) -> Option<Aside> {
         let Some(first) = record.filled().next() else {
             // In a list, an empty cell is a missing price and not a blank row.

@@ -306,8 +306,7 @@ impl Parser {
 /// A cell of digits alone that fits 64 bits.
 #[inline(always)]
 pub fn small_whole(cell: &[u8]) -> Option<i64> {
-    let append = |whole: u64, byte: &u8| byte.is_ascii_digit().then(|| whole * 10 + u64::from(byte - b'0'));
-    (1..=19).contains(&cell.len()).then(|| cell.iter().try_fold(0, append))??.try_into().ok()
+    atoi_simd::parse_pos::<u64, false>(cell).ok().filter(|_| cell.len() <= 19)?.try_into().ok()
 }
 
 /// A number times 1e9, without what is finer than that.
