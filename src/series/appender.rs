@@ -13,7 +13,7 @@ use std::{
 
 use tokio::sync::mpsc;
 
-use super::{catalog::check_name, error::SeriesError, open::Open, writer::Writer};
+use super::{catalog::check_name, error::SeriesError, idle::Idle, open::Open, writer::Writer};
 use crate::{
     model::{Error, Ticks, Totals},
     resources::{Cache, Lease},
@@ -78,7 +78,7 @@ enum Activity {
     /// A task is working through these.
     Busy(VecDeque<Append>),
     Idle {
-        open: Open,
+        kept: Idle,
         since: Instant,
     },
 }
@@ -138,6 +138,7 @@ impl Appender {
     /// The next batches that can be joined. When there are none, the series goes idle and keeps `cached` for later.
     fn next_group(&self, name: &str, cached: &mut Option<Open>) -> Option<Vec<Append>> {
         let mut activities = self.lock();
+        let series_count = activities.len();
         let Some(activity @ Activity::Busy(_)) = activities.get_mut(name) else {
             unreachable!("only this task ends the busy state")
         };
@@ -153,8 +154,8 @@ impl Appender {
             }
             return Some(group);
         }
-        match cached.take() {
-            Some(open) => *activity = Activity::Idle { open, since: Instant::now() },
+        match cached.take().map(|open| Idle::new(open, series_count, &self.writer.opener)) {
+            Some(kept) => *activity = Activity::Idle { kept, since: Instant::now() },
             None => drop(activities.remove(name)),
         }
         None
@@ -188,12 +189,12 @@ impl Appender {
         append.bytes += TASK_BYTES;
         self.queued_bytes.fetch_add(TASK_BYTES, Relaxed);
         let name: Arc<str> = name.into();
-        let cached = match activities.insert(name.clone(), Activity::Busy([append].into())) {
-            Some(Activity::Idle { open, .. }) => Some(open),
+        let kept = match activities.insert(name.clone(), Activity::Busy([append].into())) {
+            Some(Activity::Idle { kept, .. }) => Some(kept),
             _ => None,
         };
         // A task of its own, since a handler can be dropped at any await.
-        tokio::spawn(self.clone().work_through(name, cached));
+        tokio::spawn(self.clone().work_through(name, kept));
         Ok(bytes + TASK_BYTES)
     }
 
@@ -215,7 +216,8 @@ impl Appender {
         }
     }
 
-    async fn work_through(self: Arc<Self>, name: Arc<str>, mut cached: Option<Open>) {
+    async fn work_through(self: Arc<Self>, name: Arc<str>, kept: Option<Idle>) {
+        let mut cached = kept.and_then(|kept| kept.wake(&self.writer.opener));
         while let Some(group) = self.next_group(&name, &mut cached) {
             let mut stack = vec![group];
             while let Some(mut group) = stack.pop() {

@@ -9,6 +9,7 @@ mod comparison;
 mod error;
 mod follower;
 mod holder;
+mod idle;
 mod names;
 mod open;
 mod reader;

@@ -70,7 +70,7 @@ pub struct Open {
     pub edition: Edition,
     metered: Metered,
     /// The effort of replaying from the last checkpoint.
-    replay_effort: u64,
+    pub(super) replay_effort: u64,
 }
 
 impl Open {
@@ -78,12 +78,16 @@ impl Open {
         Version { series_id: self.series_id, revision: self.edition.revision }
     }
 
+    pub(super) fn solver(&self) -> &Solver {
+        self.metered.solver()
+    }
+
     pub fn next_index(&self) -> u64 {
-        self.metered.solver().next_index()
+        self.solver().next_index()
     }
 
     fn count_replay(&mut self, block_count: u64, bytes: u64, tick_count: usize) {
-        let solving = effort::of_replay(self.metered.solver(), tick_count);
+        let solving = effort::of_replay(self.solver(), tick_count);
         self.replay_effort += BLOCK_EFFORT * block_count + solving.max(bytes / BYTES_A_UNIT);
     }
 
@@ -107,7 +111,7 @@ impl Open {
             && slot_start < series.totals.tick_count
         {
             self.catch_up(reader, series, slot_start).await?;
-            if self.metered.solver().heap_bytes() <= SMALL_CHECKPOINT_BYTES {
+            if self.solver().heap_bytes() <= SMALL_CHECKPOINT_BYTES {
                 checkpoints.extend(self.save().await);
             }
         }
@@ -118,7 +122,7 @@ impl Open {
     pub async fn save(&mut self) -> Option<Checkpoint> {
         self.replay_effort = 0;
         let series_id = self.series_id;
-        let effort = effort::of_state(self.metered.solver().heap_bytes());
+        let effort = effort::of_state(self.solver().heap_bytes());
         self.metered.inspect(effort, move |solver| checkpoint(series_id, solver)).await
     }
 
@@ -132,10 +136,10 @@ impl Open {
     pub async fn extend(&mut self, ticks: &Arc<Ticks<'static>>, part: Range<usize>) -> Result<(Totals, Write), Error> {
         let version = self.version();
         let start = self.next_index();
-        let opening_position = self.metered.solver().position();
+        let opening_position = self.solver().position();
         let totals = self.solve(ticks, part.clone()).await?;
         self.count_replay(1, ticks.bytes() as u64, part.len());
-        let is_due = self.replay_effort >= CHECKPOINT_EFFORT.max(self.metered.solver().heap_bytes() as u64);
+        let is_due = self.replay_effort >= CHECKPOINT_EFFORT.max(self.solver().heap_bytes() as u64);
         let checkpoint = if is_due { self.save().await } else { None };
         let effort = part.len() as u64 + effort::of_events(ticks.fills.len());
         let ticks = ticks.clone();
@@ -165,12 +169,17 @@ impl Opener {
     /// Before the first tick of `edition`.
     pub fn fresh(&self, series: &Series, edition: Edition) -> Result<Open, Error> {
         let solver = Self::solver(&series.rules)?.starting_at(edition.first_index, edition.opening_position);
-        Ok(self.with_solver(series, edition, solver))
+        Ok(self.with_solver(series.id, edition, solver))
     }
 
-    fn with_solver(&self, series: &Series, edition: Edition, solver: Solver) -> Open {
+    /// As of a state that was saved under `rules`.
+    pub(super) fn resume(&self, series_id: i64, rules: &Rules, edition: Edition, state: State) -> Result<Open, Error> {
+        Ok(self.with_solver(series_id, edition, Self::solver(rules)?.resuming(state)))
+    }
+
+    fn with_solver(&self, series_id: i64, edition: Edition, solver: Solver) -> Open {
         let metered = Metered::new(solver, Origin::Store, &self.resources);
-        Open { series_id: series.id, edition, metered, replay_effort: 0 }
+        Open { series_id, edition, metered, replay_effort: 0 }
     }
 
     /// As of the offset `end`, from `cached` if that is near, or else from a checkpoint.
@@ -182,9 +191,7 @@ impl Opener {
         let mut open = match cached.filter(is_near) {
             Some(open) => open,
             None => match self.checkpoint(series, end).await? {
-                Some(state) => {
-                    self.with_solver(series, series.edition.clone(), Self::solver(&series.rules)?.resuming(state))
-                }
+                Some(state) => self.resume(series.id, &series.rules, series.edition.clone(), state)?,
                 None => self.fresh(series, series.edition.clone())?,
             },
         };

@@ -83,6 +83,34 @@ async fn idle_series_give_way() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn thousands_of_idle_series_take_little_memory_and_go_on_where_they_were() {
+    const COUNT: usize = 4000;
+    let server = Server::start("");
+    let fee_of = |number: usize| number as i64 % 7;
+    for number in 0..COUNT {
+        create(&server, &number.to_string(), fee(&fee_of(number).to_string())).await.unwrap();
+    }
+    for part in [0..20, 20..21, 21..40] {
+        let (offset, end) = (part.start as u64, part.end);
+        let requests = (0..COUNT).map(move |number| pb::StreamTicksRequest {
+            name: number.to_string(),
+            offset,
+            ticks: prices(walk(number as u64, 40)[part.clone()].to_vec()),
+            report_errors: false,
+        });
+        let responses = server.series().stream_ticks(iter(requests)).await.unwrap().into_inner();
+        let (responses, ending) = drain(responses).await;
+        assert_eq!((responses.len(), ending.is_ok()), (COUNT, true));
+        for pb::StreamTicksResponse { name, solution, .. } in responses {
+            let number = name.parse().unwrap();
+            assert_eq!(solution.unwrap().profit, best_with_fee(&walk(number as u64, end), fee_of(number)).to_string());
+        }
+    }
+    server.wait_for_metric("profit_memory_used_bytes", |bytes| bytes < 500.0 * COUNT as f64);
+    assert!(server.metric("profit_memory_used_bytes") > 100.0 * COUNT as f64, "they are still in memory");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_bulk_feed_on_a_small_budget_is_slowed() {
     let server = Server::start("--memory-budget 8MiB");
     create(&server, "a", None).await.unwrap();
