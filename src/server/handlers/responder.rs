@@ -1,6 +1,6 @@
 //! A stream of responses, on their way to a client that may read slowly, or never.
 
-use std::sync::Arc;
+use std::{pin::Pin, sync::Arc};
 
 use prost::Message;
 use tokio::sync::{mpsc, watch};
@@ -57,13 +57,15 @@ where
 {
     let (sender, receiver) = mpsc::channel(QUEUED_RESPONSES);
     let work = work(sender.clone());
-    tokio::spawn(async move {
+    // Boxed, so that the runtime's code for a task is compiled once and not for each RPC.
+    let task: Pin<Box<dyn Future<Output = ()> + Send>> = Box::pin(async move {
         tokio::select! {
             biased;
             () = work => {}
             () = sender.closed() => {}
         }
     });
+    tokio::spawn(task);
     ReceiverStream::new(receiver)
 }
 
