@@ -15,6 +15,10 @@ impl Setting {
         Phrase::Setting(self.0, values).into()
     }
 
+    pub fn is_in(self, wording: &Wording) -> bool {
+        wording.phrases().iter().any(|phrase| matches!(phrase, Phrase::Setting(name, _) if *name == self.0))
+    }
+
     /// `wording` with `other` in place of this setting.
     pub fn replaced(self, wording: Wording, other: Self) -> Wording {
         let replace = |phrase: &Phrase| match phrase {

@@ -6,12 +6,12 @@ mod review;
 mod score;
 mod window;
 
-use anyhow::Context;
 use clap::Subcommand;
 
 use super::{
     client::{Link, Target, block_on, connect, explain},
     rules::RuleFlags,
+    series::get_series,
 };
 use crate::{
     model::Terms,
@@ -82,13 +82,6 @@ struct Clients {
     series: SeriesServiceClient<Link>,
 }
 
-impl Clients {
-    async fn stored_series(&mut self, name: &str) -> anyhow::Result<pb::Series> {
-        let response = self.series.get_series(pb::GetSeriesRequest { name: name.into() }).await.map_err(explain)?;
-        response.into_inner().series.context("the server sent no series")
-    }
-}
-
 impl Books {
     pub fn run(self) -> anyhow::Result<()> {
         block_on(async {
@@ -118,7 +111,7 @@ impl Set {
     /// A rule that is given takes the place of that one of the series' own.
     async fn run(self, clients: &mut Clients) -> anyhow::Result<()> {
         let Self { book: BookName { account, series }, currency, rules } = self;
-        let base: Terms = decode_terms(&clients.stored_series(&series).await?.rules.unwrap_or_default())?;
+        let base: Terms = decode_terms(&get_series(&mut clients.series, &series).await?.rules.unwrap_or_default())?;
         let own = Some(rules.over(&base)).filter(|terms| *terms != base).map(Terms::check).transpose()?;
         let request = pb::SetBookRequest { account, series, rules: own.as_ref().map(Into::into), currency };
         clients.books.set_book(request).await.map(drop).map_err(explain)

@@ -15,6 +15,7 @@ use crate::{
         client::explain,
         fills::FillReadingFlags,
         reading::{one_of, source},
+        series::{get_series, list_series},
         spelling::{print_notes, spell},
     },
     formats::{self, Opening},
@@ -23,8 +24,9 @@ use crate::{
     table::{
         Booking, Destination, Options,
         cells::{number::Mark, time::DateOrder},
+        setting::MULTIPLIER,
     },
-    wire::{books, pb},
+    wire::books,
 };
 
 /// More refusals than this are counted, and not shown.
@@ -98,27 +100,17 @@ impl Record {
         let opening = Opening { encoding: self.encoding, sheet: None, options, is_live: false };
         let table = opening.open_fills(source(&self.file)?, self.fills.fills_sheet.as_deref())?;
         Booking::read(table, options, destination).map_err(|refusal| {
-            let message = spell(&refusal.wording());
             // Rules belong to the book, so this command has no flags for them.
-            anyhow!(
-                "{message}{}",
-                if message.contains("--multiplier") { " (rules are set with `profit books set`)" } else { "" }
-            )
+            let hint = if MULTIPLIER.is_in(&refusal.problem) { " (rules are set with `profit books set`)" } else { "" };
+            anyhow!("{}{hint}", spell(&refusal.wording()))
         })
     }
 
     async fn destination(&self, clients: &mut Clients) -> anyhow::Result<Destination> {
-        let mut all_series = Vec::new();
-        let mut page_token = self.series.is_none().then(String::new);
-        while let Some(token) = page_token {
-            let request = pb::ListSeriesRequest { page_size: 1000, page_token: token, ..Default::default() };
-            let page = clients.series.list_series(request).await.map_err(explain)?.into_inner();
-            all_series.extend(page.series);
-            page_token = Some(page.next_page_token).filter(|token| !token.is_empty());
-        }
-        if let Some(name) = &self.series {
-            all_series.push(clients.stored_series(name).await?);
-        }
+        let all_series = match &self.series {
+            Some(name) => vec![get_series(&mut clients.series, name).await?],
+            None => list_series(&mut clients.series, "").await?,
+        };
         let request = books::asking_for_rules(self.account.as_deref(), self.series.as_deref());
         let mut responses = clients.books.score_books(request).await.map_err(explain)?.into_inner();
         let mut all_books = Vec::new();

@@ -1,9 +1,7 @@
 //! The flags that pick the window of time.
 
-use anyhow::ensure;
-
 use crate::{
-    cli::series::moments,
+    cli::series::{moments, time_range},
     model::{Calendar, Field},
     table::{self, RangeEnd},
     wire::pb,
@@ -52,16 +50,13 @@ impl WindowFlags {
 
     pub fn window(&self) -> anyhow::Result<pb::Window> {
         let zone = self.zone();
-        let [at, from, to] = [&self.at, &self.from, &self.to].map(|end| moments(end.as_ref(), Some(&zone)));
-        if let Some([start, _]) = from {
-            let end_time = to.map(|[_, after]| after);
-            ensure!(end_time.is_none_or(|end| start < end), "--from is after --to; swap them");
-            return Ok(pb::Window { start_time: Some(start), end_time, ..Default::default() });
+        if let [start_time @ Some(_), end_time] = time_range(self.from.as_ref(), self.to.as_ref(), Some(&zone))? {
+            return Ok(pb::Window { start_time, end_time, ..Default::default() });
         }
         let calendar = self.calendar(&self.period);
         calendar.check(PERIOD_FIELDS)?;
         // Just before noon lies within the day of that date, whenever days begin.
-        let at_time = at.map(|[first, after]| first.midpoint(after - 1));
+        let at_time = moments(self.at.as_ref(), Some(&zone)).map(|[first, after]| first.midpoint(after - 1));
         Ok(pb::Window { period: Some(calendar.into()), at_time, ..Default::default() })
     }
 }

@@ -14,11 +14,12 @@ use append::Append;
 use clap::Subcommand;
 use export::Export;
 pub use export::time_text;
-pub use range::moments;
+pub use range::{moments, time_range};
 use revise::{Amend, Replace, Trim};
 use solve::Solve;
 pub use solve::StoredTimes;
 use stored::{Client, Stored};
+pub use stored::{get_series, list_series};
 
 use super::client::{Target, block_on, connect, explain};
 use crate::{
@@ -108,15 +109,8 @@ impl Series {
 }
 
 async fn list(client: &mut Client, prefix: &str, order: Order, json: bool) -> anyhow::Result<()> {
-    let (mut all, mut page_token) = (Vec::<Stored>::new(), Some(String::new()));
-    while let Some(token) = page_token {
-        let request = pb::ListSeriesRequest { page_size: 1000, page_token: token, prefix: prefix.into() };
-        let page = client.list_series(request).await.map_err(explain)?.into_inner();
-        for series in page.series {
-            all.push(Some(series).try_into()?);
-        }
-        page_token = Some(page.next_page_token).filter(|token| !token.is_empty());
-    }
+    let listed = list_series(client, prefix).await?.into_iter();
+    let mut all = listed.map(|series| Some(series).try_into()).collect::<anyhow::Result<Vec<Stored>>>()?;
     if order == Order::Profit {
         all.sort_by(|a, b| b.totals.profit.to_double().total_cmp(&a.totals.profit.to_double()));
     }

@@ -28,12 +28,22 @@ pub fn moments(end: Option<&RangeEnd>, zone: Option<&TimeZone>) -> Option<[i64; 
     end.map(|end| end.moments(zone).map(narrow))
 }
 
+/// The first moment of `--from`, and the first after `--to`.
+pub fn time_range(
+    from: Option<&RangeEnd>,
+    to: Option<&RangeEnd>,
+    zone: Option<&TimeZone>,
+) -> anyhow::Result<[Option<i64>; 2]> {
+    let start = moments(from, zone).map(|[first, _]| first);
+    let end = moments(to, zone).map(|[_, after]| after);
+    ensure!(start.zip(end).is_none_or(|(start, end)| start < end), "--from is after --to; swap them");
+    Ok([start, end])
+}
+
 impl RangeFlags {
     /// Times without an offset are in `zone`, or else in UTC.
     pub fn selection(&self, zone: Option<&TimeZone>) -> anyhow::Result<Selection> {
-        let start_time = moments(self.from.as_ref(), zone).map(|[first, _]| first);
-        let end_time = moments(self.to.as_ref(), zone).map(|[_, after]| after);
-        ensure!(start_time.zip(end_time).is_none_or(|(start, end)| start < end), "--from is after --to; swap them");
+        let [start_time, end_time] = time_range(self.from.as_ref(), self.to.as_ref(), zone)?;
         Ok(Selection { start_index: self.start_index, end_index: self.end_index, start_time, end_time })
     }
 }

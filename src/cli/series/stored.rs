@@ -17,6 +17,24 @@ use crate::{
 
 pub type Client = pb::series_service_client::SeriesServiceClient<Link>;
 
+pub async fn get_series(client: &mut Client, name: &str) -> anyhow::Result<pb::Series> {
+    let response = client.get_series(pb::GetSeriesRequest { name: name.into() }).await.map_err(explain)?;
+    response.into_inner().series.context("the server sent no series")
+}
+
+/// Every series whose name begins with `prefix`.
+pub async fn list_series(client: &mut Client, prefix: &str) -> anyhow::Result<Vec<pb::Series>> {
+    let mut all = Vec::new();
+    let mut page_token = Some(String::new());
+    while let Some(token) = page_token {
+        let request = pb::ListSeriesRequest { page_size: 1000, page_token: token, prefix: prefix.into() };
+        let page = client.list_series(request).await.map_err(explain)?.into_inner();
+        all.extend(page.series);
+        page_token = Some(page.next_page_token).filter(|token| !token.is_empty());
+    }
+    Ok(all)
+}
+
 pub struct Stored {
     pub id: u64,
     pub name: String,
@@ -45,13 +63,7 @@ impl TryFrom<Option<pb::Series>> for Stored {
 
 impl Stored {
     pub async fn get(client: &mut Client, name: &str) -> anyhow::Result<Self> {
-        client
-            .get_series(pb::GetSeriesRequest { name: name.into() })
-            .await
-            .map_err(explain)?
-            .into_inner()
-            .series
-            .try_into()
+        Some(get_series(client, name).await?).try_into()
     }
 
     /// What the caller holds before the tick `offset`.
