@@ -48,7 +48,10 @@ pub async fn run(
         let scope = caller.sees(&request.series_prefix, &request.account_prefix);
         let scores = handlers.books.scorer.round(&scope.accounts, &scope.series, &times, &mut lease).await?;
         let is_new_window = sent_start.replace(times.start) != Some(times.start);
-        let books = changes(&scores, &mut sent, is_new_window, &caller)?;
+        let books = match request.follow {
+            true => changes(&scores, &mut sent, is_new_window, &caller)?,
+            false => in_order(scores.iter().map(encode_score).collect()),
+        };
         if is_new_window || !books.is_empty() {
             let totals = totals(&scores).into_iter().map(encode_total).collect();
             send(books, totals, times.start, &responder).await?;
@@ -80,8 +83,12 @@ fn changes(scores: &[Score], sent: &mut Sent, wants_all: bool, caller: &Caller) 
         caller.may_use(Named { series: Some(&series), account: Some(&account) })?;
         books.push(pb::BookScore { account, series, is_deleted: true, ..Default::default() });
     }
-    books.sort_by(|a, b| (&a.account, &a.series).cmp(&(&b.account, &b.series)));
-    Ok(books)
+    Ok(in_order(books))
+}
+
+fn in_order(mut books: Vec<pb::BookScore>) -> Vec<pb::BookScore> {
+    books.sort_unstable_by(|a, b| (&a.account, &a.series).cmp(&(&b.account, &b.series)));
+    books
 }
 
 async fn send(
