@@ -1,10 +1,12 @@
 """A small trading backend: one process feeds prices, another records executions, and this one prints the score.
 
 The executions come as a venue sends them: late, out of order, repeated, corrected and busted.
+Run it as python desk.py [ADDRESS].
 """
 
 import multiprocessing
 import random
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -23,7 +25,7 @@ def prices(series: str) -> list[float]:
 
 
 def feed_prices() -> None:
-    with profit.Client() as client:
+    with profit.Client(*sys.argv[1:2]) as client:
         for series in SERIES:
             with client.feed(series, offset=0) as feed:
                 for moment, price in zip(TIMES, prices(series), strict=True):
@@ -46,14 +48,14 @@ def venue_reports() -> list[dict[str, Any]]:
 
 
 def record_executions() -> None:
-    with profit.Client() as client:
+    with profit.Client(*sys.argv[1:2]) as client:
         for report in venue_reports():
             client.record(report)
             time.sleep(0.005)
 
 
 def main() -> None:
-    with profit.Client() as client:
+    with profit.Client(*sys.argv[1:2]) as client:
         for series in SERIES:
             client.feed(series, fee_rate="0.0001").flush()
         processes = multiprocessing.get_context("spawn")

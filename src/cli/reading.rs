@@ -80,7 +80,8 @@ struct FileFlags {
     /// The order of day, month and year, where dates such as 01/02/03 leave it open
     #[arg(long, value_name = "ORDER", value_parser = one_of(DateOrder::NAMES))]
     date_order: Option<DateOrder>,
-    /// The zone of times that are written without one, such as America/New_York [default: --time-zone, or UTC]
+    /// The zone of times that are written without one, such as America/New_York [default: the column's own,
+    /// --time-zone, or UTC]
     #[arg(long, value_name = "ZONE", value_parser = table::time_zone)]
     file_time_zone: Option<TimeZone>,
     /// Start at this year, month, day or time, such as 2024-03 or 2024-03-11T09:30

@@ -33,7 +33,8 @@ pub struct Settings {
     /// Require client certificates signed by an authority in this PEM file
     #[arg(long, env = "PROFIT_TLS_CLIENT_CA", value_name = "FILE", requires = "tls_cert", help_heading = "Access")]
     pub tls_client_ca: Option<PathBuf>,
-    /// Require a bearer token from this file: one a line, optionally followed by read-only or append-only, and name=NAME
+    /// Require a bearer token from this file: one a line, optionally followed by read-only or append-only, name=NAME,
+    /// and series=NAME or account=NAME to limit it to those
     #[arg(long, env = "PROFIT_TOKEN_FILE", value_name = "FILE", help_heading = "Access")]
     pub token_file: Option<PathBuf>,
     /// Listen beyond loopback with neither tokens nor client certificates
@@ -58,7 +59,7 @@ pub struct Settings {
     /// The state of one call or series
     #[arg(long, env = "PROFIT_MAX_CALL_MEMORY", value_name = "SIZE", default_value = "1GiB", value_parser = size, help_heading = "Limits")]
     pub max_call_memory: usize,
-    /// Ticks times trades of one call, where a delay or both directions meet a cap or frontier above 64
+    /// Ticks times trades of one call, where a delay, a minimum hold or both directions meet a cap or frontier above 64
     #[arg(long, env = "PROFIT_MAX_WORK", value_name = "N", default_value_t = Limits::DEFAULT.work, help_heading = "Limits")]
     pub max_work: u64,
     /// How long a call may wait for its client's next message; the default outlasts a long weekend
