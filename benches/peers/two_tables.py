@@ -34,7 +34,7 @@ compiled = numba.njit(two_tables)
 
 def main() -> None:
     prices, times = np.fromfile(sys.argv[2]), []
-    for _ in range(22):
+    for _ in range(22 if len(prices) <= 1_000_000 else 6):
         started = time.perf_counter()
         _, advantages, _ = compiled(prices)
         times.append(time.perf_counter() - started)

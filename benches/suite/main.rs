@@ -23,12 +23,13 @@ mod soak;
 mod support;
 mod wire;
 
-const SECTIONS: [(&str, fn()); 17] = [
+const SECTIONS: [(&str, fn()); 18] = [
     ("engine", engine::run),
     ("peers", peers::run),
     ("python", package::run),
     ("rules", rules::run),
     ("scoring", scoring::run),
+    ("avx2", engine::with_avx2),
     ("review", review::run),
     ("wire", wire::run),
     ("small", wire::small_messages),

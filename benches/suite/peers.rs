@@ -10,7 +10,7 @@ use profit_service::{Include, Rules, Ticks};
 use tempfile::NamedTempFile;
 
 use crate::{
-    engine::solve,
+    engine::{Vectors, solve_with},
     measure::{heading, in_turn, median_seconds, row, time_a_tick},
     support::{Output, walk},
 };
@@ -60,6 +60,11 @@ pub fn dollars(length: usize) -> Vec<f64> {
 
 pub fn run() {
     heading("Trades on a walk of 1M doubles at 0.1% a side: time a tick");
+    trades_beside(Vectors::Best, "vectorbt", "1.2.2", 5);
+    trades_beside(Vectors::Best, "tstrends", "0.6.0", 1);
+}
+
+pub fn trades_beside(vectors: Vectors, package: &str, version: &str, turns: usize) {
     let prices = dollars(TICKS);
     let file = file_of(&prices);
     let step = |(hold, release): (f64, f64), price: &f64| {
@@ -69,22 +74,20 @@ pub fn run() {
 
     let rules = Rules::builder().fee_rate("0.001".parse().unwrap()).build().unwrap();
     let ticks = Ticks::prices(&prices);
-    for (package, version, turns) in [("vectorbt", "1.2.2", 5), ("tstrends", "0.6.0", 1)] {
-        let once = || {
-            let profit = solve(&rules, &Include::default().with_trades(), &ticks).to_double();
-            assert!((profit / expected - 1.0).abs() < 1e-9);
-        };
-        // The peer's script reports a median too.
-        let [[ours, _], [theirs, earned]] = in_turn(
-            turns,
-            [&mut || [median_seconds(300, once), expected], &mut || {
-                peer_script(package, version, "labels.py", file.path())
-            }],
-        );
-        let share = earned / expected;
-        assert!((0.8..1.0 + 1e-9).contains(&share), "{package} earns {earned} of {expected}");
-        let each = |seconds: f64| time_a_tick(seconds, TICKS);
-        let other = format!("{package} {version}, {}, earning {:.2}% of the best", each(theirs), 100.0 * share);
-        row("Plan with trades", &each(ours), &other, ours / theirs);
-    }
+    let once = || {
+        let profit = solve_with(vectors, &rules, &Include::default().with_trades(), &ticks).to_double();
+        assert!((profit / expected - 1.0).abs() < 1e-9);
+    };
+    // The peer's script reports a median too.
+    let [[ours, _], [theirs, earned]] = in_turn(
+        turns,
+        [&mut || [median_seconds(300, once), expected], &mut || {
+            peer_script(package, version, "labels.py", file.path())
+        }],
+    );
+    let share = earned / expected;
+    assert!((0.8..1.0 + 1e-9).contains(&share), "{package} earns {earned} of {expected}");
+    let each = |seconds: f64| time_a_tick(seconds, TICKS);
+    let other = format!("{package} {version}, {}, earning {:.2}% of the best", each(theirs), 100.0 * share);
+    row("Plan with trades", &each(ours), &other, ours / theirs);
 }

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use profit_service::{Decimal, Direction, Include, Objective, Rules, RulesBuilder, Ticks};
 
 use crate::{
-    engine::solve,
+    engine::{Vectors, solve, solve_with},
     measure::{fact, figure, file_named_by, heading, in_turn, median_seconds, row, time_a_tick, timed},
     peers::{file_of, peer_script},
     support::{best_with_fee, walk},
@@ -20,41 +20,48 @@ pub fn run() {
     order_limits();
 }
 
+fn with_a_fee() -> RulesBuilder {
+    Rules::builder().scale(0).fee(10.into())
+}
+
+/// Times `base` with `rule` and without it.
+fn race(vectors: Vectors, work: &str, include: &Include, base: RulesBuilder, rule: fn(RulesBuilder) -> RulesBuilder) {
+    let ticks = Ticks::fixed_prices(walk(1, WALK_TICKS));
+    let [long_only, ours] = [base.clone(), rule(base)].map(|rules| rules.build().unwrap());
+    // Totals and plans come from different code, so each checks the other.
+    let other = if *include == Include::default() { Include::default().with_trades() } else { Include::default() };
+    let [plain, expected] = [&long_only, &ours].map(|rules| solve(rules, &other, &ticks));
+    let time = |rules, expected| [timed(|| assert_eq!(solve_with(vectors, rules, include, &ticks), expected))];
+    let [[ours], [theirs]] = in_turn(15, [&mut || time(&ours, expected), &mut || time(&long_only, plain)]);
+    row(
+        work,
+        &time_a_tick(ours, WALK_TICKS),
+        &format!("long only, {}", time_a_tick(theirs, WALK_TICKS)),
+        ours / theirs,
+    );
+}
+
+pub fn waits(vectors: Vectors, name: &str, include: &Include) {
+    race(vectors, &format!("A delay of 2, {name}"), include, with_a_fee(), |rules| rules.reentry_delay(2));
+    race(vectors, &format!("A minimum hold of 10, {name}"), include, with_a_fee(), |rules| rules.min_hold(10));
+}
+
 fn rules_beside_long_only() {
     let prices = walk(1, WALK_TICKS);
-    let (ticks, totals, trades) = (Ticks::fixed_prices(&prices), Include::default(), Include::default().with_trades());
-    let race = |work: &str, include: &Include, base: RulesBuilder, rule: fn(RulesBuilder) -> RulesBuilder| {
-        let [long_only, ours] = [base.clone(), rule(base)].map(|rules| rules.build().unwrap());
-        // Totals and plans come from different code, so each checks the other.
-        let other = if *include == totals { &trades } else { &totals };
-        let [plain, expected] = [&long_only, &ours].map(|rules| solve(rules, other, &ticks));
-        let [[ours], [theirs]] = in_turn(
-            7,
-            [&mut || [timed(|| assert_eq!(solve(&ours, include, &ticks), expected))], &mut || {
-                [timed(|| assert_eq!(solve(&long_only, include, &ticks), plain))]
-            }],
-        );
-        row(
-            work,
-            &time_a_tick(ours, WALK_TICKS),
-            &format!("long only, {}", time_a_tick(theirs, WALK_TICKS)),
-            ours / theirs,
-        );
-    };
-    let (fee, both) =
-        (Rules::builder().scale(0).fee(10.into()), |rules: RulesBuilder| rules.direction(Direction::Both));
+    let both = |rules: RulesBuilder| rules.direction(Direction::Both);
     let negated = Vec::from_iter(prices.iter().map(|price| -price));
     let two_books = best_with_fee(&prices, 10) + best_with_fee(&negated, 10);
-    assert_eq!(solve(&both(fee.clone()).build().unwrap(), &totals, &ticks), two_books.into());
-    for (name, include) in [("totals", &totals), ("trades", &trades)] {
-        race(&format!("Both directions, {name}"), include, fee.clone(), both);
-        race(&format!("Both directions, K = 5,000, {name}"), include, fee.clone().max_trades(5000), both);
+    let totals = Include::default();
+    assert_eq!(solve(&both(with_a_fee()).build().unwrap(), &totals, &Ticks::fixed_prices(&prices)), two_books.into());
+    for (name, include) in [("totals", &totals), ("trades", &Include::default().with_trades())] {
+        race(Vectors::Best, &format!("Both directions, {name}"), include, with_a_fee(), both);
+        let capped = with_a_fee().max_trades(5000);
+        race(Vectors::Best, &format!("Both directions, K = 5,000, {name}"), include, capped, both);
         let rate = Rules::builder().scale(0).fee_rate("0.000005".parse().unwrap());
-        race(&format!("Log return at a rate of 0.000005, {name}"), include, rate, |rules| {
+        race(Vectors::Best, &format!("Log return at a rate of 0.000005, {name}"), include, rate, |rules| {
             rules.objective(Objective::LogReturn)
         });
-        race(&format!("A delay of 2, {name}"), include, fee.clone(), |rules| rules.reentry_delay(2));
-        race(&format!("A minimum hold of 10, {name}"), include, fee.clone(), |rules| rules.min_hold(10));
+        waits(Vectors::Best, name, include);
     }
 }
 

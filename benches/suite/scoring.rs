@@ -1,9 +1,11 @@
 //! What calendars add to a stream, and labels beside the same two tables in numba.
 
-use profit_service::{Include, Rules, Ticks};
+use std::cell::RefCell;
+
+use profit_service::{Event, Include, Rules, Ticks};
 
 use crate::{
-    engine::solve,
+    engine::{Vectors, solve_with},
     generator::{BATCH_TICKS, framed, stream, whole_numbers},
     measure::{block_on, cpu_seconds, figure, heading, in_turn, median_seconds, row},
     peers::{dollars, file_of, peer_script},
@@ -12,12 +14,11 @@ use crate::{
 
 const STREAM_TICKS: usize = 20_000_000;
 const DAY_TICKS: usize = 100_000;
-const LABEL_TICKS: usize = 1_000_000;
 
 pub fn run() {
     heading("Calendars and labels");
     calendars();
-    labels();
+    labels(Vectors::Best);
 }
 
 fn calendars() {
@@ -55,31 +56,40 @@ fn calendars() {
     }
 }
 
-fn labels() {
-    let prices = dollars(LABEL_TICKS);
+/// The system's allocator reuses columns of a million rows when it can, and never those of ten million.
+pub fn labels(vectors: Vectors) {
+    labels_of(vectors, 1, 21);
+    labels_of(vectors, 10, 5);
+}
+
+fn labels_of(vectors: Vectors, millions: usize, runs: usize) {
+    let prices = dollars(millions * 1_000_000);
     let file = file_of(&prices);
-    let (rules, ticks) = (Rules::builder().fee_rate("0.001".parse().unwrap()).build().unwrap(), Ticks::prices(&prices));
-    let label = || profit_service::solve(&rules, &Include::default().with_labels(), &ticks).unwrap().labels;
-    let checksum: f64 = label().long_advantages[..LABEL_TICKS - 1].iter().map(|advantage| advantage.abs()).sum();
-    let best = solve(&rules, &Include::default(), &ticks);
-    let median = |work: &dyn Fn()| [median_seconds(21, work), checksum];
+    let rules = Rules::builder().fee_rate("0.001".parse().unwrap()).build().unwrap();
+    let ticks = Ticks::prices(&prices);
+    let label = || {
+        let mut solver = vectors.solver(&rules, &Include::default().with_labels());
+        solver.feed(&ticks).unwrap();
+        let Some(Event::Labels(labels)) = solver.finish().unwrap().next() else { panic!("labels come first") };
+        labels
+    };
+    // As in the peer's loop, each result lives until the next one is there.
+    let latest = RefCell::new(label());
+    let checksum: f64 = latest.borrow().long_advantages[..prices.len() - 1].iter().map(|value| value.abs()).sum();
+    let plan = |include: &Include| solve_with(vectors, &rules, include, &ticks);
+    let best = plan(&Include::default());
+    let median = |work: &dyn Fn()| [median_seconds(runs, work), checksum];
     let [[ours, _], [plan, _], [numba, theirs]] = in_turn(
         3,
         [
-            &mut || median(&|| assert_eq!(label().known_indices.len(), LABEL_TICKS)),
-            &mut || median(&|| assert_eq!(solve(&rules, &Include::default().with_trades(), &ticks), best)),
+            &mut || median(&|| assert_eq!(latest.replace(label()).known_indices.len(), prices.len())),
+            &mut || median(&|| assert_eq!(plan(&Include::default().with_trades()), best)),
             &mut || peer_script("numba", "0.68.1", "two_tables.py", file.path()),
         ],
     );
     assert!((theirs / checksum - 1.0).abs() < 1e-6, "the advantages add up to {checksum}, and numba's to {theirs}");
-    let (work, each) = ("Labels with advantages, a walk of 1M doubles at 0.1% a side", |seconds: f64| {
-        format!("{} ms", figure(seconds * 1e3))
-    });
-    row(work, &each(ours), &format!("the plan with trades, {}", each(plan)), ours / plan);
-    row(
-        "The same",
-        &each(ours),
-        &format!("the two tables in numba, without known indices, {}", each(numba)),
-        ours / numba,
-    );
+    let each = |seconds: f64| format!("{} ms", figure(seconds * 1e3));
+    let work = format!("Labels with advantages, a walk of {millions}M doubles at 0.1% a side");
+    row(&work, &each(ours), &format!("the two tables in numba, without known indices, {}", each(numba)), ours / numba);
+    row("The same", &each(ours), &format!("the plan with trades, {}", each(plan)), ours / plan);
 }

@@ -142,10 +142,20 @@ fn throughput(store: &str, replicas: &[Server]) {
     }
 }
 
+/// The server's memory just after `count` series have each been fed a few ticks.
+async fn active_mib(server: &[Server], count: usize) -> f64 {
+    one_tick_rate(server, "series-", count, 3).await;
+    memory_mib(server[0].id(), "VmRSS").unwrap()
+}
+
 /// Disks vary more from minute to minute than two builds do, so here the builds take many short turns.
 pub fn beside_an_earlier_build() {
     let Some(earlier) = std::env::var_os("BENCH_EARLIER") else { return };
-    heading("Appends beside an earlier build, in ticks a second");
+    heading("Beside an earlier build: memory, and appends in ticks a second");
+    let [ours, theirs] = [Server::start(""), Server::start_other(&earlier, "")]
+        .map(|server| block_on(active_mib(std::slice::from_ref(&server), 100_000)));
+    let [ours_text, theirs_text] = [ours, theirs].map(|mib| format!("{} MiB", figure(mib)));
+    row("Memory with 100,000 active series", &ours_text, &theirs_text, ours / theirs);
     compare("SQLite", &[Server::start(""), Server::start_other(&earlier, "")]);
     if std::env::var_os("POSTGRES_BIN").is_some() {
         let clusters = [(); 2].map(|()| Postgres::start());
@@ -187,9 +197,8 @@ pub fn run() {
     block_on(async {
         for count in [10_000, 100_000] {
             let server = [Server::start("")];
-            one_tick_rate(&server, "series-", count, 3).await;
+            let active = figure(active_mib(&server, count).await);
             let resident = || figure(memory_mib(server[0].id(), "VmRSS").unwrap());
-            let active = resident();
             server[0].wait_for_metric("profit_memory_used_bytes", |bytes| bytes == 0.0);
             tokio::time::sleep(Duration::from_secs(12)).await;
             fact(&format!("Memory with {count} series"), &format!("{active} MiB active, {} MiB idle", resident()));

@@ -144,4 +144,7 @@ pub fn small_messages() {
         let other = format!("bare tonic handler, {}", describe(theirs));
         row(&format!("{work} a second"), &describe(ours), &other, theirs[0] / ours[0]);
     }
+    let [ours, theirs] = [our_calls, their_calls].map(|[_, cpu]| cpu / 1e3);
+    let other = format!("bare tonic handler, {} µs", figure(theirs));
+    row("CPU of a small unary call", &format!("{} µs", figure(ours)), &other, ours / theirs);
 }

@@ -2,7 +2,7 @@
 
 use super::{events::Events, history::History, labeler::Labeler, setup::Setup, state::State};
 use crate::{
-    engine::{Limits, Plan, Steps, Supervisor},
+    engine::{Backend, Limits, Plan, Steps, Supervisor},
     model::{Decimal, Error, Include, Period, Rules, Solution, Ticks, quantity},
 };
 
@@ -103,8 +103,13 @@ impl Solver {
         self
     }
 
-    #[cfg(test)]
-    pub(super) fn with_backend(mut self, backend: crate::engine::Backend) -> Self {
+    /// For benchmarks: keeps to AVX2, as most CPUs must. `None` if this one has no AVX2.
+    #[doc(hidden)]
+    pub fn on_avx2(self) -> Option<Self> {
+        Backend::avx2().map(|backend| self.with_backend(backend))
+    }
+
+    pub(super) fn with_backend(mut self, backend: Backend) -> Self {
         self.setup.backend = backend;
         self
     }

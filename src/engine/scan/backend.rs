@@ -20,6 +20,14 @@ impl Backend {
         dispatch!(self.0, _simd => work())
     }
 
+    /// AVX2, even if the CPU has something better.
+    pub fn avx2() -> Option<Self> {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        return Level::new().as_avx2().map(|avx2| Self(Level::Avx2(avx2)));
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        None
+    }
+
     /// Every one, down to portable code.
     #[cfg(test)]
     pub fn supported() -> Vec<Self> {
