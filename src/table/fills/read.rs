@@ -22,7 +22,7 @@ use crate::{
         cells::number::Mark,
         layout::encoding_hint,
         quoted, refusal,
-        setting::{FILLS_WHERE, SYMBOL},
+        setting::{FILLS_WHERE, MULTIPLIER, SYMBOL},
     },
 };
 
@@ -188,7 +188,7 @@ pub(super) fn multiplier(
         .iter()
         .filter_map(|leg| Some((leg.row(), cells.number(column, leg.row()).filter(|value| !value.is_zero())?)));
     let Some((row, first)) = stated.next() else { return Ok(None) };
-    let remedy = || wording!["; set ", Field::Rule("multiplier")];
+    let remedy = || wording!["; set ", MULTIPLIER];
     match stated.find(|(_, other)| *other != first) {
         Some((row, other)) => {
             Err(refusal!(at cells.lines.get(row); format!("the multiplier was {first}, and is now {other}"), remedy()))
