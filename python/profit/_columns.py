@@ -43,5 +43,8 @@ def to_buffer(column: Any, row_count: int) -> tuple[Any, Any]:
     values, zone = column.array[:row_count], getattr(column.dtype, "tz", None)
     if zone or hasattr(values, "to_timestamp"):
         return np.asarray(values.tz_convert(None) if zone else values.to_timestamp()), zone
-    has_arrow = hasattr(values, "__arrow_array__") and sys.modules.get("pyarrow")
-    return to_column("", values.__arrow_array__()) if has_arrow else np.fromiter(values, object), None
+    if hasattr(values, "__arrow_array__") and sys.modules.get("pyarrow"):
+        return to_column("", values.__arrow_array__()), None
+    # Only numbers need the slow way, one by one: converted together, they could lose digits or gain false ones.
+    is_text = column.dtype.kind == "O" and (objects := np.asarray(values)).dtype == object
+    return objects if is_text else np.fromiter(values, object), None
