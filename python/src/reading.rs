@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use numpy::IntoPyArray;
+use numpy::{Element, PyArray1, PyArrayMethods};
 use profit_service::{
     Event, Include, Labels, Solver, Totals,
     internals::{
@@ -66,6 +66,13 @@ pub struct Reading {
 /// After a table has been read, only its temporary file can fail.
 pub fn failed(refusal: Refusal) -> PyErr {
     std::io::Error::other(refusal.to_string()).into()
+}
+
+/// NumPy asks the system for large pages, so its fresh memory costs far less than ours.
+fn filled<T: Element + Copy>(py: Python<'_>, length: usize, value: T) -> PyResult<Bound<'_, PyArray1<T>>> {
+    let array = PyArray1::zeros(py, length, false);
+    array.readwrite().as_slice_mut()?.fill(value);
+    Ok(array)
 }
 
 impl Places for Lookup<'_> {
@@ -161,16 +168,20 @@ impl Reading {
         answers: Vec<Bound<'py, PyDict>>,
     ) -> PyResult<(Bound<'py, PyDict>, Option<Described>)> {
         let row_count = self.loaded.row_count() as usize;
-        let mut doubles = LABEL_COLUMNS.map(|_| vec![f64::NAN; row_count]);
-        let mut known_at = vec![MISSING; row_count];
+        let doubles = LABEL_COLUMNS.iter().map(|_| filled(py, row_count, f64::NAN)).collect::<PyResult<Vec<_>>>()?;
+        let known_at = filled(py, row_count, MISSING)?;
+        let mut writers = Vec::from_iter(doubles.iter().map(PyArrayMethods::readwrite));
+        let mut slices = writers.iter_mut().map(|writer| writer.as_slice_mut()).collect::<Result<Vec<_>, _>>()?;
+        let mut known_writer = known_at.readwrite();
+        let known_slice = known_writer.as_slice_mut()?;
         for (series, answer) in self.loaded.series.iter().zip(answers) {
             let labels = answer.as_any().get_item("labels")?.cast_into::<SeriesLabels>()?;
             let labels = &labels.get().0;
-            py.detach(|| self.place_labels(series, labels, &mut doubles, &mut known_at)).map_err(failed)?;
+            py.detach(|| self.place_labels(series, labels, &mut slices, known_slice)).map_err(failed)?;
         }
         let names = LABEL_COLUMNS.into_iter().map(|(name, _)| name);
-        let mut columns = Vec::from_iter(names.zip(doubles.map(|column| column.into_pyarray(py).into_any())));
-        columns.insert(3, ("known_at", known_at.into_pyarray(py).into_any()));
+        let mut columns = Vec::from_iter(names.zip(doubles.into_iter().map(Bound::into_any)));
+        columns.insert(3, ("known_at", known_at.into_any()));
         Ok((columns.into_py_dict(py)?, self.clock.as_ref().map(|clock| clock.describe(py)).transpose()?))
     }
 
@@ -262,7 +273,7 @@ impl Reading {
         &self,
         series: &Series,
         labels: &Labels,
-        doubles: &mut [Vec<f64>],
+        doubles: &mut [&mut [f64]],
         known_at: &mut [i64],
     ) -> table::Result<()> {
         let mut lookup = self.loaded.lookup(series);

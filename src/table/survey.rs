@@ -187,8 +187,10 @@ impl Survey {
             let mut series = self.series_of(batch.symbol(0), layout).filter(|_| batch.len() > 0);
             return series.try_for_each(|(number, columns)| take(number, columns, None));
         }
-        let mut rows = Vec::from_iter(0..batch.len());
-        rows.sort_by_key(|&row| batch.symbol(row));
+        // Plain numbers sort several times faster than rows by a key.
+        let mut keys = Vec::from_iter((0..batch.len()).map(|row| (batch.symbol(row) as u64) << 32 | row as u64));
+        keys.sort_unstable();
+        let rows = Vec::from_iter(keys.into_iter().map(|key| key as u32 as usize));
         for rows in rows.chunk_by(|&a, &b| batch.symbol(a) == batch.symbol(b)) {
             let symbol = batch.symbol(rows[0]);
             for (number, columns) in self.series_of(symbol, layout) {
