@@ -2,9 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from itertools import islice
 from threading import Event
 from typing import Any, Unpack, overload
 
@@ -17,6 +19,9 @@ from ._native import Accounts, Curve, Question, Reading
 from ._review import Review, Reviews, WhatIfs, spell_what_ifs
 from ._solution import Solution, Solutions
 from ._source import Source
+
+# How many series each thread may solve before the earliest of them has been used.
+AHEAD_A_THREAD = 16
 
 
 def read(
@@ -73,18 +78,24 @@ class Calls:
         keys, names = ([], []) if by is None and not keywords.get("all_columns") else _keys(source, reading, by)
         return curve_frame(curve, values, keys, names, source.library)
 
-    def _answers(self, reading: Reading, wants_labels: bool) -> list[dict[str, Any]]:
-        """Ctrl-C reaches only the main thread, which tells the others to stop."""
-        abandoned, count, pool = Event(), len(reading.series), ThreadPoolExecutor(os.cpu_count())
+    def _answers(self, reading: Reading, wants_labels: bool) -> Iterator[dict[str, Any]]:
+        """In order, with only a few solved ahead, since labels take much memory until they are put in their place."""
+        abandoned, count = Event(), len(reading.series)
         if count <= 1:
-            return [self._answer(reading, 0, wants_labels, abandoned)]
+            yield self._answer(reading, 0, wants_labels, abandoned)
+            return
+        thread_count = os.cpu_count() or 1
+        pool = ThreadPoolExecutor(thread_count)
+        futures = (pool.submit(self._answer, reading, at, wants_labels, abandoned) for at in range(count))
         try:
-            futures = [pool.submit(self._answer, reading, at, wants_labels, abandoned) for at in range(count)]
-            # Not every kind of interruption wakes a wait without a timeout.
-            while wait(futures, timeout=0.1).not_done:
-                pass
-            return [future.result() for future in futures]
+            ahead = deque(islice(futures, AHEAD_A_THREAD * thread_count))
+            while ahead:
+                # Not every kind of interruption wakes a wait without a timeout.
+                if wait([ahead[0]], timeout=0.1).done:
+                    ahead.extend(islice(futures, 1))
+                    yield ahead.popleft().result()
         finally:
+            # Ctrl-C reaches only the main thread, which tells the others to stop.
             abandoned.set()
             pool.shutdown(cancel_futures=True)
 

@@ -45,6 +45,8 @@ def to_buffer(column: Any, row_count: int) -> tuple[Any, Any]:
         return np.asarray(values.tz_convert(None) if zone else values.to_timestamp()), zone
     if hasattr(values, "__arrow_array__") and sys.modules.get("pyarrow"):
         return to_column("", values.__arrow_array__()), None
-    # Only numbers need the slow way, one by one: converted together, they could lose digits or gain false ones.
-    is_text = column.dtype.kind == "O" and (objects := np.asarray(values)).dtype == object
-    return objects if is_text else np.fromiter(values, object), None
+    # Going through pandas' own arrays one by one is slow, and symbols are a few words that repeat.
+    if column.dtype.name in ("str", "string", "category"):
+        codes, distinct = values.factorize()
+        return (codes, np.fromiter(distinct, object) if column.dtype == "category" else np.asarray(distinct)), None
+    return np.fromiter(values, object), None

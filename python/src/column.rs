@@ -9,7 +9,11 @@ use profit_service::internals::table::{
     input::{Shared, Spelling, Texts, Values},
     zone_or_offset,
 };
-use pyo3::{IntoPyObjectExt, intern, prelude::*, types::PyString};
+use pyo3::{
+    IntoPyObjectExt, intern,
+    prelude::*,
+    types::{PyString, PyTuple},
+};
 
 use crate::{arrow::ArrowColumn, clock::TimeType, lending::LentDoubles};
 
@@ -21,6 +25,8 @@ const MISSING: [&str; 5] = ["None", "nan", "NaN", "<NA>", "NaT"];
 pub enum Column {
     Arrow(ArrowColumn),
     Doubles(Shared),
+    /// For each row, a place among the distinct values, or -1 where it has none.
+    Coded(Vec<i32>, Values),
     /// Converted as a whole.
     Other(Values),
 }
@@ -41,7 +47,8 @@ fn required<'py, T: Element>(array: &Bound<'py, PyAny>) -> PyResult<Bound<'py, P
 }
 
 impl Typed {
-    /// `zone` is that of a NumPy array of times, which are then in UTC.
+    /// A tuple has codes and the distinct values that they stand for. `zone` is that of a NumPy array of times, which
+    /// are then in UTC.
     pub fn new(values: &Bound<'_, PyAny>, zone: Option<Bound<'_, PyAny>>) -> PyResult<Self> {
         if let Ok(column) = values.cast::<ArrowColumn>() {
             let (unit, name) = column.get().time_type().unzip();
@@ -52,6 +59,12 @@ impl Typed {
                 time_type,
                 zone: name.flatten().and_then(zone_or_offset),
             });
+        }
+        if let Ok(pair) = values.cast::<PyTuple>() {
+            let mut zone = None;
+            let distinct = Values::Text(texts(&pair.get_item(1)?, &mut zone)?);
+            let column = Column::Coded(required(&pair.get_item(0)?)?.to_vec()?, distinct);
+            return Ok(Self { column, time_type: TimeType { unit: None, zone: None }, zone });
         }
         let mut named_zone = zone.as_ref().map(zone_of).transpose()?;
         let mut time_type = TimeType { unit: None, zone: zone.map(|zone| zone.unbind().into()) };
@@ -143,6 +156,9 @@ impl Column {
         match self {
             Self::Arrow(column) => column.values(rows),
             Self::Doubles(values) => Some(Values::Doubles(values.part(rows))),
+            Self::Coded(codes, distinct) => {
+                Some(distinct.gathered(codes[rows].iter().map(|&code| code.try_into().ok())))
+            }
             Self::Other(values) => Some(values.gathered(rows.map(Some))),
         }
     }

@@ -165,7 +165,7 @@ impl Reading {
     fn labels<'py>(
         &self,
         py: Python<'py>,
-        answers: Vec<Bound<'py, PyDict>>,
+        answers: &Bound<'py, PyAny>,
     ) -> PyResult<(Bound<'py, PyDict>, Option<Described>)> {
         let row_count = self.loaded.row_count() as usize;
         let doubles = LABEL_COLUMNS.iter().map(|_| filled(py, row_count, f64::NAN)).collect::<PyResult<Vec<_>>>()?;
@@ -174,8 +174,8 @@ impl Reading {
         let mut slices = writers.iter_mut().map(|writer| writer.as_slice_mut()).collect::<Result<Vec<_>, _>>()?;
         let mut known_writer = known_at.readwrite();
         let known_slice = known_writer.as_slice_mut()?;
-        for (series, answer) in self.loaded.series.iter().zip(answers) {
-            let labels = answer.as_any().get_item("labels")?.cast_into::<SeriesLabels>()?;
+        for (series, answer) in self.loaded.series.iter().zip(answers.try_iter()?) {
+            let labels = answer?.get_item("labels")?.cast_into::<SeriesLabels>()?;
             let labels = &labels.get().0;
             py.detach(|| self.place_labels(series, labels, &mut slices, known_slice)).map_err(failed)?;
         }

@@ -411,3 +411,15 @@ def test_ctrl_c_interrupts(by):
     threading.Timer(1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         profit.solve(prices, by=by, max_trades=10_000, reentry_delay=2, trades=False)
+
+
+@pytest.mark.parametrize("dtype", ["string[python]", "category"])
+def test_labels_of_many_symbols_in_pandas_own_types_without_pyarrow(dtype, monkeypatch):
+    count = 300
+    names = [f"S{number}" for number in range(count)] * 20
+    frame = pd.DataFrame({"symbol": pd.Series([*names, None], dtype=dtype), "close": [*walk(1, len(names)), None]})
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    labels = profit.label(frame, by="symbol", fee=3)
+    expected = [best_with_fee(frame["close"][number:-1:count], 3) for number in range(count)]
+    assert labels["profit"][-count - 1 : -1].tolist() == expected
+    assert np.isnan(labels["profit"].iloc[-1])
