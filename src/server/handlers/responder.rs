@@ -97,7 +97,9 @@ impl<M: Message + 'static> Responder<M> {
     {
         let backlog = Backlog::default();
         let mut response = Response::new(stream_from(|sender| {
-            let work = work(Self { sender: sender.clone(), budget: budget.clone(), backlog: backlog.clone() });
+            let responder = Self { sender: sender.clone(), budget: budget.clone(), backlog: backlog.clone() };
+            // Each future around it would have room for two copies, and an idle stream would pay for them all.
+            let work = Box::pin(work(responder));
             async move {
                 if let Err(status) = work.await {
                     let _ = sender.send(Err(status)).await;
