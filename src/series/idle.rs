@@ -2,7 +2,6 @@
 
 use super::open::{Open, Opener};
 use crate::{
-    driver::Solver,
     resources::Lease,
     store::format::{Edition, decode_checkpoint, decode_rules, encode_checkpoint, encode_rules},
 };
@@ -31,12 +30,12 @@ pub struct Packed {
 impl Idle {
     /// It never waits for memory, nor asks a cache for any.
     pub fn new(open: Open, series_count: usize, opener: &Opener) -> Self {
-        let is_worth_packing = |solver: &Solver| solver.heap_bytes() <= MOST_PACKED_HEAP_BYTES;
-        let state = open.solver().state().filter(|_| series_count > MOST_UNPACKED_SERIES);
-        let Some(state) = state.filter(|_| is_worth_packing(open.solver())) else { return Self::Ready(Box::new(open)) };
+        let solver = open.solver();
+        let is_worth_packing = series_count > MOST_UNPACKED_SERIES && solver.heap_bytes() <= MOST_PACKED_HEAP_BYTES;
+        let Some(state) = solver.state().filter(|_| is_worth_packing) else { return Self::Ready(Box::new(open)) };
         let series_id = open.version().series_id;
         let state: Box<[u8]> = encode_checkpoint(series_id, state)[..].into();
-        let rules: Box<[u8]> = encode_rules("", open.solver().rules())[..].into();
+        let rules: Box<[u8]> = encode_rules("", solver.rules())[..].into();
         let mut lease = opener.resources.budget.lease();
         lease.record(size_of::<Packed>() + rules.len() + state.len());
         let Open { edition, replay_effort, .. } = open;
