@@ -8,6 +8,7 @@ use crate::{
     engine::{Vectors, solve, solve_with},
     measure::{fact, figure, file_named_by, heading, in_turn, median_seconds, row, time_a_tick, timed},
     peers::{file_of, peer_script},
+    shapes::{textbook_with_cooldown, textbook_with_hold},
     support::{best_with_fee, walk},
 };
 
@@ -28,7 +29,7 @@ fn with_a_fee() -> RulesBuilder {
 fn race(vectors: Vectors, work: &str, include: &Include, base: RulesBuilder, rule: fn(RulesBuilder) -> RulesBuilder) {
     let ticks = Ticks::fixed_prices(walk(1, WALK_TICKS));
     let [long_only, ours] = [base.clone(), rule(base)].map(|rules| rules.build().unwrap());
-    // Totals and plans come from different code, so each checks the other.
+    // Totals and plans check each other. Under a wait they share one recurrence, so `waits` checks that first.
     let other = if *include == Include::default() { Include::default().with_trades() } else { Include::default() };
     let [plain, expected] = [&long_only, &ours].map(|rules| solve(rules, &other, &ticks));
     let time = |rules, expected| [timed(|| assert_eq!(solve_with(vectors, rules, include, &ticks), expected))];
@@ -42,6 +43,10 @@ fn race(vectors: Vectors, work: &str, include: &Include, base: RulesBuilder, rul
 }
 
 pub fn waits(vectors: Vectors, name: &str, include: &Include) {
+    let prices = walk(1, WALK_TICKS);
+    let best = |rules: RulesBuilder| solve(&rules.build().unwrap(), &Include::default(), &Ticks::fixed_prices(&prices));
+    assert_eq!(best(with_a_fee().reentry_delay(2)), textbook_with_cooldown(None, 10, &prices).into());
+    assert_eq!(best(with_a_fee().min_hold(10)), textbook_with_hold(10, 10, &prices).into());
     race(vectors, &format!("A delay of 2, {name}"), include, with_a_fee(), |rules| rules.reentry_delay(2));
     race(vectors, &format!("A minimum hold of 10, {name}"), include, with_a_fee(), |rules| rules.min_hold(10));
 }

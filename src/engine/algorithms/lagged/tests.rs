@@ -18,7 +18,7 @@ type Told = (bool, [u64; 2], [i64; 2], Option<u64>);
 
 fn solve(mut machine: impl Machine, rules: &Rules, ticks: GridTicks<'_>, random: &mut Rng) -> (Best, Vec<Told>) {
     let valuation = Valuation::new(rules);
-    let mut skipper = Skipper::new(false, &valuation);
+    let mut skipper = Skipper::new(rules.terms().sides() == Direction::Short, &valuation);
     let mut limits = Limits::OWN_PROCESS;
     let mut context = Context::new(valuation, random.choice(Backend::supported()).unwrap(), &mut limits);
     let longest = random.choice([3, 300, 3000]).unwrap();
@@ -71,9 +71,9 @@ fn totals_trades_and_settled_ticks_are_those_of_the_general_machine() {
         let ticks = GridTicks { bids: &bids, asks: &asks, ..GridTicks::default() };
         let delay = random.choice([0, 1, 2, 3, 30, Lagged::MAX_LAG]).unwrap();
         let hold = random.choice([1, 1, 2, 10, 70, Lagged::MAX_LAG]).unwrap();
-        let both_sides = random.bool();
+        let direction = random.choice([Direction::Long, Direction::Short, Direction::Both]);
+        let both_sides = direction == Some(Direction::Both);
         let fee = random.choice([0, 1, 10, reach / 2]).unwrap();
-        let direction = both_sides.then_some(Direction::Both);
         let terms = Terms { reentry_delay: delay, min_hold: hold, direction, fee: fee.into(), ..Terms::default() };
         let rules = Terms { scale: Some(0), ..terms }.check().unwrap();
 
