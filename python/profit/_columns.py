@@ -45,8 +45,8 @@ def to_buffer(column: Any, row_count: int) -> tuple[Any, Any]:
         return np.asarray(values.tz_convert(None) if zone else values.to_timestamp()), zone
     if hasattr(values, "__arrow_array__") and sys.modules.get("pyarrow"):
         return to_column("", values.__arrow_array__()), None
-    # Going through pandas' own arrays one by one is slow, and symbols are a few words that repeat.
-    if column.dtype.name in ("str", "string", "category"):
+    # Going through pandas' own arrays one by one is slow, so the two kinds that hold symbols are taken whole.
+    if column.dtype.name == "category":
         codes, distinct = values.factorize()
-        return (codes, np.fromiter(distinct, object) if column.dtype == "category" else np.asarray(distinct)), None
-    return np.fromiter(values, object), None
+        return (codes, np.fromiter(distinct, object)), None
+    return np.asarray(values) if column.dtype.name in ("str", "string") else np.fromiter(values, object), None

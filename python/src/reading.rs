@@ -283,10 +283,12 @@ impl Reading {
             rows.iter().zip(values(labels)).for_each(|(&row, &value)| column[row as usize] = value);
         }
         for (&row, &index) in rows.iter().zip(&labels.known_indices) {
-            known_at[row as usize] = match (&self.clock, self.loaded.known_tick(series, index)) {
-                (Some(clock), Some(tick)) => clock.show(Lookup::time(&mut lookup, tick)?),
-                (Some(_), None) => MISSING,
-                (None, _) => rows.get(index as usize).map_or(MISSING, |&row| row as i64),
+            known_at[row as usize] = match &self.clock {
+                Some(clock) => match self.loaded.known_tick(series, index) {
+                    Some(tick) => clock.show(Lookup::time(&mut lookup, tick)?),
+                    None => MISSING,
+                },
+                None => rows.get(index as usize).map_or(MISSING, |&row| row as i64),
             };
         }
         Ok(())

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
 use super::{
     Refusal, Result,
     batch::Batch,
@@ -187,12 +190,10 @@ impl Survey {
             let mut series = self.series_of(batch.symbol(0), layout).filter(|_| batch.len() > 0);
             return series.try_for_each(|(number, columns)| take(number, columns, None));
         }
-        // Plain numbers sort several times faster than rows by a key.
-        let mut keys = Vec::from_iter((0..batch.len()).map(|row| (batch.symbol(row) as u64) << 32 | row as u64));
-        keys.sort_unstable();
-        let rows = Vec::from_iter(keys.into_iter().map(|key| key as u32 as usize));
-        for rows in rows.chunk_by(|&a, &b| batch.symbol(a) == batch.symbol(b)) {
-            let symbol = batch.symbol(rows[0]);
+        let mut rows_by_symbol = IndexMap::<usize, Vec<usize>, RandomState>::default();
+        (0..batch.len()).for_each(|row| rows_by_symbol.entry(batch.symbol(row)).or_default().push(row));
+        rows_by_symbol.sort_unstable_keys();
+        for (&symbol, rows) in &rows_by_symbol {
             for (number, columns) in self.series_of(symbol, layout) {
                 let counts = |&row: &usize| {
                     batch.prices[columns.clone()]

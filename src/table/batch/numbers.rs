@@ -111,8 +111,16 @@ impl Numbers {
     }
 
     pub fn extend_from(&mut self, other: &Self, rows: &[usize]) {
-        self.digits.reserve(rows.len());
-        rows.iter().for_each(|&row| self.push_from(other, row));
+        if let Some((values, _)) = &other.lent {
+            let values: &[f64] = values;
+            self.digits.extend(rows.iter().map(|&row| values[row].to_bits().cast_signed()));
+            self.forms.resize(self.digits.len(), DOUBLE);
+        } else if other.long.is_empty() {
+            self.digits.extend(rows.iter().map(|&row| other.digits[row]));
+            self.forms.extend(rows.iter().map(|&row| other.forms[row]));
+        } else {
+            rows.iter().for_each(|&row| self.push_from(other, row));
+        }
     }
 
     pub(super) fn blank(&mut self, row: usize) {
@@ -175,10 +183,19 @@ impl Numbers {
         }
     }
 
+    /// The values of `rows`, if all of those are doubles.
+    fn doubles(&self, rows: Range<usize>) -> Option<Cow<'_, [f64]>> {
+        if let Some((values, _)) = &self.lent {
+            return Some(values[rows].into());
+        }
+        let as_double = |bits: &i64| f64::from_bits(bits.cast_unsigned());
+        (only_byte(&self.forms[rows.clone()])? == DOUBLE).then(|| self.digits[rows].iter().map(as_double).collect())
+    }
+
     /// Doubles that are near enough to judge prices by. A missing value is NaN.
     pub fn approximations(&self, mark: Mark) -> Cow<'_, [f64]> {
-        if let Some((values, _)) = &self.lent {
-            return Cow::Borrowed(values);
+        if let Some(doubles) = self.doubles(0..self.len()) {
+            return doubles;
         }
         if let Some(decimals) = only_byte(&self.forms).and_then(|form| decimals(form, mark)) {
             let divisor = 10_f64.powi(decimals as i32);
@@ -197,8 +214,9 @@ impl Numbers {
 
     /// The values that stand for them all: the least and the greatest of each form, and every long one.
     pub fn extremes(&self, mark: Mark) -> Vec<Decimal> {
-        if let Some((_, bounds)) = &self.lent {
-            return bounds.iter().filter_map(|&bound| Decimal::from_double(bound)).collect();
+        let known_bounds = self.lent.as_ref().map(|(_, bounds)| *bounds);
+        if let Some(bounds) = known_bounds.or_else(|| Backend::default().finite_bounds(&self.doubles(0..self.len())?)) {
+            return bounds.into_iter().filter_map(Decimal::from_double).collect();
         }
         if let Some(decimals) = only_byte(&self.forms).and_then(|form| decimals(form, mark)) {
             return Backend::default().bounds(&self.digits).map(|digits| Decimal::new(digits.into(), decimals)).into();
@@ -225,19 +243,13 @@ impl Numbers {
     /// `rows` on the grid of `scale`, and how many of them rounding changed. None is missing, and all fit the grid.
     pub fn to_grid(&self, rows: Range<usize>, mark: Mark, scale: u32) -> (Vec<i64>, u64) {
         const FITS: &str = "the grid has checked these prices";
-        let form = self.forms.get(rows.clone()).and_then(only_byte);
-        if self.lent.is_some() || form == Some(DOUBLE) {
-            let as_double = |&bits: &i64| f64::from_bits(bits.cast_unsigned());
-            let doubles: Cow<'_, [f64]> = match &self.lent {
-                Some((values, _)) => values[rows].into(),
-                None => self.digits[rows].iter().map(as_double).collect(),
-            };
+        if let Some(doubles) = self.doubles(rows.clone()) {
             let mut units = vec![0; doubles.len()];
             let rounded_count = Backend::default().to_grid(&doubles, scale, &mut units).expect(FITS);
             return (units, rounded_count);
         }
         let factor_of = |form| Some(10_i64.pow(scale.checked_sub(decimals(form, mark)?)?));
-        if let Some(factor) = form.and_then(factor_of) {
+        if let Some(factor) = only_byte(&self.forms[rows.clone()]).and_then(factor_of) {
             return (self.digits[rows].iter().map(|digits| digits * factor).collect(), 0);
         }
         let factors: [Option<i64>; 19] = std::array::from_fn(|form| factor_of(form as Form));

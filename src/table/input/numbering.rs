@@ -58,7 +58,11 @@ impl Numbering {
     }
 
     pub fn extend_from(&mut self, other: &Self, rows: &[usize]) {
-        rows.iter().for_each(|&row| self.push(other.get(row)));
+        let numbers = rows.iter().map(|&row| other.get(row));
+        match self {
+            Self::Run(_) => numbers.for_each(|number| self.push(number)),
+            Self::List(list) => list.extend(numbers.map(u64::cast_signed)),
+        }
     }
 
     pub(in crate::table) fn pick(&self, rows: &[usize]) -> Self {
