@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::error::BookError;
 use crate::{
     model::{BookExecution, Error, Field, beyond_grid, mistaken_unit, quantity::Units, span::DAY},
+    resources::tasks,
     series::{Opener, Series, SeriesError, check_name},
     store::{Groups, Queue, Statement, StoreError, StoreResult, books, format::BookState},
 };
@@ -43,7 +44,7 @@ pub struct Recording(Queue<Vec<Entry>, Vec<Outcome>>);
 impl Recording {
     pub(super) fn start(opener: Opener) -> Self {
         let (queue, groups) = Queue::new();
-        tokio::spawn(keep_recording(opener, groups));
+        tasks::spawn(keep_recording(opener, groups));
         Self(queue)
     }
 

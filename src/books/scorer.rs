@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     model::{Decimal, Rules},
-    resources::{Cache, Lease},
+    resources::{Cache, Lease, tasks},
     series::{Names, Opener, Series, SeriesError},
     store::books::Listed,
 };
@@ -64,7 +64,7 @@ impl Scorer {
         let scorer = Arc::new(Self { shelf, opener, slots: Mutex::default() });
         let weak = Arc::downgrade(&scorer);
         scorer.opener.resources.budget.reclaim_from(weak.clone());
-        tokio::spawn(async move {
+        tasks::spawn(async move {
             loop {
                 let since = Instant::now();
                 tokio::time::sleep(IDLE_AFTER).await;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::error::BookError;
 use crate::{
     model::{BookExecution, Error, Field, Terms},
-    resources::Lease,
+    resources::{Lease, tasks},
     series::{Catalog, Names, SeriesError, check_name},
     store::{
         Rows, Statement, StoreError, StoreResult,
@@ -146,7 +146,7 @@ impl Shelf {
     /// Removes the executions of deleted books in the background.
     pub fn tidy(&self) {
         let shelf = self.clone();
-        tokio::spawn(async move {
+        tasks::spawn(async move {
             let mut limit = PURGED_ROWS;
             loop {
                 match shelf.purge(limit).await {

@@ -2,6 +2,7 @@
 
 use std::{io, sync::Arc};
 
+use crate::resources::tasks;
 use tokio::sync::Notify;
 
 /// Completes at Ctrl-C or SIGTERM. Both are caught from this call on.
@@ -30,7 +31,7 @@ pub fn hangups() -> io::Result<Arc<Notify>> {
     {
         use tokio::signal::unix::{SignalKind, signal};
         let (mut signals, hangups) = (signal(SignalKind::hangup())?, hangups.clone());
-        tokio::spawn(async move {
+        tasks::spawn(async move {
             while signals.recv().await.is_some() {
                 hangups.notify_one();
             }

@@ -3,6 +3,7 @@
 mod budget;
 pub mod effort;
 mod metered;
+pub mod tasks;
 mod workers;
 
 pub use budget::{Budget, Cache, Lease};

@@ -1,18 +1,16 @@
 //! Threads for work that would hold up the network.
 
-use std::{any::Any, sync::Arc};
+use std::sync::Arc;
 
 use tokio::{
     runtime::{Builder, Runtime},
     sync::Semaphore,
 };
 
-use super::effort;
+use super::{effort, tasks};
 
 /// Each class of effort has this many threads, or one for each core.
 const MIN_THREADS_A_CLASS: usize = 8;
-
-type Value = Box<dyn Any + Send>;
 
 #[derive(Debug)]
 pub struct Workers {
@@ -36,15 +34,10 @@ impl Workers {
         if effort <= effort::LIGHT {
             return job();
         }
-        let value = self.run_apart(effort, Box::new(|| Box::new(job()))).await;
-        *value.downcast().expect("it is what the job returned")
-    }
-
-    /// It is not generic, so that the runtime's code for a task is compiled once and not for each kind of job.
-    async fn run_apart(&self, effort: u64, job: Box<dyn FnOnce() -> Value + Send>) -> Value {
         let class = effort::CLASSES.partition_point(|&most| most < effort);
         let turn = self.queues[class].clone().acquire_owned().await;
-        let task = self.runtime.as_ref().expect("present until dropped").spawn_blocking(|| {
+        let runtime = self.runtime.as_ref().expect("present until dropped");
+        let task = tasks::run_blocking(runtime.handle(), || {
             let _turn = turn;
             job()
         });

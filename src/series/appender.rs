@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 use super::{catalog::check_name, error::SeriesError, idle::Idle, open::Open, writer::Writer};
 use crate::{
     model::{Error, Ticks, Totals},
-    resources::{Cache, Lease},
+    resources::{Cache, Lease, tasks},
 };
 
 /// A series leaves memory when nothing was appended for this long.
@@ -194,7 +194,7 @@ impl Appender {
             _ => None,
         };
         // A task of its own, since a handler can be dropped at any await.
-        tokio::spawn(self.clone().work_through(name, kept));
+        tasks::spawn(self.clone().work_through(name, kept));
         Ok(bytes + TASK_BYTES)
     }
 

@@ -9,6 +9,7 @@ use std::{
 use super::{error::SeriesError, names::Names};
 use crate::{
     model::{Error, Field, Rules, Terms, Totals},
+    resources::tasks,
     store::{
         Merges, Rewrite, Row, Store, StoreResult, Version, books,
         format::{Edition, Unreadable, decode_rules, decode_totals, encode_rules},
@@ -210,7 +211,7 @@ impl Catalog {
     /// Removes the blocks of deleted and trimmed series in the background, and reports a store that does not work.
     pub fn tidy(&self) {
         let store = self.store.clone();
-        tokio::spawn(async move {
+        tasks::spawn(async move {
             while store.purge().await.inspect_err(|error| tracing::error!(%error, "the store failed")) == Ok(true) {}
         });
     }

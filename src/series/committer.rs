@@ -8,7 +8,10 @@ use std::{
 use prometheus_client::metrics::{counter::Counter, histogram::Histogram};
 use tokio::sync::watch;
 
-use crate::store::{Groups, Queue, Store, StoreError, StoreResult, Write};
+use crate::{
+    resources::tasks,
+    store::{Groups, Queue, Store, StoreError, StoreResult, Write},
+};
 
 /// A transaction takes no further write once it holds this much.
 const TRANSACTION_BYTES: usize = 32 << 20;
@@ -35,7 +38,7 @@ impl Committer {
     pub fn start(store: Arc<dyn Store>, metrics: StoreMetrics) -> Self {
         let (queue, groups) = Queue::new();
         let (full_sender, last_full) = watch::channel(None);
-        tokio::spawn(keep_committing(store, groups, full_sender, metrics));
+        tasks::spawn(keep_committing(store, groups, full_sender, metrics));
         Self { queue, last_full }
     }
 

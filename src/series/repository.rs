@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     model::Rules,
-    resources::Resources,
+    resources::{Resources, tasks},
     store::{Location, StoreError},
 };
 
@@ -60,7 +60,7 @@ impl Repository {
         let appender = Arc::new(Appender::new(writer));
         let (weak_appender, polled) = (Arc::downgrade(&appender), watchers.clone());
         resources.budget.reclaim_from(weak_appender.clone());
-        tokio::spawn(async move {
+        tasks::spawn(async move {
             while weak_appender.upgrade().map(|appender| appender.drop_idle()).is_some() {
                 polled.poll().await;
                 tokio::time::sleep(POLL_INTERVAL).await;
@@ -71,7 +71,7 @@ impl Repository {
         if exists {
             catalog.tidy();
         }
-        tokio::spawn(async move {
+        tasks::spawn(async move {
             if exists {
                 compactor.merge_all().await;
             }

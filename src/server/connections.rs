@@ -27,7 +27,7 @@ use super::{
     peer::Peer,
     settings::Settings,
 };
-use crate::resources::{Budget, Lease};
+use crate::resources::{Budget, Lease, tasks};
 
 /// Room for the windows of a thousand paused streams, if their frames are 256 bytes or more. h2 also counts what each
 /// unread frame falls short of that size, and closes the connection when that passes half of this. Some 40 paused
@@ -121,7 +121,7 @@ impl Connections {
             let Ok(permit) = admitted.or_else(overflow) else { continue };
             let shared = self.shared.clone();
             let tracked = self.tasks[usize::from(shared.draining.is_cancelled())].token();
-            tokio::spawn(async move {
+            tasks::spawn(async move {
                 shared.metrics.open_connections.inc();
                 if let Err(error) = shared.greet(socket, address, refusal).await {
                     tracing::debug!(%address, %error, "a connection failed");

@@ -25,7 +25,7 @@ use super::{
     methods::METHODS,
 };
 use crate::{
-    resources::Budget,
+    resources::{Budget, tasks},
     series::StoreMetrics,
     wire::status::{CODE_NAMES, code_name},
 };
@@ -133,7 +133,7 @@ impl Metrics {
         loop {
             let (socket, _) = next_connection(&listener).await;
             let (Ok(permit), metrics) = (scrapes.clone().try_acquire_owned(), self.clone()) else { continue };
-            tokio::spawn(async move {
+            tasks::spawn(async move {
                 let service =
                     service_fn(|request| std::future::ready(Ok::<_, Infallible>(metrics.page(request.uri().path()))));
                 let connection =

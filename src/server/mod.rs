@@ -37,7 +37,13 @@ use self::{
     connections::Connections, credentials::Credentials, exposure::check_exposure, gate::Gate, health::Health,
     listener::bind, metrics::Metrics, routes::Routes,
 };
-use crate::{books::Books, engine::Limits, resources::Resources, series::Repository, store::Location};
+use crate::{
+    books::Books,
+    engine::Limits,
+    resources::{Resources, tasks},
+    series::Repository,
+    store::Location,
+};
 
 const MIN_DRAIN_DELAY: Duration = Duration::from_millis(50);
 
@@ -54,7 +60,7 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>, relo
     if let Some(address) = &settings.metrics_listen {
         let listener = bind(address, |_| Ok(())).await?;
         tracing::info!(address = %listener.local_addr()?, "serving metrics");
-        tokio::spawn(metrics.clone().serve(listener));
+        tasks::spawn(metrics.clone().serve(listener));
     }
     let repository = Repository::start(&location, &resources, metrics.store.clone());
     let books = Books::start(&repository.opener);
@@ -63,7 +69,7 @@ pub async fn serve(settings: &Settings, shutdown: impl Future<Output = ()>, relo
     }
     let context = handlers::Context { resources: resources.clone(), counters: metrics.counters.clone() };
     let (health, draining, budget) = (Health::default(), CancellationToken::new(), resources.budget.clone());
-    tokio::spawn(health.clone().follow_store(repository.clone(), metrics.store_up.clone()));
+    tasks::spawn(health.clone().follow_store(repository.clone(), metrics.store_up.clone()));
     let routes = Routes::new(settings, context, repository.clone(), books, health.clone())?;
     let gate = Gate::new(settings, routes, credentials.clone(), budget.clone(), metrics.clone());
     let connections =

@@ -18,6 +18,7 @@ use super::{
     handlers::Backlog,
     watchdog::Watchdog,
 };
+use crate::resources::tasks;
 
 pub struct ResponseBody {
     flow: Flow,
@@ -43,7 +44,7 @@ impl ResponseBody {
 
     fn start_watchdog(&mut self, backlog: Backlog) {
         if let Some(watchdog) = self.watchdog.take() {
-            self._watching = Some(AbortOnDropHandle::new(tokio::spawn(watchdog.run(self.flow.clone(), backlog))));
+            self._watching = Some(AbortOnDropHandle::new(tasks::spawn(watchdog.run(self.flow.clone(), backlog))));
         }
     }
 

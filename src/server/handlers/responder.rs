@@ -1,6 +1,6 @@
 //! A stream of responses, on their way to a client that may read slowly, or never.
 
-use std::{pin::Pin, sync::Arc};
+use std::sync::Arc;
 
 use prost::Message;
 use tokio::sync::{mpsc, watch};
@@ -8,7 +8,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Response, Status};
 
 use super::encoded::{Encoded, PREPAID_RESPONSE_BYTES};
-use crate::resources::{Budget, Lease};
+use crate::resources::{Budget, Lease, tasks};
 
 /// Responses queued for the transport.
 const QUEUED_RESPONSES: usize = 8;
@@ -57,15 +57,13 @@ where
 {
     let (sender, receiver) = mpsc::channel(QUEUED_RESPONSES);
     let work = work(sender.clone());
-    // Boxed, so that the runtime's code for a task is compiled once and not for each RPC.
-    let task: Pin<Box<dyn Future<Output = ()> + Send>> = Box::pin(async move {
+    tasks::spawn(async move {
         tokio::select! {
             biased;
             () = work => {}
             () = sender.closed() => {}
         }
     });
-    tokio::spawn(task);
     ReceiverStream::new(receiver)
 }
 

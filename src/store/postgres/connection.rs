@@ -12,9 +12,12 @@ use tokio_postgres::{
 use tokio_util::task::AbortOnDropHandle;
 
 use super::target::{Server, Target};
-use crate::store::{
-    StoreError, StoreResult,
-    statement::{Cells, Rows, Statement, Value},
+use crate::{
+    resources::tasks,
+    store::{
+        StoreError, StoreResult,
+        statement::{Cells, Rows, Statement, Value},
+    },
 };
 
 /// The function in PostgreSQL that warns of a commit which no standby has confirmed. Its text may be translated.
@@ -100,7 +103,7 @@ impl Connection {
             }
             connected => connected?,
         };
-        let task = tokio::spawn(async move {
+        let task = tasks::spawn(async move {
             while let Some(Ok(message)) = poll_fn(|context| socket.poll_message(context)).await {
                 // PostgreSQL would go on to report success. Closing the connection makes the commit fail instead.
                 if matches!(message, AsyncMessage::Notice(notice) if notice.routine() == Some(STANDBY_WAIT)) {

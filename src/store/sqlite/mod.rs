@@ -26,7 +26,7 @@ use super::{
     series::{BLOCKS, Block, CHECKPOINT, Checkpoint, FIND, FORGET_REMOVALS, IN_NAME_RANGE, INSERT, SAVE_CHECKPOINT},
     statement::{Rows, Statement},
 };
-use crate::store::StoreError;
+use crate::{resources::tasks, store::StoreError};
 
 /// `None` until it is first used, and after a failure.
 type Slot = Arc<Mutex<Option<Database>>>;
@@ -79,7 +79,8 @@ fn apply(connection: &Connection, write: &Write) -> rusqlite::Result<bool> {
 }
 
 async fn blocking<T: Send + 'static>(job: impl FnOnce() -> StoreResult<T> + Send + 'static) -> StoreResult<T> {
-    tokio::task::spawn_blocking(job).await.map_err(|failure| StoreError::Unavailable(failure.to_string()))?
+    let finished = tasks::run_blocking(&tokio::runtime::Handle::current(), job).await;
+    finished.map_err(|failure| StoreError::Unavailable(failure.to_string()))?
 }
 
 impl Sqlite {
