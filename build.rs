@@ -26,16 +26,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .extern_path(".profit.v1.Ticks", "crate::wire::ticks::WireTicks")
         .compile_fds(compiler.file_descriptor_set())?;
 
-    // Every response of the server is wrapped in the type that charges it to the memory budget.
+    // Every response of the server has the one type that charges it to the memory budget.
     let server = out.join("server");
     fs::create_dir_all(&server)?;
     let schema = compiler.file_descriptor_set();
     let mut builder =
         tonic_prost_build::configure().out_dir(server).build_client(false).extern_path(".profit.v1", "crate::wire::pb");
     for method in schema.file.iter().flat_map(|file| &file.service).flat_map(|service| &service.method) {
-        let name = method.output_type().trim_start_matches(".profit.v1.");
-        let wrapped = format!("crate::server::handlers::Encoded<crate::wire::pb::{name}>");
-        builder = builder.extern_path(method.output_type(), wrapped);
+        builder = builder.extern_path(method.output_type(), "crate::server::handlers::Encoded");
     }
     // The names in a request about stored data must be checked, and a list of messages must be bounded as it is decoded.
     for file in &schema.file {

@@ -35,46 +35,40 @@ pub fn decode_window(window: Option<pb::Window>) -> Result<Window, Error> {
 
 #[tonic::async_trait]
 impl BookService for BookHandlers {
-    async fn record_executions(
-        &self,
-        request: Request<Guarded<pb::RecordExecutionsRequest>>,
-    ) -> Answer<pb::RecordExecutionsResponse> {
+    async fn record_executions(&self, request: Request<Guarded<pb::RecordExecutionsRequest>>) -> Answer {
         let caller = Caller::of(&request);
         self.context.answer(&book_recording::run(self, &caller, open(request)?).await?)
     }
 
-    async fn set_book(&self, request: Request<Guarded<pb::SetBookRequest>>) -> Answer<pb::SetBookResponse> {
+    async fn set_book(&self, request: Request<Guarded<pb::SetBookRequest>>) -> Answer {
         let pb::SetBookRequest { account, series, rules, currency } = open(request)?;
         self.books.shelf.set(&account, &series, rules.as_ref().map(decode_terms).transpose()?, currency).await?;
         self.context.answer(&pb::SetBookResponse {})
     }
 
-    type ListExecutionsStream = Responses<pb::ListExecutionsResponse>;
+    type ListExecutionsStream = Responses;
 
-    async fn list_executions(
-        &self,
-        request: Request<Guarded<pb::ListExecutionsRequest>>,
-    ) -> Answers<pb::ListExecutionsResponse> {
+    async fn list_executions(&self, request: Request<Guarded<pb::ListExecutionsRequest>>) -> Answers {
         let request = open(request)?;
         self.context.answers(|responder| self.clone().list(request, responder))
     }
 
-    type ScoreBooksStream = Responses<pb::ScoreBooksResponse>;
+    type ScoreBooksStream = Responses;
 
-    async fn score_books(&self, request: Request<Guarded<pb::ScoreBooksRequest>>) -> Answers<pb::ScoreBooksResponse> {
+    async fn score_books(&self, request: Request<Guarded<pb::ScoreBooksRequest>>) -> Answers {
         let caller = Caller::of(&request);
         let request = open(request)?;
         self.context.answers(|responder| book_scoring::run(self.clone(), caller, request, responder))
     }
 
-    type ReviewBookStream = Responses<pb::ReviewBookResponse>;
+    type ReviewBookStream = Responses;
 
-    async fn review_book(&self, request: Request<Guarded<pb::ReviewBookRequest>>) -> Answers<pb::ReviewBookResponse> {
+    async fn review_book(&self, request: Request<Guarded<pb::ReviewBookRequest>>) -> Answers {
         let request = open(request)?;
         self.context.answers(|responder| self.clone().review(request, responder))
     }
 
-    async fn delete_book(&self, request: Request<Guarded<pb::DeleteBookRequest>>) -> Answer<pb::DeleteBookResponse> {
+    async fn delete_book(&self, request: Request<Guarded<pb::DeleteBookRequest>>) -> Answer {
         let pb::DeleteBookRequest { account, series } = open(request)?;
         self.books.shelf.delete(&account, &series).await?;
         self.context.answer(&pb::DeleteBookResponse {})

@@ -17,8 +17,8 @@ use crate::{
     wire::{status::code_name, ticks::WireTicks},
 };
 
-pub type Answer<M> = tonic::Result<Response<Encoded<M>>>;
-pub type Answers<M> = tonic::Result<Response<Responses<M>>>;
+pub type Answer = tonic::Result<Response<Encoded>>;
+pub type Answers = tonic::Result<Response<Responses>>;
 
 /// A counter for each status code.
 #[derive(Clone, Default)]
@@ -65,12 +65,12 @@ impl Context {
         self.resources.budget.lease()
     }
 
-    pub fn answer<M: Message>(&self, message: &M) -> Answer<M> {
+    pub fn answer(&self, message: &impl Message) -> Answer {
         Ok(Response::new(Encoded::new(message, self.lease())?))
     }
 
     /// See [`Responder::start`].
-    pub fn answers<M: Message + 'static, F>(&self, work: impl FnOnce(Responder<M>) -> F) -> Answers<M>
+    pub fn answers<M: Message + 'static, F>(&self, work: impl FnOnce(Responder<M>) -> F) -> Answers
     where
         F: Future<Output = Result<(), Status>> + Send + 'static,
     {

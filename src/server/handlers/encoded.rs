@@ -2,8 +2,6 @@
 //!
 //! `build.rs` makes this the response type of every generated server method, so no handler can answer past the budget.
 
-use std::marker::PhantomData;
-
 use bytes::{Buf, BufMut};
 use prost::{
     DecodeError, Message,
@@ -15,35 +13,34 @@ use crate::{model::Error, resources::Lease};
 /// The fixed charge for a call covers responses up to this size, so small ones never touch the shared counter.
 pub const PREPAID_RESPONSE_BYTES: usize = 2 << 10;
 
-/// The bytes of an `M`.
-pub struct Encoded<M> {
+/// The bytes of a response. It is one type for all RPCs, so that the code which sends it is compiled only once.
+pub struct Encoded {
     head: Vec<u8>,
     tail: Vec<u8>,
     _lease: Lease,
-    _message: PhantomData<fn() -> M>,
 }
 
-impl<M: Message> Encoded<M> {
+impl Encoded {
     /// `lease` is made to fit, which cannot fail if it is large enough already.
-    pub fn new(message: &M, mut lease: Lease) -> Result<Self, Error> {
+    pub fn new(message: &impl Message, mut lease: Lease) -> Result<Self, Error> {
         let length = message.encoded_len();
         lease.resize(if length > PREPAID_RESPONSE_BYTES { length } else { 0 })?;
         let mut head = Vec::with_capacity(length);
         message.encode_raw(&mut head);
-        Ok(Self { head, tail: Vec::new(), _lease: lease, _message: PhantomData })
+        Ok(Self { head, tail: Vec::new(), _lease: lease })
     }
 
-    /// An `M` whose only field, number `tag`, is a message with the fields of `inner` and then `more_fields`.
+    /// A response whose only field, number `tag`, is a message with the fields of `inner` and then `more_fields`.
     pub fn around(tag: u32, inner: &impl Message, more_fields: Fields) -> Self {
         let mut head = Vec::with_capacity(inner.encoded_len() + 8);
         encoding::encode_key(tag, WireType::LengthDelimited, &mut head);
         encoding::encode_varint((inner.encoded_len() + more_fields.len()) as u64, &mut head);
         inner.encode_raw(&mut head);
-        Self { head, tail: more_fields.bytes, _lease: more_fields.lease, _message: PhantomData }
+        Self { head, tail: more_fields.bytes, _lease: more_fields.lease }
     }
 }
 
-impl<M> Message for Encoded<M> {
+impl Message for Encoded {
     fn encode_raw(&self, buf: &mut impl BufMut) {
         buf.put_slice(&self.head);
         buf.put_slice(&self.tail);

@@ -26,7 +26,7 @@ pub struct ProfitHandlers(pub Context);
 
 #[tonic::async_trait]
 impl ProfitService for ProfitHandlers {
-    async fn max_profit(&self, request: Request<pb::MaxProfitRequest>) -> Answer<pb::MaxProfitResponse> {
+    async fn max_profit(&self, request: Request<pb::MaxProfitRequest>) -> Answer {
         let (Self(context), pb::MaxProfitRequest { rules, include, ticks }) = (self, request.into_inner());
         let (rules, include) = (decode_rules(&rules.unwrap_or_default())?, include.unwrap_or_default());
         let solver = Solver::new(&rules, &decode_include(pb::Include { curves: false, ..include.clone() })?)?;
@@ -42,10 +42,7 @@ impl ProfitService for ProfitHandlers {
         Ok(Response::new(reply.encode()))
     }
 
-    async fn stream_max_profit(
-        &self,
-        request: Request<Streaming<pb::StreamMaxProfitRequest>>,
-    ) -> Answer<pb::StreamMaxProfitResponse> {
+    async fn stream_max_profit(&self, request: Request<Streaming<pb::StreamMaxProfitRequest>>) -> Answer {
         let Self(context) = self;
         let mut input = request.into_inner();
         let (requests, solver) = Requests::open(&mut input, context).await?;
@@ -54,12 +51,9 @@ impl ProfitService for ProfitHandlers {
         Ok(Response::new(reply.encode()))
     }
 
-    type WatchMaxProfitStream = Responses<pb::WatchMaxProfitResponse>;
+    type WatchMaxProfitStream = Responses;
 
-    async fn watch_max_profit(
-        &self,
-        request: Request<Streaming<pb::WatchMaxProfitRequest>>,
-    ) -> Answers<pb::WatchMaxProfitResponse> {
+    async fn watch_max_profit(&self, request: Request<Streaming<pb::WatchMaxProfitRequest>>) -> Answers {
         let context = self.0.clone();
         let mut input = request.into_inner();
         self.0.answers(|responder| async move {
@@ -73,9 +67,9 @@ impl ProfitService for ProfitHandlers {
         })
     }
 
-    type LabelTicksStream = Responses<pb::LabelTicksResponse>;
+    type LabelTicksStream = Responses;
 
-    async fn label_ticks(&self, request: Request<Streaming<pb::LabelTicksRequest>>) -> Answers<pb::LabelTicksResponse> {
+    async fn label_ticks(&self, request: Request<Streaming<pb::LabelTicksRequest>>) -> Answers {
         let context = self.0.clone();
         let mut input = request.into_inner();
         self.0.answers(|responder| async move {
@@ -86,12 +80,9 @@ impl ProfitService for ProfitHandlers {
         })
     }
 
-    type ReviewTradingStream = Responses<pb::ReviewTradingResponse>;
+    type ReviewTradingStream = Responses;
 
-    async fn review_trading(
-        &self,
-        request: Request<Streaming<Guarded<pb::ReviewTradingRequest>>>,
-    ) -> Answers<pb::ReviewTradingResponse> {
+    async fn review_trading(&self, request: Request<Streaming<Guarded<pb::ReviewTradingRequest>>>) -> Answers {
         self.0.answers(|responder| review_trading(request.into_inner(), responder, self.0.clone()))
     }
 }

@@ -52,7 +52,7 @@ impl<'a> Reply<'a> {
         self.extend(2 * length, (0..length).step_by(PIECE_EVENTS).map(piece), FEWER_CURVES).await
     }
 
-    pub fn encode<M: Message>(mut self) -> Encoded<M> {
+    pub fn encode(mut self) -> Encoded {
         Encoded::around(SOLUTION_TAG, &pb::Solution::from(self.totals), self.take_lists())
     }
 

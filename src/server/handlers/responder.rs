@@ -1,6 +1,6 @@
 //! A stream of responses, on their way to a client that may read slowly, or never.
 
-use std::sync::Arc;
+use std::{marker::PhantomData, sync::Arc};
 
 use prost::Message;
 use tokio::sync::{mpsc, watch};
@@ -67,18 +67,21 @@ where
     ReceiverStream::new(receiver)
 }
 
-pub type Responses<M> = ReceiverStream<Result<Encoded<M>, Status>>;
+pub type Responses = ReceiverStream<Result<Encoded, Status>>;
 
+/// Sends the responses of one call, each of which is an `M`.
 pub struct Responder<M> {
-    sender: mpsc::Sender<Result<Encoded<M>, Status>>,
+    sender: mpsc::Sender<Result<Encoded, Status>>,
     budget: Arc<Budget>,
     pub backlog: Backlog,
+    message: PhantomData<fn(M)>,
 }
 
 /// A place in the queue, with the memory for a response.
 pub struct Slot<'a, M> {
-    permit: mpsc::Permit<'a, Result<Encoded<M>, Status>>,
+    permit: mpsc::Permit<'a, Result<Encoded, Status>>,
     lease: Lease,
+    message: PhantomData<fn(M)>,
 }
 
 impl<M: Message> Slot<'_, M> {
@@ -89,13 +92,14 @@ impl<M: Message> Slot<'_, M> {
 
 impl<M: Message + 'static> Responder<M> {
     /// Answers with what `work` sends, and then with its error, if it ends with one.
-    pub fn start<F>(budget: &Arc<Budget>, work: impl FnOnce(Self) -> F) -> Response<Responses<M>>
+    pub fn start<F>(budget: &Arc<Budget>, work: impl FnOnce(Self) -> F) -> Response<Responses>
     where
         F: Future<Output = Result<(), Status>> + Send + 'static,
     {
         let backlog = Backlog::default();
         let mut response = Response::new(stream_from(|sender| {
-            let responder = Self { sender: sender.clone(), budget: budget.clone(), backlog: backlog.clone() };
+            let responder =
+                Self { sender: sender.clone(), budget: budget.clone(), backlog: backlog.clone(), message: PhantomData };
             // Each future around it would have room for two copies, and an idle stream would pay for them all.
             let work = Box::pin(work(responder));
             async move {
@@ -124,7 +128,7 @@ impl<M: Message + 'static> Responder<M> {
             self.sender.reserve_many(QUEUED_RESPONSES - 1).await.map(drop).map_err(gone)?;
             lease.record(bytes);
         }
-        Ok(Slot { permit, lease })
+        Ok(Slot { permit, lease, message: PhantomData })
     }
 
     pub async fn send(&self, message: M) -> Result<(), Status> {

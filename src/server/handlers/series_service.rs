@@ -55,17 +55,14 @@ async fn about<T>(name: &str, work: impl Future<Output = tonic::Result<T>>) -> t
 }
 
 impl SeriesHandlers {
-    async fn answer_about<M: Message>(&self, name: &str, work: impl Future<Output = tonic::Result<M>>) -> Answer<M> {
+    async fn answer_about<M: Message>(&self, name: &str, work: impl Future<Output = tonic::Result<M>>) -> Answer {
         self.context.answer(&about(name, work).await?)
     }
 }
 
 #[tonic::async_trait]
 impl SeriesService for SeriesHandlers {
-    async fn create_series(
-        &self,
-        request: Request<Guarded<pb::CreateSeriesRequest>>,
-    ) -> Answer<pb::CreateSeriesResponse> {
+    async fn create_series(&self, request: Request<Guarded<pb::CreateSeriesRequest>>) -> Answer {
         let pb::CreateSeriesRequest { name, rules } = open(request)?;
         self.answer_about(&name, async {
             let series = self.repository.create(&name, decode_rules(&rules.unwrap_or_default())?).await?;
@@ -74,7 +71,7 @@ impl SeriesService for SeriesHandlers {
         .await
     }
 
-    async fn append_ticks(&self, request: Request<Guarded<pb::AppendTicksRequest>>) -> Answer<pb::AppendTicksResponse> {
+    async fn append_ticks(&self, request: Request<Guarded<pb::AppendTicksRequest>>) -> Answer {
         let pb::AppendTicksRequest { name, offset, ticks } = open(request)?;
         self.answer_about(&name, async {
             let (sender, mut receipts) = mpsc::unbounded_channel();
@@ -91,17 +88,14 @@ impl SeriesService for SeriesHandlers {
         .inspect_err(|status| self.context.counters.refused_batches.count(status, 1))
     }
 
-    type StreamTicksStream = Responses<pb::StreamTicksResponse>;
+    type StreamTicksStream = Responses;
 
-    async fn stream_ticks(
-        &self,
-        request: Request<Streaming<Guarded<pb::StreamTicksRequest>>>,
-    ) -> Answers<pb::StreamTicksResponse> {
+    async fn stream_ticks(&self, request: Request<Streaming<Guarded<pb::StreamTicksRequest>>>) -> Answers {
         let (context, appender) = (self.context.clone(), self.repository.appender.clone());
         self.context.answers(|responder| tick_stream::run(context, appender, request, responder))
     }
 
-    async fn get_series(&self, request: Request<Guarded<pb::GetSeriesRequest>>) -> Answer<pb::GetSeriesResponse> {
+    async fn get_series(&self, request: Request<Guarded<pb::GetSeriesRequest>>) -> Answer {
         let pb::GetSeriesRequest { name } = open(request)?;
         self.answer_about(&name, async {
             Ok(pb::GetSeriesResponse { series: Some(self.repository.catalog.get(&name).await?.into()) })
@@ -109,10 +103,7 @@ impl SeriesService for SeriesHandlers {
         .await
     }
 
-    async fn delete_series(
-        &self,
-        request: Request<Guarded<pb::DeleteSeriesRequest>>,
-    ) -> Answer<pb::DeleteSeriesResponse> {
+    async fn delete_series(&self, request: Request<Guarded<pb::DeleteSeriesRequest>>) -> Answer {
         let pb::DeleteSeriesRequest { name } = open(request)?;
         self.answer_about(&name, async {
             Ok(self.repository.catalog.delete(&name).await.map(|()| pb::DeleteSeriesResponse {})?)
@@ -120,7 +111,7 @@ impl SeriesService for SeriesHandlers {
         .await
     }
 
-    async fn list_series(&self, request: Request<Guarded<pb::ListSeriesRequest>>) -> Answer<pb::ListSeriesResponse> {
+    async fn list_series(&self, request: Request<Guarded<pb::ListSeriesRequest>>) -> Answer {
         let caller = Caller::of(&request);
         let pb::ListSeriesRequest { page_size, page_token, prefix } = open(request)?;
         check_prefix("prefix", &prefix)?;
@@ -139,12 +130,9 @@ impl SeriesService for SeriesHandlers {
         Ok(Response::new(Encoded::new(&response, lease)?))
     }
 
-    type WatchSeriesStream = Responses<pb::WatchSeriesResponse>;
+    type WatchSeriesStream = Responses;
 
-    async fn watch_series(
-        &self,
-        request: Request<Guarded<pb::WatchSeriesRequest>>,
-    ) -> Answers<pb::WatchSeriesResponse> {
+    async fn watch_series(&self, request: Request<Guarded<pb::WatchSeriesRequest>>) -> Answers {
         let pb::WatchSeriesRequest { name } = open(request)?;
         let series = about(&name, async { Ok(self.repository.catalog.get(&name).await?) }).await?;
         let mut updates = self.repository.watchers.watch(&series);
@@ -162,12 +150,9 @@ impl SeriesService for SeriesHandlers {
         })
     }
 
-    type SolveSeriesStream = Responses<pb::SolveSeriesResponse>;
+    type SolveSeriesStream = Responses;
 
-    async fn solve_series(
-        &self,
-        request: Request<Guarded<pb::SolveSeriesRequest>>,
-    ) -> Answers<pb::SolveSeriesResponse> {
+    async fn solve_series(&self, request: Request<Guarded<pb::SolveSeriesRequest>>) -> Answers {
         let Self { context, repository } = self.clone();
         let request = open(request)?;
         self.context.answers(|responder| async move {
@@ -175,9 +160,9 @@ impl SeriesService for SeriesHandlers {
         })
     }
 
-    type ReadTicksStream = Responses<pb::ReadTicksResponse>;
+    type ReadTicksStream = Responses;
 
-    async fn read_ticks(&self, request: Request<Guarded<pb::ReadTicksRequest>>) -> Answers<pb::ReadTicksResponse> {
+    async fn read_ticks(&self, request: Request<Guarded<pb::ReadTicksRequest>>) -> Answers {
         let repository = self.repository.clone();
         let request = open(request)?;
         self.context.answers(|responder| async move {
@@ -185,7 +170,7 @@ impl SeriesService for SeriesHandlers {
         })
     }
 
-    async fn amend_ticks(&self, request: Request<Guarded<pb::AmendTicksRequest>>) -> Answer<pb::AmendTicksResponse> {
+    async fn amend_ticks(&self, request: Request<Guarded<pb::AmendTicksRequest>>) -> Answer {
         let pb::AmendTicksRequest { name, offset, ticks, revision } = open(request)?;
         self.answer_about(&name, async {
             let ticks = self.context.receive(ticks)?;
@@ -195,10 +180,7 @@ impl SeriesService for SeriesHandlers {
         .await
     }
 
-    async fn replace_ticks(
-        &self,
-        request: Request<Guarded<pb::ReplaceTicksRequest>>,
-    ) -> Answer<pb::ReplaceTicksResponse> {
+    async fn replace_ticks(&self, request: Request<Guarded<pb::ReplaceTicksRequest>>) -> Answer {
         let pb::ReplaceTicksRequest { name, offset, ticks, expected_tick_count, revision } = open(request)?;
         self.answer_about(&name, async {
             let ticks = self.context.receive(ticks)?;
@@ -215,7 +197,7 @@ impl SeriesService for SeriesHandlers {
         .await
     }
 
-    async fn trim_series(&self, request: Request<Guarded<pb::TrimSeriesRequest>>) -> Answer<pb::TrimSeriesResponse> {
+    async fn trim_series(&self, request: Request<Guarded<pb::TrimSeriesRequest>>) -> Answer {
         let pb::TrimSeriesRequest { name, before } = open(request)?;
         self.answer_about(&name, async {
             let cutoff =
