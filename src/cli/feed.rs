@@ -31,7 +31,7 @@ use crate::{
     },
     table::{
         self, Delivery, Feed, FeedTimes, Question, Scaling, Table,
-        input::{Chunk, Jobs, side_by_side},
+        input::{Chunk, Jobs},
         refusal,
     },
 };
@@ -93,11 +93,11 @@ fn open_in_background(job: &Job) -> anyhow::Result<oneshot::Receiver<table::Resu
     Ok(table)
 }
 
-fn read_in_background(jobs: Jobs) -> mpsc::Receiver<table::Result<Chunk>> {
+fn read_in_background(mut jobs: Jobs) -> mpsc::Receiver<table::Result<Chunk>> {
     let (sender, arrivals) = mpsc::channel(WAITING_CHUNKS);
     thread::spawn(move || {
         let hand_on = &mut |chunk| sender.blocking_send(Ok(chunk)).map_err(|_| refusal!("nobody is watching"));
-        if let Err(refusal) = side_by_side(jobs, false, &|chunk| chunk, hand_on) {
+        if let Err(refusal) = jobs.try_for_each(|job| job?(hand_on)) {
             let _ = sender.blocking_send(Err(refusal));
         }
     });

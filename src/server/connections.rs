@@ -151,6 +151,11 @@ impl Connections {
     }
 }
 
+/// A connection with or without TLS. It is boxed, so that the HTTP server is compiled once for both.
+trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<S: AsyncRead + AsyncWrite + Send + Unpin> Socket for S {}
+
 impl Shared {
     async fn greet(
         &self,
@@ -160,17 +165,15 @@ impl Shared {
     ) -> Result<(), tower::BoxError> {
         socket.set_nodelay(true)?;
         let peer = |certificates| Arc::new(Peer::new(address, certificates, refusal, self.draining.child_token()));
-        let Some(tls) = self.credentials.acceptor() else { return self.converse(socket, peer(Vec::new())).await };
+        let Some(tls) = self.credentials.acceptor() else {
+            return self.converse(Box::new(socket), peer(Vec::new())).await;
+        };
         let socket = timeout(HANDSHAKE_TIMEOUT, tls.accept(socket)).await??;
         let peer = peer(socket.get_ref().1.peer_certificates().unwrap_or_default().to_vec());
-        self.converse(socket, peer).await
+        self.converse(Box::new(socket), peer).await
     }
 
-    async fn converse(
-        &self,
-        socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
-        peer: Arc<Peer>,
-    ) -> Result<(), tower::BoxError> {
+    async fn converse(&self, socket: Box<dyn Socket>, peer: Arc<Peer>) -> Result<(), tower::BoxError> {
         let (gate, caller) = (self.gate.clone(), peer.clone());
         let grpc = service_fn(move |request| gate.clone().call(request, caller.clone()));
         let service = match &self.web {
