@@ -1,6 +1,5 @@
 //! The sink that builds the single reply of `MaxProfit` and `StreamMaxProfit`, within what stock clients accept.
 
-use prost::Message;
 use tonic::Status;
 
 use super::encoded::{Encoded, Fields};
