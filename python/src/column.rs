@@ -77,7 +77,7 @@ impl Typed {
             }
             (kind @ (b'M' | b'm'), _) => Column::Other(times(values, kind, &mut time_type)?),
             (b'S', _) => Column::Other(Values::Text(texts(&values.call_method1("astype", ("U",))?, &mut named_zone)?)),
-            _ => Column::Other(Values::Text(texts(&values.call_method0("tolist")?, &mut named_zone)?)),
+            _ => Column::Other(Values::Text(texts(values, &mut named_zone)?)),
         };
         Ok(Self { column, time_type, zone: named_zone })
     }
@@ -103,11 +103,11 @@ fn times(array: &Bound<'_, PyAny>, kind: u8, time_type: &mut TimeType) -> PyResu
 }
 
 /// Objects are read as they print, as the cells of a file are. The first datetime that has a named zone gives `zone`.
-fn texts(objects: &Bound<'_, PyAny>, zone: &mut Option<TimeZone>) -> PyResult<Texts> {
+fn texts(array: &Bound<'_, PyAny>, zone: &mut Option<TimeZone>) -> PyResult<Texts> {
     let mut texts = Texts::default();
     let mut is_first = true;
-    for object in objects.try_iter()? {
-        let object = object?;
+    for object in required::<Py<PyAny>>(array)?.try_readonly()?.as_slice()? {
+        let object = object.bind(array.py());
         if let Ok(text) = object.cast::<PyString>() {
             texts.push(text.to_string_lossy().as_bytes());
             continue;

@@ -79,7 +79,8 @@ pub fn symbols_of(columns: &[usize], chunk: &Chunk, known: &mut Symbols) -> Vec<
     }
     let parts = Vec::from_iter(columns.iter().map(|&at| chunk.columns[at].as_text(chunk.row_count())));
     let mut joined = Vec::new();
-    let mut latest = None::<usize>;
+    let mut latest = 0_usize;
+    let mut step = 0;
     let place_of = |row| {
         let symbol = match &parts[..] {
             [only] => only.cell(row),
@@ -89,9 +90,13 @@ pub fn symbols_of(columns: &[usize], chunk: &Chunk, known: &mut Symbols) -> Vec<
                 joined.trim_ascii()
             }
         };
-        // Consecutive rows often share their symbol, which spares hashing it.
-        let known_place = latest.filter(|&latest| known[latest] == symbol).or_else(|| known.get_index_of(symbol));
-        *latest.insert(known_place.unwrap_or_else(|| known.insert_full(symbol.to_vec()).0)) as i64
+        // Most tables repeat a symbol, or go through all of them in a fixed order. Guessing so spares hashing it.
+        let guess = Some(latest + step).filter(|&guess| known.get_index(guess).is_some_and(|other| other == symbol));
+        let known_place = guess.or_else(|| known.get_index_of(symbol));
+        let place = known_place.unwrap_or_else(|| known.insert_full(symbol.to_vec()).0);
+        step = usize::from(place != latest);
+        latest = place;
+        place as i64
     };
     (0..chunk.row_count()).map(place_of).collect()
 }

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use foldhash::HashMap;
 
 use super::{
     Refusal, Result,
@@ -190,10 +189,15 @@ impl Survey {
             let mut series = self.series_of(batch.symbol(0), layout).filter(|_| batch.len() > 0);
             return series.try_for_each(|(number, columns)| take(number, columns, None));
         }
-        let mut rows_by_symbol = IndexMap::<usize, Vec<usize>, RandomState>::default();
-        (0..batch.len()).for_each(|row| rows_by_symbol.entry(batch.symbol(row)).or_default().push(row));
-        rows_by_symbol.sort_unstable_keys();
-        for (&symbol, rows) in &rows_by_symbol {
+        let mut rows_by_symbol = HashMap::<usize, Vec<usize>>::default();
+        let usual_count = batch.len().div_ceil(self.symbols.len().max(1));
+        for row in 0..batch.len() {
+            rows_by_symbol.entry(batch.symbol(row)).or_insert_with(|| Vec::with_capacity(usual_count)).push(row);
+        }
+        let mut symbols = Vec::from_iter(rows_by_symbol.keys().copied());
+        symbols.sort_unstable();
+        for symbol in symbols {
+            let rows = &rows_by_symbol[&symbol];
             for (number, columns) in self.series_of(symbol, layout) {
                 let counts = |&row: &usize| {
                     batch.prices[columns.clone()]
