@@ -44,7 +44,9 @@ fn merging() {
     wait_for("merging", || (number(&single, "SELECT count(*) FROM blocks") < TICKS as f64 / 4000.0).then_some(()));
     let used = "SELECT (page_count - freelist_count) * page_size \
                 FROM pragma_page_count(), pragma_freelist_count(), pragma_page_size()";
-    let [ours, theirs] = [&single, &bulk].map(|server| number(server, used) / TICKS as f64);
+    // Every table takes a page even while it is empty, however many ticks there are.
+    let without_ticks = number(&block_on(fed(&[], 1)), used);
+    let [ours, theirs] = [&single, &bulk].map(|server| (number(server, used) - without_ticks) / TICKS as f64);
     let bytes = |bytes| format!("{} B a tick", figure(bytes));
     row("Pages in use after single-tick appends", &bytes(ours), &format!("in bulk, {}", bytes(theirs)), ours / theirs);
     let solve = |server: &Server| {
