@@ -16,10 +16,13 @@ use super::{
     blocks::{BLOCKS, Row},
     findings::Evidence,
 };
-use crate::{engine::Supervisor, model::Error};
+use crate::{
+    engine::{Backend, Supervisor},
+    model::Error,
+};
 
 const PATTERNS: usize = 9_999;
-/// This many rows are summed side by side, which the compiler turns into vector instructions.
+/// This many rows are summed side by side, in one vector.
 const LANES: usize = 8;
 /// A score of 1 as a whole number. No score passes the root of 1,000, so all fit 32 bits.
 const UNIT: f64 = (1 << 25) as f64;
@@ -58,14 +61,13 @@ pub fn test(rows: &[Row], supervisor: &mut dyn Supervisor) -> Result<Vec<Evidenc
 /// Raises each pattern's highest score to those of these rows.
 fn raise(highest: &mut [i32], blocks: &[Lanes]) {
     let tables = Vec::from_iter(blocks.chunks(8).map(sums_by_signs));
+    let backend = Backend::default();
+    let mut signs = vec![[0; 8]; tables.len().div_ceil(8)];
     for (pattern, highest) in highest.iter_mut().enumerate() {
-        let mut sums = [0; LANES];
-        for (word, tables) in tables.chunks(8).enumerate() {
-            for (table, signs) in tables.iter().zip(random_bits(pattern, word).to_le_bytes()) {
-                sums = plus(sums, table[usize::from(signs)]);
-            }
+        for (word, signs) in signs.iter_mut().enumerate() {
+            *signs = random_bits(pattern, word).to_le_bytes();
         }
-        *highest = sums.into_iter().fold(*highest, i32::max);
+        *highest = backend.sum_picked(&tables, signs.as_flattened()).into_iter().fold(*highest, i32::max);
     }
 }
 

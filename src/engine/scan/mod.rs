@@ -5,6 +5,7 @@ mod bounds;
 mod clamps;
 mod doubles;
 mod logs;
+mod picks;
 mod prefetch;
 mod products;
 mod search;
