@@ -189,7 +189,10 @@ impl Numbers {
             return Some(values[rows].into());
         }
         let as_double = |bits: &i64| f64::from_bits(bits.cast_unsigned());
-        (only_byte(&self.forms[rows.clone()])? == DOUBLE).then(|| self.digits[rows].iter().map(as_double).collect())
+        let forms = &self.forms[rows.clone()];
+        // The first row spares a column of decimals the pass, which its callers make again for their own case.
+        let are_doubles = forms.first() == Some(&DOUBLE) && only_byte(forms).is_some();
+        are_doubles.then(|| self.digits[rows].iter().map(as_double).collect())
     }
 
     /// Doubles that are near enough to judge prices by. A missing value is NaN.
