@@ -2,7 +2,6 @@
 
 use std::{io, sync::Arc};
 
-use crate::resources::tasks;
 use tokio::sync::Notify;
 
 /// Completes at Ctrl-C or SIGTERM. Both are caught from this call on.
@@ -31,7 +30,7 @@ pub fn hangups() -> io::Result<Arc<Notify>> {
     {
         use tokio::signal::unix::{SignalKind, signal};
         let (mut signals, hangups) = (signal(SignalKind::hangup())?, hangups.clone());
-        tasks::spawn(async move {
+        crate::resources::tasks::spawn(async move {
             while signals.recv().await.is_some() {
                 hangups.notify_one();
             }

@@ -1,7 +1,7 @@
 //! Starts tasks on the runtime.
 //!
-//! The runtime's code for a task is large, and is compiled again for every type of task. So each task is boxed here,
-//! and the runtime sees only two types, which shortens the build.
+//! The runtime's code for a task is large, and is compiled again for every type of task. So the tasks started here
+//! are boxed and share one type, which shortens the build.
 
 use std::{any::Any, pin::Pin};
 
